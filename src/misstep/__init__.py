@@ -1,0 +1,60 @@
+"""Find the first wrong step in a worked math solution.
+
+The names listed here are the public interface. Every module below this one is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from misstep.errors import InputError, MisstepError, RunError, ServerError
+from misstep.solution import Solution
+from misstep.verdict import Finding, Verdict
+from misstep.version import __version__
+
+if TYPE_CHECKING:
+    from misstep.benchmarks.evaluating import evaluate
+    from misstep.benchmarks.scoreboard import Evaluation
+    from misstep.checking import check, check_many
+    from misstep.inputs.solutions import read_solutions
+    from misstep.verifiers.base import Verifier
+    from misstep.verifiers.loading import load
+
+__all__ = [
+    "Evaluation",
+    "Finding",
+    "InputError",
+    "MisstepError",
+    "RunError",
+    "ServerError",
+    "Solution",
+    "Verdict",
+    "Verifier",
+    "__version__",
+    "check",
+    "check_many",
+    "evaluate",
+    "load",
+    "read_solutions",
+]
+
+# Imported on first use, so that `misstep --help` loads nothing heavy.
+_HOMES = {
+    "Evaluation": "benchmarks.scoreboard",
+    "Verifier": "verifiers.base",
+    "check": "checking",
+    "check_many": "checking",
+    "evaluate": "benchmarks.evaluating",
+    "load": "verifiers.loading",
+    "read_solutions": "inputs.solutions",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'misstep' has no attribute {name!r}")
+        return getattr(import_module(f"misstep.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,77 @@
+"""The `misstep` command."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from misstep.cli import check, evaluate
+from misstep.cli.options import with_groups
+from misstep.cli.terminal import complain
+from misstep.errors import MisstepError
+from misstep.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"misstep {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the first wrong step in a worked math solution.
+
+    Example: `misstep check solutions.jsonl`
+
+    Exit status: 0 all judged, whatever the verdicts; 1 some left unjudged; 2 bad usage or input.
+    """
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader has gone, as after `| head`; Python's last flush must not complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(141) from None
+        except KeyboardInterrupt:
+            complain("Stopped." + (" The same command resumes." if arguments.get("out") else ""))
+            raise typer.Exit(130) from None
+        except MisstepError as error:
+            complain(str(error))
+            raise typer.Exit(2) from None
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            resumes = " What was finished is kept." if arguments.get("out") else ""
+            complain(f"{where}{error.strerror or error}.{resumes}")
+            raise typer.Exit(2) from None
+
+    return run
+
+
+_COMMANDS: dict[str, Callable[..., None]] = {"check": check.command, "eval": evaluate.command}
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_guarded(with_groups(_command)))
+
+
+def main() -> None:
+    app(prog_name="misstep")

@@ -1,0 +1,56 @@
+from collections import Counter
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.diagnostics import diagnostic
+from misstep.cli.options import FieldOptions, Json, Out, VerifierOptions, option
+from misstep.tables import counted
+
+
+def command(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="INPUT",
+            help="JSON Lines, JSON, CSV, TSV, Parquet, or a text with one solution. "
+            "- is standard input.",
+        ),
+    ],
+    *,
+    verifier: VerifierOptions,
+    fields: FieldOptions,
+    problem: Annotated[str | None, option("Input", "The problem, if the input has none.")] = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Find the first wrong step of each solution.
+
+    Example: `misstep check solutions.jsonl --out runs/first`
+    """
+    solutions = misstep.read_solutions(source, problem=problem, **asdict(fields))
+    console = terminal.console()
+    # Verdicts that scroll past on the same terminal are their own sign of progress.
+    progress = out is not None or not console.is_terminal
+    outcomes: Counter[str] = Counter()
+    for solution, verdict in misstep.check_many(
+        solutions, verifier.load(), out=out, progress=progress
+    ):
+        outcomes[
+            {None: "unjudged", -1: "with no error found"}.get(verdict.first_error, "flagged")
+        ] += 1
+        if as_json:
+            terminal.print_json(verdict.to_dict())
+        else:
+            for line in diagnostic(solution, verdict, console.width):
+                console.print(line, soft_wrap=True)
+    if not as_json:
+        kinds = ("flagged", "with no error found", "unjudged")
+        parts = ", ".join(f"{outcomes[kind]:,} {kind}" for kind in kinds if outcomes[kind])
+        terminal.say(f"\n{counted(len(solutions), 'solution')}: {parts}.", "bold")
+        if outcomes["with no error found"]:
+            terminal.say('"No error found" does not mean that a solution is right.', "dim")
+    raise typer.Exit(1 if outcomes["unjudged"] else 0)

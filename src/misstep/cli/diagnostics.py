@@ -1,0 +1,76 @@
+"""A verdict, laid out like a compiler's error."""
+
+from collections.abc import Iterator
+from textwrap import wrap
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from misstep.cli.terminal import safe
+from misstep.solution import Solution
+from misstep.tables import counted
+from misstep.verdict import Finding, Verdict, step_passes
+
+_GUTTER = Text("  │ ", "blue")
+_CONTEXT = 240
+_FINDINGS_SHOWN = 3
+
+
+def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Text]:
+    name = Text(safe(verdict.id).replace("\n", " "), "bold")
+    count, first = len(solution.steps), verdict.first_error
+    if first is None:
+        yield Text.assemble(name, ": ", ("unjudged", "yellow"), f": {safe(verdict.reason)}")
+        return
+    if first == -1:
+        checked = sum(score is not None for score in verdict.scores)
+        coverage = f"{checked} of {counted(count, 'step')} could be checked"
+        yield Text.assemble(name, ": ", ("no error found", "green"), f" ({coverage})")
+    else:
+        yield Text.assemble(name, ": ", (f"error in step {first + 1} of {count}", "bold red"))
+        yield from _evidence(solution.steps[first], verdict, first, max(width - 4, 20))
+    for note in verdict.notes or []:
+        yield Text(f"  note: in step {note.step + 1}, {safe(note.message)}", "dim")
+    if first != -1:
+        yield Text()
+
+
+def _evidence(step: str, verdict: Verdict, index: int, width: int) -> Iterator[Text]:
+    findings = [finding for finding in verdict.findings if finding.step == index]
+    for finding in findings[:_FINDINGS_SHOWN] or [Finding(index, _by_score(verdict, index))]:
+        yield from _excerpt(safe(step), finding.span, width)
+        for number, line in enumerate(safe(finding.message).strip().splitlines()):
+            yield Text.assemble(
+                ("    " if number else "  = ", "blue"), (line, "bold" * (not number))
+            )
+    if len(findings) > _FINDINGS_SHOWN:
+        yield Text(f"  and {len(findings) - _FINDINGS_SHOWN} more in this step; see --json", "dim")
+    later = [
+        str(n + 1) for n, passes in enumerate(step_passes(verdict)) if n > index and not passes
+    ]
+    if later:
+        yield Text(f"  also flagged: step{'s' * (len(later) > 1)} {', '.join(later)}", "dim")
+
+
+def _by_score(verdict: Verdict, index: int) -> str:
+    score = verdict.scores[index]
+    return "flagged by the verifier" if score is None else f"the step's score is {score:.3g}"
+
+
+def _excerpt(step: str, span: tuple[int, int] | None, width: int) -> Iterator[Text]:
+    """The step's lines, with carets under the span. Far from the span, "…" stands for the rest."""
+    start, end = span or (0, 0)
+    low, high = max(start - _CONTEXT, 0), end + (_CONTEXT if span else 4 * _CONTEXT)
+    shown = "…" * (low > 0) + step[low:high] + "…" * (high < len(step))
+    position = low - (low > 0)
+    for line in shown.split("\n"):
+        for piece in wrap(line, width, drop_whitespace=False, break_on_hyphens=False):
+            left, right = max(start - position, 0), min(max(end - position, 0), len(piece.rstrip()))
+            text = Text(piece.rstrip())
+            text.stylize("bold red", left, max(left, right))
+            yield Text.assemble(_GUTTER, text)
+            if left < right:
+                carets = " " * cell_len(piece[:left]) + "^" * cell_len(piece[left:right])
+                yield Text.assemble(_GUTTER, (carets, "bold red"))
+            position += len(piece)
+        position += 1

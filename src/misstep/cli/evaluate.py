@@ -1,0 +1,52 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.options import FieldOptions, Json, Out, Seed, VerifierOptions, option
+
+
+def command(
+    benchmark: Annotated[
+        str, typer.Argument(help="`processbench`, `prmbench`, or a file of labelled solutions.")
+    ],
+    *,
+    verifier: VerifierOptions,
+    fields: FieldOptions,
+    data: Annotated[Path | None, option("Input", "A local copy of the benchmark.")] = None,
+    subset: Annotated[
+        list[str] | None, option("Input", "Only this subset or category; may be repeated.")
+    ] = None,
+    limit: Annotated[int | None, option("Input", "A seeded sample of this many.", min=1)] = None,
+    seed: Seed = 0,
+    tune_threshold: Annotated[
+        bool, option("Verifier", "Use the threshold with the best F1 on gsm8k.", "--tune-threshold")
+    ] = False,
+    official_out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write ProcessBench's own output files.")
+    ] = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a verifier.
+
+    Example: `misstep eval processbench --subset gsm8k --out runs/gsm8k`
+    """
+    evaluation = misstep.evaluate(
+        benchmark,
+        verifier.load(),
+        data=data,
+        subset=subset,
+        limit=limit,
+        seed=seed,
+        tune_threshold=tune_threshold,
+        out=out,
+        official_out=official_out,
+        progress=True,
+        **asdict(fields),
+    )
+    terminal.print_evaluation(evaluation, as_json)
+    raise typer.Exit(1 if evaluation["unjudged"] else 0)

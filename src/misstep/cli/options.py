@@ -1,0 +1,69 @@
+"""Options that several commands share, so that they are named alike everywhere."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import misstep
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="RUN", help="Keep the work in this folder; the same command resumes it."),
+]
+Seed = Annotated[int, typer.Option(help="Seed for everything drawn at random.")]
+
+
+def option(panel: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
+
+
+@dataclass(frozen=True)
+class FieldOptions:
+    problem_field: Annotated[str | None, option("Input", "The field with the problem.")] = None
+    solution_field: Annotated[str | None, option("Input", "The field with the solution.")] = None
+    id_field: Annotated[str | None, option("Input", "The field with the id.")] = None
+
+
+@dataclass(frozen=True)
+class VerifierOptions:
+    model: Annotated[
+        str,
+        option("Verifier", "`symbolic` or `recorded:PATH`.", "--model", "-m", metavar="SPEC"),
+    ] = "symbolic"
+    threshold: Annotated[
+        float | None, option("Verifier", "A step passes when its score is above this.")
+    ] = None
+
+    def load(self) -> "misstep.Verifier":
+        options = asdict(self)
+        return misstep.load(options.pop("model"), **options)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of each dataclass parameter as options of their own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        for name, group in groups.items():
+            arguments[name] = group(**{member: arguments.pop(member) for member in members[name]})
+        command(**arguments)
+
+    flat = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, given in own.items()
+        for parameter in (members[name].values() if name in groups else [given])
+    ]
+    vars(run)["__signature__"] = inspect.Signature(flat)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run

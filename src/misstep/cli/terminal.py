@@ -1,0 +1,69 @@
+"""Printing. Whatever came from a user's file is shown as text, never as markup or control codes."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+import misstep
+from misstep import jsonl
+from misstep.tables import Table
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: object) -> str:
+    """One visible character for each control character, so that spans stay true."""
+    return _CONTROL.sub(lambda match: " " if match[0] in "\t\r" else "\ufffd", str(text))
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+
+
+def say(text: str, style: str = "") -> None:
+    console().print(Text(safe(text), style), soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    console(stderr=True).print(Text(safe(message), "red"), soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.buffer.write(jsonl.encode(value))
+    sys.stdout.buffer.flush()
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    output = console()
+    for table in tables:
+        drawn = RichTable(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
+        )
+        for index, name in enumerate(table.header):
+            drawn.add_column(safe(name), justify="right" if index else "left")
+        for index, row in enumerate(table.rows):
+            drawn.add_row(*map(safe, row), style="bold" if index == table.emphasised else None)
+        say(table.title, "bold")
+        # In a narrow window a line may wrap, but no figure is cut short.
+        needed = output.measure(drawn, options=output.options.update_width(1000)).maximum
+        output.width = max(output.width, needed)
+        output.print(drawn)
+        output.print()
+
+
+def print_evaluation(evaluation: "misstep.Evaluation", as_json: bool) -> None:
+    if as_json:
+        print_json(evaluation.to_dict())
+    else:
+        print_tables(evaluation._tables)
+        for note in evaluation["notes"]:
+            say(note, "dim")
+        say(f"Signature: {evaluation['signature']}")
+    for warning in evaluation["warnings"]:
+        console(stderr=True).print(Text(safe(f"Warning: {warning}"), "yellow"), soft_wrap=True)

@@ -1,0 +1,17 @@
+"""What misstep raises. Each message says where, what, and what to do next."""
+
+
+class MisstepError(Exception):
+    """The root of every error that misstep raises on purpose."""
+
+
+class InputError(MisstepError, ValueError):
+    """A file, a record, an option or a model cannot be used as given."""
+
+
+class RunError(MisstepError, RuntimeError):
+    """A run folder is in use, damaged, or holds other work."""
+
+
+class ServerError(MisstepError, ConnectionError):
+    """A server cannot be reached, or answers in a way that trying again will not mend."""

@@ -1,0 +1,72 @@
+"""CSV and its relatives → records."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, NamedTuple
+
+from misstep.errors import InputError
+from misstep.inputs.record import Record, normal_name, quoted
+
+_SEPARATORS = ",\t;|"
+_ROWS_SEARCHED = 30
+
+
+class _Header(NamedTuple):
+    known: int
+    width: int
+    row: int
+    separator: str
+
+
+def _header(head: str, expected: frozenset[str]) -> _Header:
+    """The row and separator that give the most expected names, and then the most columns."""
+    csv.field_size_limit(2**31 - 1)
+    candidates = []
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
+        for index, row in enumerate(islice(reader, _ROWS_SEARCHED)):
+            names = [normal_name(cell) for cell in row if cell.strip()]
+            if names:
+                known = len(expected.intersection(names))
+                candidates.append(_Header(known, len(names), index, separator))
+    return max(
+        candidates,
+        key=lambda header: (header.known, header.width > 1, -header.row, header.width),
+        default=_Header(0, 0, 0, ","),
+    )
+
+
+def is_table(head: str, expected: frozenset[str]) -> bool:
+    """Whether text of unknown kind starts like a table with the expected columns."""
+    header = _header(head, expected)
+    return header.known >= 2 and header.separator != "|"
+
+
+def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> Iterator[Record]:
+    header = _header(head, expected)
+    reader = csv.reader(file, delimiter=header.separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        columns = [cell.strip() for cell in next(islice(reader, header.row, None))]
+        if repeated := {c for c in columns if normal_name(c) in expected and columns.count(c) > 1}:
+            raise InputError(f"{name}: the column {quoted(sorted(repeated))} occurs twice.")
+        line = reader.line_num + 1
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            where, line = f"{name}, line {line}", reader.line_num + 1
+            if not any(cells) or cells == columns:
+                continue
+            if any(cells[len(columns) :]) or expected.intersection(
+                map(normal_name, columns[len(cells) :])
+            ):
+                raise InputError(
+                    f"{where}: {len(cells)} cells under {len(columns)} columns. A cell that holds "
+                    f"{header.separator!r} or a line break must be in double quotes."
+                )
+            yield Record(where, {c: cell for c, cell in zip(columns, cells, strict=False) if c})
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {line}: a quote is misplaced or unclosed ({error})."
+        ) from None

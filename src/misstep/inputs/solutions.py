@@ -1,0 +1,162 @@
+"""Records → solutions."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from misstep.errors import InputError
+from misstep.inputs.cells import unpacked
+from misstep.inputs.files import RecordFile
+from misstep.inputs.record import Record, normal_name, quoted
+from misstep.solution import Id, Solution
+from misstep.steps import split_steps
+
+PROBLEM_NAMES = ("problem", "question", "prompt")
+_TEXT_NAMES = ("solution", "response", "completion")
+_USUAL_NAMES = ("id", *PROBLEM_NAMES, "steps", *_TEXT_NAMES, "messages")
+_BROKEN_LIST = re.compile(r"""\s*\[\s*["'“‘{]""")
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The user's names for a record's fields. None means the usual ones."""
+
+    problem_field: str | None = None
+    solution_field: str | None = None
+    id_field: str | None = None
+
+    def names(self) -> list[str]:
+        return [*_USUAL_NAMES, *filter(None, astuple(self))]
+
+    def solution(self, record: Record, position: int, problem: str | None = None) -> Solution:
+        """`problem` serves a record that states none."""
+        steps = steps_of(self._solution_value(record), record)
+        return Solution(self.problem(record, problem), steps, self.id(record, position))
+
+    def id(self, record: Record, position: int) -> Id:
+        if self.id_field and self.id_field not in record:
+            raise record.missing(f'field "{self.id_field}"', "--id-field")
+        value = record.get(self.id_field or "id")
+        if value is None or value == "":
+            return position
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+        if isinstance(value, list | Mapping):
+            raise record.error("the id must be a text or a number.")
+        return value if type(value) is int else str(value)
+
+    def problem(self, record: Record, default: str | None = None) -> str:
+        names = [self.problem_field] if self.problem_field else [*PROBLEM_NAMES, "messages"]
+        values = [record.get(name) for name in names if name in record]
+        value = next(filter(None, values), None)
+        if value is None and self.solution_field and not self.problem_field:
+            value = _chat(record.get(self.solution_field))
+        if chat := _chat(value):
+            return "\n\n".join(_turns(chat, "user", record))
+        if isinstance(value, str):
+            return value
+        if value is not None:
+            raise record.error(f"the problem must be text, not {type(value).__name__}.")
+        known = set(map(normal_name, self.names()))
+        others = [v for name, v in record.fields.items() if normal_name(name) not in known]
+        may_hold_it = self.problem_field or any(isinstance(other, str) for other in others)
+        if default is None and not values and may_hold_it:
+            raise record.missing("problem text", "--problem-field")
+        return default or ""
+
+    def _solution_value(self, record: Record) -> Any:
+        if self.solution_field:
+            if self.solution_field not in record:
+                raise record.missing(f'field "{self.solution_field}"', "--solution-field")
+            return record.get(self.solution_field)
+        if steps := record.get("steps"):
+            return steps
+        texts = {
+            name: record.get(name) for name in _TEXT_NAMES if record.get(name) not in (None, "")
+        }
+        first = next(iter(texts.values()), None)
+        if any(text != first for text in texts.values()):
+            raise record.error(
+                f"{quoted(texts)} could each be the solution; name one with --solution-field."
+            )
+        if not any(name in record for name in ("steps", *_TEXT_NAMES, "messages")):
+            raise record.missing("solution text", "--solution-field")
+        return record.get("messages") if first is None else first
+
+
+def steps_of(value: Any, record: Record) -> list[str]:
+    """The steps in a list, a text or a chat."""
+    if chat := _chat(value):
+        replies = _turns(chat, "assistant", record)
+        if len(replies) > 1:
+            raise record.error(
+                f"the chat has {len(replies)} assistant turns, and a solution is one. "
+                "Keep the question and the reply to be checked."
+            )
+        return split_steps("".join(replies))
+    listed = unpacked(value)
+    if isinstance(listed, list | tuple) and all(isinstance(step, str) for step in listed):
+        return list(listed)
+    if isinstance(value, str) and _BROKEN_LIST.match(value):
+        raise record.error('the steps look like a list, but not a valid one. Write ["…", "…"].')
+    if value is None or type(value) in (str, int, float):
+        return split_steps("" if value is None else str(value))
+    raise record.error("the solution must be a text, a list of texts or chat messages.")
+
+
+def _chat(value: Any) -> list[Any] | None:
+    value = unpacked(value)
+    is_chat = isinstance(value, list) and value and isinstance(value[0], Mapping)
+    return value if is_chat and "role" in map(normal_name, value[0]) else None
+
+
+def _turns(chat: list[Any], role: str, record: Record) -> list[str]:
+    turns = []
+    for message in (Record(record.where, entry) for entry in chat):
+        if normal_name(message.get("role")) != role:
+            continue
+        content = message.get("content") or ""
+        parts = content if isinstance(content, list) else [content]
+        texts: list[Any] = [p.get("text") if isinstance(p, Mapping) else p for p in parts]
+        if not all(isinstance(text, str) for text in texts):
+            raise record.error(f"a message of the {role} holds something other than text.")
+        turns.append("".join(texts))
+    return turns
+
+
+class SolutionFile:
+    """The solutions in a file, read anew each time they are iterated."""
+
+    def __init__(self, source: str | Path, fields: Fields, problem: str | None = None) -> None:
+        self._records = RecordFile(source, fields.names())
+        self._fields = fields
+        self._problem = problem
+        self._count = sum(1 for _ in self)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Solution]:
+        for position, record in enumerate(self._records):
+            solution = self._fields.solution(record, position, self._problem)
+            if self._problem and solution.problem != self._problem:
+                raise InputError(f"{record.where} states its own problem. Leave out --problem.")
+            yield solution
+
+
+def read_solutions(
+    source: str | Path,
+    *,
+    problem: str | None = None,
+    problem_field: str | None = None,
+    solution_field: str | None = None,
+    id_field: str | None = None,
+) -> SolutionFile:
+    """The solutions in a JSON Lines, JSON, CSV, TSV, Parquet or text file ("-": standard input).
+
+    The whole file is checked at once. The result has a length and can be iterated repeatedly;
+    it holds no solutions in memory. `problem` is for a file that states none.
+    """
+    return SolutionFile(source, Fields(problem_field, solution_field, id_field), problem)

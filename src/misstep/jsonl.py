@@ -1,0 +1,99 @@
+"""JSON Lines as misstep writes them: whole files that appear at once, and journals that grow."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from misstep.errors import RunError
+
+
+def encode(value: Any, indent: int | None = None) -> bytes:
+    # A lone surrogate has no UTF-8 form; its backslash form is the JSON escape for it.
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return text.encode("utf-8", "backslashreplace") + b"\n"
+
+
+def digest(values: Iterable[Any]) -> str:
+    """A short hash of content, whatever file it came from."""
+    state = hashlib.sha256()
+    for value in values:
+        state.update(json.dumps(value, sort_keys=True).encode() + b"\n")
+    return state.hexdigest()[:12]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes `path`'s place only once it is written whole."""
+    draft = path.with_name(f".{path.name}.tmp")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_lines(path: Path, values: Iterable[Any]) -> None:
+    with replacing(path) as file:
+        file.writelines(map(encode, values))
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as file:
+        file.write(encode(value, indent=2))
+
+
+class Journal:
+    """A file that grows by a line at a time. A last line cut short by a kill does not count."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._end: int | None = None
+
+    def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each entry, after the offset at which it starts."""
+        for number, (offset, line) in enumerate(self._lines(), 1):
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                entry = None
+            if not isinstance(entry, dict):
+                raise RunError(
+                    f"{self.path}, line {number}: damaged. Delete that line, and run the same "
+                    "command again."
+                )
+            yield offset, entry
+
+    def append(self, entry: dict[str, Any]) -> int:
+        """Hand an entry to the operating system, and return its offset."""
+        if self._end is None:
+            self._end = sum(len(line) for _, line in self._lines())
+        offset, line = self._end, encode(entry)
+        with self.path.open("ab") as file:
+            if file.tell() != offset:
+                file.truncate(offset)
+            file.write(line)
+        self._end += len(line)
+        return offset
+
+    def at(self, offset: int) -> dict[str, Any]:
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            entry: dict[str, Any] = json.loads(file.readline())
+        return entry
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        if not self.path.exists():
+            return
+        offset = 0
+        with self.path.open("rb") as file:
+            for line in file:
+                if line.endswith(b"\n"):
+                    yield offset, line
+                offset += len(line)

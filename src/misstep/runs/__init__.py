@@ -1,0 +1,1 @@
+"""Running a verifier over many solutions, with or without a run folder."""

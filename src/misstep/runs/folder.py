@@ -1,0 +1,54 @@
+"""Claiming a run folder: one writer, one piece of work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from misstep import jsonl
+from misstep.errors import RunError
+from misstep.run_format import MANIFEST, Manifest, is_run, read_manifest
+
+
+@contextmanager
+def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
+    """Hold the folder's lock. It is created, or must already hold this same work."""
+    occupied = folder.is_file() or any(folder.glob("[!.]*"))
+    if occupied and not is_run(folder):
+        raise RunError(f"{folder} exists and is no run folder. Give --out a new or empty one.")
+    folder.mkdir(parents=True, exist_ok=True)
+    # The operating system frees this lock when its holder dies, so a kill leaves nothing stale.
+    lock = FileLock(folder / ".lock", timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise RunError(
+            f"Another misstep is writing to {folder}. Wait for it, or stop it."
+        ) from None
+    try:
+        if is_run(folder):
+            _refuse_other_work(folder, read_manifest(folder), manifest)
+        save_manifest(folder, manifest)
+        yield
+    finally:
+        lock.release()
+
+
+def save_manifest(folder: Path, manifest: Manifest) -> None:
+    jsonl.write_json(folder / MANIFEST, asdict(manifest))
+
+
+def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None:
+    def identity(manifest: Manifest) -> dict[str, str]:
+        data = f"{manifest.data} ({manifest.count:,} records)"
+        return {"task": manifest.task, "data": data, **manifest.verifier}
+
+    old, new = identity(stored), identity(wanted)
+    for name in old | new:
+        if old.get(name) != new.get(name):
+            raise RunError(
+                f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
+                f"{name} {new.get(name, 'unset')}. Give --out another folder."
+            )

@@ -1,0 +1,155 @@
+"""A verdict: what every verifier returns for a solution."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, Self
+
+from misstep.errors import InputError
+from misstep.solution import Id, Solution
+
+DEFAULT_THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A remark on one step. `span` is a range of characters in that step."""
+
+    step: int
+    message: str
+    span: tuple[int, int] | None = None
+    rule: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        span = list(self.span) if self.span else None
+        entries = {"step": self.step, "span": span, "message": self.message, "rule": self.rule}
+        return {name: value for name, value in entries.items() if value is not None}
+
+    @classmethod
+    def from_dict(cls, entries: Mapping[str, Any]) -> Self:
+        span = entries.get("span")
+        span = (int(span[0]), int(span[1])) if span else None
+        return cls(int(entries["step"]), str(entries["message"]), span, entries.get("rule"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """One solution, judged or not.
+
+    `first_error` counts from 0, is -1 where no error was found, and None where the solution is
+    unjudged. `scores` has an entry per step: higher is better, None is no opinion.
+    """
+
+    id: Id | None = None
+    status: Literal["judged", "unjudged"] = "judged"
+    first_error: int | None = None
+    scores: list[float | None]
+    findings: list[Finding] = field(default_factory=list)
+    reason: str | None = None
+    notes: list[Finding] | None = None
+    passed: list[bool] | None = None
+    """Each step's decision, where that is not simply "the score is above 0.5"."""
+    redundancy: list[float | None] | None = None
+    redundant: list[bool] | None = None
+    """Each step's decision, where that is not simply "the redundancy is above 0.5"."""
+    outcome: float | None = None
+    critiques: list[str] | None = None
+    agreement: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.status not in ("judged", "unjudged"):
+            raise InputError(f'A status is "judged" or "unjudged", not {self.status!r}.')
+        scores = [None if score is None else float(score) for score in self.scores]
+        object.__setattr__(self, "scores", scores)
+        if not self.judged:
+            object.__setattr__(self, "first_error", None)
+        elif self.first_error is None:
+            object.__setattr__(self, "first_error", _first_failure(step_passes(self)))
+
+    @property
+    def judged(self) -> bool:
+        return self.status == "judged"
+
+    @classmethod
+    def from_first_error(cls, solution: Solution, first_error: int, **extras: Any) -> Self:
+        """Scores of 1 before the error, 0 at it and None after it."""
+        count = len(solution.steps)
+        if not -1 <= first_error < count:
+            reason = f"the first error is given as index {first_error}, but there are {count} steps"
+            return cls.unjudged(solution, reason, **extras)
+        scores: list[float | None] = [1.0] * count
+        if first_error >= 0:
+            scores[first_error:] = [0.0] + [None] * (count - first_error - 1)
+        return cls(id=solution.id, first_error=first_error, scores=scores, **extras)
+
+    @classmethod
+    def unjudged(cls, solution: Solution, reason: str, **extras: Any) -> Self:
+        scores: list[float | None] = [None] * len(solution.steps)
+        return cls(id=solution.id, status="unjudged", scores=scores, reason=reason, **extras)
+
+    def at_threshold(self, threshold: float | None) -> Self:
+        """The same scores decided anew: a step passes above `threshold`. None changes nothing."""
+        if threshold is None or not self.judged:
+            return self
+        passed = _above(self.scores, threshold)
+        usual = passed == _above(self.scores, DEFAULT_THRESHOLD)
+        return replace(self, first_error=_first_failure(passed), passed=None if usual else passed)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as `--json` prints it."""
+        entries = {item.name: getattr(self, item.name) for item in fields(self)}
+        entries["findings"] = [finding.to_dict() for finding in self.findings]
+        entries["notes"] = [note.to_dict() for note in self.notes] if self.notes else None
+        always = ("id", "first_error")
+        return {key: value for key, value in entries.items() if value is not None or key in always}
+
+    @classmethod
+    def from_dict(cls, entries: Mapping[str, Any]) -> Self:
+        known = {item.name: entries[item.name] for item in fields(cls) if item.name in entries}
+        for name in ("findings", "notes"):
+            if remarks := known.pop(name, None):
+                known[name] = [Finding.from_dict(remark) for remark in remarks]
+        return cls(**known)
+
+
+def step_passes(verdict: Verdict) -> list[bool]:
+    return verdict.passed or _above(verdict.scores, DEFAULT_THRESHOLD)
+
+
+def step_redundancies(verdict: Verdict) -> list[bool] | None:
+    if verdict.redundant or not verdict.redundancy:
+        return verdict.redundant
+    return [score is not None and score > DEFAULT_THRESHOLD for score in verdict.redundancy]
+
+
+def fitted(verdict: Verdict, solution: Solution) -> Verdict:
+    """The verdict under the solution's id, or an unjudged one if it does not fit the steps."""
+    count = len(solution.steps)
+    if not verdict.judged:
+        return replace(verdict, id=solution.id, scores=[None] * count)
+    for per_step in (verdict.scores, verdict.passed, verdict.redundancy, verdict.redundant):
+        if per_step is not None and len(per_step) != count:
+            return Verdict.unjudged(solution, f"{len(per_step)} scores for {count} steps")
+    numbers = [*verdict.scores, *(verdict.redundancy or []), verdict.outcome]
+    if not all(number is None or math.isfinite(number) for number in numbers):
+        return Verdict.unjudged(solution, "a score is not a finite number")
+    if verdict.first_error not in range(-1, count):
+        reason = f"the first error is given as index {verdict.first_error!r}"
+        return Verdict.unjudged(solution, f"{reason}, but there are {count} steps")
+    return verdict if verdict.id == solution.id else replace(verdict, id=solution.id)
+
+
+def checked_threshold(threshold: float | None) -> float | None:
+    if threshold is not None and not (
+        isinstance(threshold, int | float) and math.isfinite(threshold)
+    ):
+        raise InputError(f"The threshold must be a finite number, not {threshold!r}.")
+    return threshold
+
+
+def _above(scores: Iterable[float | None], threshold: float) -> list[bool]:
+    return [score is None or score > threshold for score in scores]
+
+
+def _first_failure(passed: Sequence[bool]) -> int:
+    return next((index for index, passes in enumerate(passed) if not passes), -1)

@@ -1,0 +1,134 @@
+"""Verdicts that exist already: ours, ProcessBench's output, or PRMBench's results."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from misstep import jsonl
+from misstep.errors import InputError, MisstepError
+from misstep.inputs.cells import unpacked
+from misstep.inputs.files import RecordFile
+from misstep.inputs.record import Record
+from misstep.run_format import StoredRun, is_run
+from misstep.solution import Solution
+from misstep.verdict import Verdict
+from misstep.verifiers.base import BaseVerifier
+
+_NAMES = ("id", "idx", "prediction", "first_error", "scores", "status")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    id: str
+    verdict: Callable[[Solution], Verdict]
+    content: str
+    """A hash of what was recorded."""
+    steps: str | None = None
+    """A hash of the steps that were judged, where the record has them."""
+    first_wins: bool = False
+
+
+class Recorded(BaseVerifier):
+    """Looks each solution up by its id."""
+
+    _own_threshold = "as recorded"
+    _window = 256
+
+    def __init__(self, path: str) -> None:
+        self._path = Path(path).expanduser()
+        self._entries: dict[str, list[_Entry]] = {}
+        self._origin: dict[str, str] = {}
+        for entry in self._read():
+            self._entries.setdefault(entry.id, []).append(entry)
+
+    def _identity(self) -> dict[str, str]:
+        content = jsonl.digest(e.content for entries in self._entries.values() for e in entries)
+        name = self._origin.get("verifier", self._path.resolve().name)
+        return {**self._origin, "verifier": f"recorded:{name}#{content}"}
+
+    def _read(self) -> Iterator[_Entry]:
+        if is_run(self._path):
+            run = StoredRun(self._path)
+            self._origin = run.manifest.verifier
+            self._own_threshold = f"as recorded: {run.manifest.threshold_label}"
+            for item, verdict in run.results():
+                yield _ready(verdict, jsonl.digest(item.solution.steps))
+            return
+        files = [self._path]
+        if self._path.is_dir():
+            files = sorted([*self._path.glob("*_error.jsonl"), *self._path.glob("*_correct.jsonl")])
+            files = files or sorted(self._path.glob("*.json*"))
+            # ProcessBench's script leaves an empty file for a kind of solution that did not occur.
+            files = [file for file in files if file.stat().st_size]
+            if not files:
+                raise InputError(f"{self._path} is no run folder, and holds no JSON Lines files.")
+        for file in files:
+            for position, record in enumerate(RecordFile(file, _NAMES)):
+                try:
+                    yield _entry(record, position)
+                except (MisstepError, TypeError, ValueError, LookupError) as error:
+                    if str(error).startswith(record.where):
+                        raise
+                    raise record.error(f"not a readable verdict ({error}).") from None
+
+    def _judge_batch(self, solutions: list[Solution]) -> list[Verdict]:
+        return [self._look_up(solution) for solution in solutions]
+
+    def _look_up(self, solution: Solution) -> Verdict:
+        entries = self._entries.get(str(solution.id))
+        if not entries:
+            return Verdict.unjudged(solution, "no recorded verdict has this id")
+        steps = jsonl.digest(solution.steps)
+        entries = [entry for entry in entries if entry.steps in (None, steps)]
+        if not entries:
+            return Verdict.unjudged(solution, "the verdict recorded for this id is of other steps")
+        if not entries[0].first_wins and len({entry.content for entry in entries}) > 1:
+            return Verdict.unjudged(solution, "this id is recorded with different verdicts")
+        return entries[0].verdict(solution)
+
+
+def _ready(verdict: Verdict, steps: str | None = None, *, first_wins: bool = False) -> _Entry:
+    content = jsonl.digest([verdict.to_dict()])
+    return _Entry(str(verdict.id), lambda _: verdict, content, steps, first_wins)
+
+
+def _entry(record: Record, position: int) -> _Entry:
+    given = record.get("id", "idx")
+    key = str(position if given is None else given)
+    steps = unpacked(record.get("steps"))
+    steps_hash = jsonl.digest(steps) if isinstance(steps, list) else None
+    scores = unpacked(record.get("scores"))
+    if "idx" in record and (isinstance(scores, Mapping) or "validity" in record):
+        return _ready(_prmbench(key, record), first_wins=True)
+    if isinstance(scores, list):
+        entries = {**record.fields, "id": key, "scores": scores}
+        return _ready(Verdict.from_dict(entries), steps_hash)
+    for name in ("prediction", "first_error"):
+        if name in record:
+            index = None if record.get(name) in (None, "") else record.integer(name)
+            return _Entry(key, partial(_predicted, index), jsonl.digest([key, index]), steps_hash)
+    raise record.missing('verdict ("scores", "first_error" or "prediction")')
+
+
+def _predicted(index: int | None, solution: Solution) -> Verdict:
+    if index is None:
+        return Verdict.unjudged(solution, "the recorded prediction is empty")
+    return Verdict.from_first_error(solution, index)
+
+
+def _prmbench(key: str, record: Record) -> Verdict:
+    given = record.get("scores")
+
+    def column(kind: str) -> tuple[Any, list[bool] | None]:
+        labels = given.get(f"step_level_{kind}_labels")
+        return given.get(f"step_level_{kind}_scores") or labels, labels and list(map(bool, labels))
+
+    if record.boolean("validity") is False or not given or column("validity")[0] is None:
+        return Verdict(id=key, status="unjudged", scores=[], reason="recorded as an invalid reply")
+    (scores, passed), (redundancy, redundant) = column("validity"), column("redundancy")
+    redundancy = [float(score) for score in redundancy] if redundancy else None
+    return Verdict(
+        id=key, scores=scores, passed=passed, redundancy=redundancy, redundant=redundant or None
+    )

@@ -1,0 +1,53 @@
+"""The tree that a side of an equation is parsed into."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class Node(NamedTuple):
+    """`op` is "num", "var", or the name of an operation on `args`."""
+
+    op: str
+    args: tuple["Node", ...] = ()
+    name: str = ""
+    """A variable, also the one that a sum runs over."""
+    value: Fraction = Fraction(0)
+    unit: Fraction | None = None
+    """For a number written with a decimal point, the worth of its last digit."""
+
+
+def number(value: Fraction | int, unit: Fraction | None = None) -> Node:
+    return Node("num", value=Fraction(value), unit=unit)
+
+
+def apply(op: str, *args: Node) -> Node:
+    return Node(op, args)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending += current.args
+
+
+def variables(node: Node) -> frozenset[str]:
+    if node.op == "var":
+        return frozenset([node.name])
+    if not node.args:
+        return frozenset()
+    return frozenset().union(*map(variables, node.args)) - {node.name}
+
+
+def replaced(node: Node, old: Node, new: Node) -> Node:
+    if node == old:
+        return new
+    return node._replace(args=tuple(replaced(arg, old, new) for arg in node.args))
+
+
+def literal(node: Node) -> Node | None:
+    """The number, if the node is no more than one with a sign or a percent mark."""
+    while node.op in ("neg", "percent"):
+        node = node.args[0]
+    return node if node.op == "num" else None

@@ -1,0 +1,205 @@
+"""A step's prose and LaTeX → one stream of tokens that remember where they stood."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from misstep.formulas import regions
+
+
+class Token(NamedTuple):
+    """`kind` is one of:
+
+    num, var, word, unit   values and prose
+    op, rel, cmd           operators, relations, and functions or LaTeX commands
+    open, close            brackets
+    soft                   a line's or a formula's end, which a chain may run across
+    stop                   punctuation that ends a chain
+    junk                   anything else; a side that holds it is not read
+    """
+
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+def _table(**kinds: str) -> dict[str, tuple[str, str]]:
+    """Each entry is a symbol's one meaning, then after colons its other spellings."""
+    table: dict[str, tuple[str, str]] = {}
+    for kind, entries in kinds.items():
+        for entry in entries.split():
+            meaning, *spellings = entry.split(":")
+            table |= dict.fromkeys([meaning, *spellings], (kind, meaning))
+    return table
+
+
+FUNCTIONS = _table(
+    cmd="sqrt:√ cbrt:∛ sin cos tan cot sec csc arcsin arccos arctan log ln lg exp det cis"
+    " gcd:gcf:hcf lcm floor ceil abs mod:bmod"
+)
+_SYMBOLS = _table(
+    op=r"+ - *:\times:\cdot:\ast:×:·:⋅:∙ / ÷:\div ^ _ ! %:\% °:\circ:\degree ±:\pm:\mp ' , &"
+    r" |:\vert:\lvert:\rvert ‖:\|:\lVert:\rVert:\Vert …:\ldots:\cdots:\dots:\dotsb:\dotsm:⋯",
+    rel=r"=:== ≈:\approx:\simeq < > <:\lt >:\gt ≤:<=:\le:\leq:\leqslant ≥:>=:\ge:\geq:\geqslant"
+    r" ≠:!=:\ne:\neq ≡:\equiv",
+    open=r"( [:\lbrack { ⌊:\lfloor ⌈:\lceil ⟨:\langle \{",
+    close=r") ]:\rbrack } ⌋:\rfloor ⌉:\rceil ⟩:\rangle \}",
+    stop=r". ; ? ⇒:=>:⟹:⇔:\Rightarrow:\implies:\Longrightarrow:\iff:\Leftrightarrow"
+    r":\Longleftrightarrow:\therefore:∴ →:->:\to:\rightarrow:\longrightarrow #",
+    cmd=r"frac:\frac:\dfrac:\tfrac:\cfrac binom:\binom:\dbinom:\tbinom choose:\choose"
+    r" boxed:\boxed:\fbox sum:\sum:∑ prod:\prod:∏ int:\int:∫ pmod:\pmod pi:\pi:π",
+    soft=r"\\ \quad:\qquad",
+) | {f"\\{name}": meaning for name, meaning in FUNCTIONS.items()}
+_SYMBOLS |= {name: FUNCTIONS[name] for name in "√∛"} | {"\n": ("soft", "\n")}
+_GREEK = dict(
+    zip(
+        "alpha beta gamma delta theta lambda mu phi varphi omega rho sigma tau".split(),
+        "αβγδθλμφφωρστ",
+        strict=True,
+    )
+)
+_SYMBOLS |= {f"\\{name}": ("var", letter) for name, letter in _GREEK.items()}
+_SYMBOLS |= {letter: ("var", letter) for letter in _GREEK.values()}
+
+# One character for one, so that spans stay true.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_PLAIN |= str.maketrans("−–‐‑∕⁄∗✕。⩽⩾º’", "----//*×.≤≥°'")
+_SUPERSCRIPT = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ", "0123456789-+n")
+_SUBSCRIPT = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+
+_GROUPING = r"(?:,\\! ?|,|\{,\}|\\,|[\u202f\u2009])"
+_TOKEN = re.compile(
+    rf"""[^\S\n]*+(?:
+      (?P<letters>[A-Za-z]+(?:'(?:s|t|ll|ve|re|d)\b)?)
+    | (?P<num>(?:[1-9][0-9]{{0,2}}(?:{_GROUPING}[0-9]{{3}})+(?![0-9])|[0-9]+|(?<![\w.)])(?=\.[0-9]))
+        (?:\.[0-9]*\\(?:overline|bar)\{{[0-9]+\}}|\.[0-9]+(?:\.\.\.|…|\\l?dots)?)?
+        (?:[eE][-+]?[0-9]{{1,3}}\b(?<![eE][-+][0-9]))?)
+    | (?P<power>(?<=[0-9a-z)])\*\*(?=[0-9(])|(?<=[0-9a-z)]\ )\*\*(?=\ [0-9(]))
+    | (?P<skip>\\[,;:!\ $]|[$€£¥₹~`]|\*\*|\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?
+        |\\(?:displaystyle|textstyle|limits|nonumber|notag|mathbf|boldsymbol)(?![a-zA-Z])
+        |\\(?:tag|label)\{{[^{{}}]*\}}|\\(?:euro|pounds)\b)
+    | \\(?:text(?:bf|it|rm|normal)?|mbox|mathrm|operatorname)\ ?\{{(?P<text>[^{{}}]*)\}}
+    | \\(?P<edge>begin|end)\{{(?P<environment>[a-zA-Z]+)\*?\}}(?:(?<=array\}})\{{[^{{}}]*\}})?
+    | <<(?P<calculation>[^<>\n]*=[^<>\n]*)>>
+    | (?P<superscript>[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ]+)
+    | (?P<subscript>[₀-₉]+)
+    | (?P<vulgar>[¼-¾⅐-⅞])
+    | (?P<symbol>\\[a-zA-Z]+|\\.|\.\.\.|[<>=]=|(?<=\ )!=|[=-]>|\n|\S)
+    )""",
+    re.VERBOSE,
+)
+_ARTICLE = re.compile(r" +(?!(?:and|or|is|in|into|to|by|for|mod|be|with|from)\b)[A-Za-z]{2}")
+_NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft|mph")
+_MATRICES = ("pmatrix", "bmatrix", "vmatrix", "matrix")
+
+
+def plain(text: str) -> str:
+    """Full-width and typographic characters as their ASCII forms, at the same positions."""
+    return text if text.isascii() else text.translate(_PLAIN)
+
+
+def tokenize(text: str) -> list[Token]:
+    """`text` must be `plain`. Code blocks are passed over."""
+    lexer = _Lexer(text)
+    position = 0
+    for region in regions(text):
+        lexer.scan(position, region.start, "prose")
+        lexer.add("stop" if region.code else "soft", "$(", region.start, region.left)
+        if not region.code:
+            lexer.scan(region.left, region.right, "math")
+        lexer.add("stop" if region.code else "soft", "$)", region.right, region.end)
+        position = region.end
+    lexer.scan(position, len(text), "prose")
+    return lexer.tokens + lexer.calculations
+
+
+class _Lexer:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens: list[Token] = []
+        self.calculations: list[Token] = []
+        """GSM8K's <<2*3=6>> notes, set apart from the sentence that they interrupt."""
+
+    def add(self, kind: str, text: str, start: int, end: int) -> None:
+        self.tokens.append(Token(kind, text, start, end))
+
+    def scan(self, position: int, limit: int, mode: str) -> None:
+        while match := _TOKEN.match(self.text, position, limit):
+            kind = match.lastgroup or ""
+            start, position = match.span(kind)
+            if kind == "letters":
+                self._letters(match[kind], start, mode)
+            elif kind == "num":
+                self.add("num", re.sub(_GROUPING, "", match[kind]), start, position)
+            elif kind == "symbol":
+                self._symbol(match[kind], start, position, mode)
+            elif kind != "skip":
+                position = match.end()
+                self._compound(kind, match, position - len(match[0].lstrip()), position)
+
+    def _letters(self, letters: str, start: int, mode: str) -> None:
+        end = start + len(letters)
+        if letters.lower() in FUNCTIONS and letters.lower() != "floor":
+            self.add(*FUNCTIONS[letters.lower()], start, end)
+        elif letters == "pi":
+            self.add("cmd", "pi", start, end)
+        elif mode == "math" and not _NAME.fullmatch(letters):
+            for offset, letter in enumerate(letters, start):
+                self.add("var", letter, offset, offset + 1)
+        elif len(letters) > 1 or mode == "text":
+            self.add("word", letters.lower(), start, end)
+        else:
+            article = letters in "aAI" and _ARTICLE.match(self.text, end)
+            self.add("word" if article else "var", letters, start, end)
+
+    def _symbol(self, symbol: str, start: int, end: int, mode: str) -> None:
+        between_digits = (
+            self.text[start - 1 : start].isdigit() and self.text[end : end + 1].isdigit()
+        )
+        kind, meaning = _SYMBOLS.get(symbol, ("junk", symbol))
+        if symbol == "...":
+            kind, meaning = "op", "…"
+        elif symbol == ":":
+            # Between numbers it is a time of day, a ratio or a division.
+            spaced = self.text[start - 1 : start] == " " or mode == "math"
+            kind = "junk" if between_digits or spaced else "stop"
+        elif symbol == "." and between_digits:
+            kind = "junk"
+        elif symbol == "," and between_digits:
+            meaning = ",,"
+        elif symbol == "\n" and mode == "math":
+            meaning = "\\n"
+        elif symbol == "!" and self.tokens and self.tokens[-1].kind == "word":
+            kind = "stop"
+        self.add(kind, meaning, start, end)
+
+    def _compound(self, kind: str, match: re.Match[str], start: int, end: int) -> None:
+        parts: list[tuple[str, str]] = []
+        if kind == "text":
+            self.scan(*match.span("text"), "text")
+        elif kind == "calculation":
+            inner = _Lexer(self.text)
+            inner.scan(*match.span(kind), "prose")
+            self.calculations += [Token("stop", ".", start, start), *inner.tokens]
+        elif kind == "environment":
+            name = match["environment"]
+            bracket = "open" if match["edge"] == "begin" else "close"
+            parts = [(bracket, name) if name in (*_MATRICES, "array") else ("soft", "\\\\")]
+        elif kind == "power":
+            parts = [("op", "^")]
+        elif kind == "vulgar":
+            top, bottom = unicodedata.normalize("NFKC", match[kind]).split("⁄")
+            parts = [("cmd", "frac"), *_braced(top), *_braced(bottom)]
+        elif kind == "superscript":
+            parts = [("op", "^"), *_braced(match[kind].translate(_SUPERSCRIPT))]
+        else:
+            parts = [("op", "_"), *_braced(match[kind].translate(_SUBSCRIPT))]
+        for part in parts:
+            self.add(*part, start, end)
+
+
+def _braced(text: str) -> list[tuple[str, str]]:
+    pieces = re.findall(r"\d+|.", text)
+    inner = [("num" if p.isdigit() else "var" if p.isalpha() else "op", p) for p in pieces]
+    return [("open", "{"), *inner, ("close", "}")]

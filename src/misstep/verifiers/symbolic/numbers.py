@@ -1,0 +1,95 @@
+"""Numbers that are exact where they can be, and good to 50 digits where they cannot."""
+
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+
+# A context of our own: the global one's precision belongs to whoever else uses mpmath.
+mp = mpmath.MPContext()
+mp.dps = 50
+
+Number = Any
+"""A Fraction, or one of mpmath's real or complex numbers."""
+
+MAX_BITS = 12_000
+_NOISE = mp.mpf(10) ** -32
+
+
+class UncheckableError(Exception):
+    """A value is undefined, or costs too much to compute."""
+
+
+def inexact(value: Number) -> Number:
+    return mp.mpf(value.numerator) / value.denominator if type(value) is Fraction else value
+
+
+def alike(first: Number, second: Number) -> tuple[Number, Number]:
+    if type(first) is Fraction and type(second) is Fraction:
+        return first, second
+    return inexact(first), inexact(second)
+
+
+def bits(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def settled(value: Number) -> Number:
+    """Without the noise of inexact arithmetic around zero and the integers."""
+    if type(value) is Fraction:
+        return value
+    if not mp.isfinite(value) or (value and abs(mp.mag(value)) > MAX_BITS):
+        raise UncheckableError
+    if isinstance(value, mp.mpc):
+        if abs(value.imag) > _NOISE * max(1, abs(value.real)):
+            return value
+        value = value.real
+    if mp.mag(value) < 50 and abs(value - (nearest := mp.nint(value))) < _NOISE:
+        return Fraction(int(nearest))
+    return value
+
+
+def real(value: Number) -> Number:
+    value = settled(value)
+    if isinstance(value, mp.mpc):
+        raise UncheckableError
+    return value
+
+
+def integer(value: Number) -> int:
+    value = settled(value)
+    if type(value) is not Fraction or value.denominator != 1:
+        raise UncheckableError
+    return value.numerator
+
+
+def distance(first: Number, second: Number) -> Number:
+    first, second = alike(first, second)
+    return abs(first - second)
+
+
+def less(first: Number, second: Number) -> bool:
+    first, second = alike(first, second)
+    return bool(first < second)
+
+
+def equal(first: Number, second: Number) -> bool:
+    first, second = alike(first, second)
+    if type(first) is Fraction:
+        return bool(first == second)
+    return bool(abs(first - second) <= _NOISE * max(1, abs(first), abs(second)))
+
+
+def shown(value: Number, *, decimal: bool = False) -> str:
+    """As a finding prints it; with "about" where digits are dropped."""
+    value = settled(value)
+    if isinstance(value, mp.mpc):
+        parts = [shown(part).removeprefix("about ") for part in (value.real, abs(value.imag))]
+        return f"{parts[0]} {'-' if value.imag < 0 else '+'} {parts[1]}i"
+    if type(value) is Fraction and bits(value) < 130:
+        ends = 10**12 % value.denominator == 0
+        if value.denominator == 1 or (not decimal and value.denominator < 10**7):
+            return str(value)
+        if ends:
+            return str(mp.nstr(inexact(value), 45, min_fixed=-20))
+    return f"about {mp.nstr(inexact(value), 8)}"

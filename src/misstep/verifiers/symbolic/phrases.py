@@ -1,0 +1,236 @@
+"""Tokens → phrases: the stretches of mathematics between words and punctuation."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from misstep.verifiers.symbolic.lexer import Token
+from misstep.verifiers.symbolic.units import measure
+
+_ARITHMETIC = frozenset(
+    "times plus minus divided multiplied over squared cubed factorial modulo choose twice half"
+    " halves third thirds fourth fourths fifths tenths double triple power root raised".split()
+)
+_CONTINUES_LEFT = _ARITHMETIC | {"by", "than", "less", "base", "negative", "floor", "ceiling"}
+_TAKES_OF = _ARITHMETIC | set(
+    "percent quarter quarters fifth sixth eighth tenth square cube reciprocal inverse out floor"
+    " ceiling logarithm sine cosine tangent digits digit part magnitude".split()
+)
+_CONTINUES_RIGHT = _ARITHMETIC | {"more", "less", "fewer", "greater", "out", "percent", "base"}
+_GRAMMAR = _ARITHMETIC | set(
+    "is are was were be been so and or then thus hence therefore which that because since if when"
+    " where while we get gets gives give have has had equals equal to as but than means it he she"
+    " they there would will can costs cost makes make yields becomes with remainder r not by"
+    " like example say says let".split()
+)
+_VALUE_END = ("num", "close", "unit")
+_UNIT_WORDS = 6
+
+
+class Phrase(NamedTuple):
+    tokens: list[Token]
+    whole_left: bool
+    """False where words before it may be part of the calculation, as in "half of 10 + 2"."""
+    whole_right: bool
+    trailing: list[str]
+    """The words right after it, which may be its last number's unit."""
+
+
+def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
+    tokens = _with_brackets_sorted(_with_units(_joined(tokens, text), text), text)
+    depth = start = 0
+    for index, token in enumerate([*tokens, Token("stop", ".", len(text), len(text))]):
+        kind = token.kind
+        depth += (kind == "open") - (kind == "close")
+        if depth == 0 and (kind in ("word", "stop", "soft") or token.text == ","):
+            if start < index:
+                before, after = tokens[max(start - 3, 0) : start], tokens[index : index + 6]
+                phrase = tokens[start:index]
+                trailing = [t.text for t in after[:3] if t.kind == "word"] if kind == "word" else []
+                whole = _whole_left(before, phrase), _whole_right(after)
+                yield Phrase(phrase, *whole, trailing)
+            start = index + 1
+
+
+def _joined(tokens: list[Token], text: str) -> list[Token]:
+    """Without list bullets, alignment marks, and the breaks that a calculation runs across."""
+    kept: list[Token] = []
+    breaks: list[Token] = []
+    grids = 0
+    for index, token in enumerate(tokens):
+        if token.kind in ("open", "close") and token.text.isalpha():
+            grids = max(grids + (1 if token.kind == "open" else -1), 0)
+        if grids and token.text in ("\\\\", "&"):
+            token = token._replace(kind="op")
+        elif token.kind == "soft" or token.text == "&":
+            breaks.append(token)
+            continue
+        if breaks or not kept:
+            new_line = not kept or breaks[-1].text == "\n"
+            spaced = text[token.end : token.end + 1] == " "
+            if new_line and spaced and token.text in ("-", "*", "•"):
+                kept.append(token._replace(kind="stop"))
+                breaks = []
+                continue
+            if (
+                kept
+                and not grids
+                and _is_break(kept[-1], breaks, token, tokens[index : index + 40])
+            ):
+                kept.append(breaks[0]._replace(kind="soft"))
+            breaks = []
+        kept.append(token)
+    return kept
+
+
+def _is_break(last: Token, breaks: list[Token], token: Token, ahead: list[Token]) -> bool:
+    marks = {mark.text for mark in breaks}
+    if "word" in (last.kind, token.kind) and marks <= {"$(", "$)", "\\n"}:
+        return False
+    if token.kind == "rel" or last.kind in ("rel", "open") or token.kind == "close":
+        return False
+    if last.text in ("+", "-", "*", "/", "÷", "…") or token.text in ("+", "*", "/", "÷", "%"):
+        return False
+    if marks == {"\\n"}:
+        # To LaTeX a new line is a space, but models also use it between two equations.
+        return token.kind == "var" and len(ahead) > 1 and ahead[1].kind == "rel"
+    if token.text == "-":
+        # After a break, a minus starts a new equation only if that line has its own relation.
+        ends = next((t.kind for t in ahead if t.kind in ("rel", "soft", "stop")), "stop")
+        return "\n" in marks or {"$(", "$)"} <= marks or ends == "rel"
+    return True
+
+
+def _with_units(tokens: list[Token], text: str) -> list[Token]:
+    """Words inside a calculation become units: "6 girls * 2 boys/girl = 12"."""
+    kept: list[Token] = []
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        if kept and (kept[-1].kind in _VALUE_END or kept[-1].text in ("%", "°", "pi")):
+            if _is_times(tokens, index):
+                token = token._replace(kind="op", text="*")
+            elif token.kind in ("word", "var") or token.text in ("/", "(", "cmd", "sec"):
+                end = _unit_end(tokens, index, text)
+                if end > index:
+                    words = [t.text.lower() for t in tokens[index:end] if t.text.isalpha()]
+                    kept.append(Token("unit", " ".join(words), token.start, tokens[end - 1].end))
+                    index = end
+                    continue
+        kept.append(token)
+        index += 1
+    return kept
+
+
+def _is_times(tokens: list[Token], index: int) -> bool:
+    """A letter x between two numbers."""
+    if tokens[index].text not in ("x", "X") or index + 1 == len(tokens):
+        return False
+    before, letter, after = tokens[index - 1 : index + 2]
+    spaced = before.end < letter.start and letter.end < after.start
+    return after.kind == "num" or (spaced and after.text in ("(", "frac"))
+
+
+def _unit_end(tokens: list[Token], start: int, text: str) -> int:
+    """Where the unit that starts here ends; `start` if there is none."""
+    ahead = tokens[start : start + 3 * _UNIT_WORDS]
+    if ahead[0].text == "(":
+        close = next((n for n, t in enumerate(ahead) if t.text == ")"), 0)
+        aside = close and ahead[1].kind == "word" and ahead[0].start > tokens[start - 1].end
+        plain = all(t.kind != "rel" and t.kind != "open" for t in ahead[1:close])
+        return (
+            start + close + 1 if aside and plain and _goes_on(tokens, start + close + 1) else start
+        )
+    count = 0
+    while count < len(ahead) and not _is_times(tokens, start + count):
+        token, following = ahead[count], ahead[count + 1 : count + 4]
+        if token.kind == "word" and token.text not in _GRAMMAR:
+            count += 1
+        elif token.text in ("/", "-") and following and following[0].kind == "word":
+            if token.text == "-" and not token.start + 1 == token.end == following[0].start:
+                break
+            count += 2
+        elif token.text == "/" and count and following and following[0].text in ("s", "h", "sec"):
+            count += 2
+        elif token.text == "^" and count and following:
+            count += 4 if following[0].text == "{" else 2
+        elif token.text == "sec" or (
+            token.text == "m" and text[token.start - 1] == " " and not count
+        ):
+            count += 1
+        else:
+            break
+    glued = tokens[start - 1].end == ahead[0].start and ahead[0].kind == "word"
+    if glued and not measure(ahead[0].text):
+        return start
+    return start + count if count <= _UNIT_WORDS + 2 and _goes_on(tokens, start + count) else start
+
+
+def _goes_on(tokens: list[Token], index: int) -> bool:
+    if index >= len(tokens):
+        return False
+    token = tokens[index]
+    if token.text == "-" and index + 1 < len(tokens):
+        # A minus is spaced alike on both sides; otherwise it is a sign or a hyphen.
+        return (tokens[index - 1].end < token.start) == (token.end < tokens[index + 1].start)
+    operator = token.text in ("+", "*", "/", "÷")
+    return operator or token.kind in ("rel", "close") or _is_times(tokens, index)
+
+
+def _with_brackets_sorted(tokens: list[Token], text: str) -> list[Token]:
+    """Brackets that belong to the prose, or that have no partner, end a phrase."""
+    tokens = list(tokens)
+    stack: list[tuple[int, set[str]]] = []
+
+    def mark(kind: str, *indices: int) -> None:
+        for index in indices:
+            tokens[index] = tokens[index]._replace(kind=kind)
+
+    for index, token in enumerate(tokens):
+        if token.kind == "open":
+            stack.append((index, set()))
+        elif token.kind == "close" and not stack:
+            mark("stop", index)
+        elif token.kind == "close":
+            opener, inside = stack.pop()
+            before = tokens[opener - 1] if opener else Token("stop", ".", -1, -1)
+            if before.text == "boxed" and inside & {"rel", "word"}:
+                mark("gone", opener - 1, opener, index)
+            elif tokens[opener].text in "([" and inside & {"rel", "word", "stop"}:
+                attached = before.kind in ("op", "cmd") and before.text != ","
+                if not attached and (before.end < tokens[opener].start or before.kind == "stop"):
+                    mark("stop", opener, index)
+        elif stack:
+            stack[-1][1].add(token.kind)
+    for opener, _ in stack:
+        mark("junk", opener)
+    return [token for token in tokens if token.kind != "gone"]
+
+
+def _whole_left(before: list[Token], phrase: list[Token]) -> bool:
+    if not before or before[-1].kind != "word":
+        return phrase[0].text != "+"
+    word, first = before[-1], phrase[0]
+    if word.end == first.start or word.text in _CONTINUES_LEFT or first.text == "+":
+        return False
+    if first.text == "-":
+        return word.text in _GRAMMAR or (len(phrase) > 1 and phrase[1].start == first.end)
+    if word.text == "of" and len(before) > 1:
+        return before[-2].kind in ("word", "stop") and before[-2].text not in _TAKES_OF
+    after_number = len(before) > 1 and before[-2].kind == "num"
+    return not (after_number and (word.text == "and" or first.text == "("))
+
+
+def _whole_right(after: list[Token]) -> bool:
+    if not after or after[0].kind != "word":
+        return True
+    words = [token.text for token in after]
+    if words[0] in _CONTINUES_RIGHT or words[:3] == ["and", "a", "half"]:
+        return False
+    if words[0] in ("of", "and", "to") and len(after) > 1 and after[1].kind in ("num", "cmd"):
+        return words[0] == "and" and not {"/", "frac"} & set(words[1:3])
+    if words[:3] == ["to", "the", "power"] or any(t.text in "+*/÷" for t in after[1:2]):
+        return False
+    # "2 hours and 30 minutes"
+    rest = [token for token in after[1:] if token.text not in ("and", ",")]
+    compound = len(rest) > 1 and rest[0].kind == "num" and rest[1].kind == "word"
+    return not (compound and measure(words[0]) and measure(rest[1].text))
