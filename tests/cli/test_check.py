@@ -1,0 +1,56 @@
+import json
+import subprocess
+import sys
+
+from support import EXAMPLES, cli, labelled, parse_lines, write_lines
+
+
+def test_a_flag_reads_like_a_compiler_error():
+    result = cli("check", EXAMPLES / "solutions.jsonl")
+    assert result.exit_code == 0
+    assert result.stdout.startswith(
+        "tiles: error in step 2 of 3\n"
+        "  │ That makes 17 × 23 = 381 tiles.\n"
+        "  │            ^^^^^^^^^^^^^\n"
+        "  = 17 × 23 is 391, not 381\n"
+    )
+    assert "discount: no error found (2 of 3 steps could be checked)" in result.stdout
+
+
+def test_json_from_standard_input_and_the_status_for_unjudged():
+    result = cli("check", "-", "--json", stdin='{"solution": "1 + 1 = 3"}\n{"solution": ""}')
+    assert result.exit_code == 1
+    assert [(v["id"], v["first_error"]) for v in parse_lines(result.stdout)] == [(0, 0), (1, None)]
+
+
+def test_a_malformed_file_is_refused_before_any_verdict(tmp_path):
+    path = write_lines(tmp_path / "a.jsonl", [{"solution": "a"}, {"reply": "b"}])
+    result = cli("check", path, "--json", "--out", tmp_path / "run")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "line 2: no solution text" in result.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_users_text_stays_text(tmp_path):
+    row = {"id": "[red]\x1b[2J\ud800", "steps": ["[/b] :smile: \x1b]0;x\x07 so 1 + 1 = 3"]}
+    path = write_lines(tmp_path / "a.jsonl", [row])
+    shown = cli("check", path).stdout
+    assert "\x1b" not in shown
+    assert "[red]" in shown
+    assert "[/b] :smile:" in shown
+    assert json.loads(cli("check", path, "--json").stdout)["id"] == row["id"]
+
+
+def test_eval_prints_a_table_or_one_object(tmp_path):
+    path = labelled(tmp_path / "a.jsonl", [(["1 + 1 = 3"], 0), (["1 + 1 = 2"], -1)])
+    assert "100.0 to 100.0" in cli("eval", path).stdout
+    assert json.loads(cli("eval", path, "--json").stdout)["f1"] == 100
+    assert cli("eval", "procesbench").exit_code == 2
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "misstep", "--help"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "sympy", "numpy", "pyarrow", "transformers", "openai"}
