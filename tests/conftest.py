@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,11 @@ def data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no public data at {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """`tiny(family)` is a small random checkpoint in that family's published layout."""
+    from tiny_models import build
+
+    return cache(lambda family: build(family, tmp_path_factory.mktemp(family)))

@@ -6,7 +6,7 @@ The names listed here are the public interface. Every module below this one is p
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from misstep.errors import InputError, MisstepError, RunError, ServerError
+from misstep.errors import InputError, MissingExtraError, MisstepError, RunError, ServerError
 from misstep.solution import Solution
 from misstep.verdict import Finding, Verdict
 from misstep.version import __version__
@@ -23,6 +23,7 @@ __all__ = [
     "Evaluation",
     "Finding",
     "InputError",
+    "MissingExtraError",
     "MisstepError",
     "RunError",
     "ServerError",

@@ -15,3 +15,7 @@ class RunError(MisstepError, RuntimeError):
 
 class ServerError(MisstepError, ConnectionError):
     """A server cannot be reached, or answers in a way that trying again will not mend."""
+
+
+class MissingExtraError(MisstepError, ImportError):
+    """An optional dependency is not installed."""

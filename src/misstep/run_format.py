@@ -90,10 +90,15 @@ class StoredRun:
         self.journal = Journal(folder / VERDICTS)
         self.offsets = array("q", [-1]) * self.manifest.count
         """Where each position's verdict starts in the journal; -1 if it has none yet."""
+        self.retries: set[int] = set()
+        """The positions whose latest verdict is a failure in transit."""
         for offset, entry in self.journal:
             if entry.get("position") not in range(self.manifest.count):
                 raise RunError(f"{self.journal.path} holds a verdict that is not of this run.")
             self.offsets[entry["position"]] = offset
+            (self.retries.add if entry.get("transient") else self.retries.discard)(
+                entry["position"]
+            )
 
     @property
     def finished(self) -> bool:

@@ -1,6 +1,6 @@
 """A worked solution: what every verifier takes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -24,9 +24,12 @@ class Solution:
     def __post_init__(self) -> None:
         if not isinstance(self.problem, str):
             raise InputError(f"The problem must be text, not {type(self.problem).__name__}.")
-        if isinstance(self.steps, str) or not isinstance(self.steps, Iterable):
+        if isinstance(self.steps, str | Mapping) or not isinstance(self.steps, Iterable):
             raise InputError("steps must be a list. For one text, use Solution.from_text.")
         object.__setattr__(self, "steps", list(self.steps))
+        if self.id is not None and not isinstance(self.id, str):
+            plain = int(self.id) if hasattr(self.id, "__index__") else str(self.id)
+            object.__setattr__(self, "id", plain)
         for index, step in enumerate(self.steps):
             if not isinstance(step, str):
                 raise InputError(f"Step {index + 1} must be text, not {type(step).__name__}.")

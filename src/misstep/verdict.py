@@ -1,14 +1,30 @@
 """A verdict: what every verifier returns for a solution."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Literal, Self
 
 from misstep.errors import InputError
 from misstep.solution import Id, Solution
 
 DEFAULT_THRESHOLD = 0.5
+
+
+def _each(kind: type) -> Callable[[Any], Any]:
+    return lambda values: [None if value is None else kind(value) for value in values]
+
+
+_NUMERIC: dict[str, Callable[[Any], Any]] = {
+    "first_error": int,
+    "scores": _each(float),
+    "passed": _each(bool),
+    "redundancy": _each(float),
+    "redundant": _each(bool),
+    "outcome": float,
+    "agreement": float,
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +62,8 @@ class Verdict:
     scores: list[float | None]
     findings: list[Finding] = field(default_factory=list)
     reason: str | None = None
+    transient: bool | None = None
+    """True if it is unjudged through a failure in transit, which a resumed run tries again."""
     notes: list[Finding] | None = None
     passed: list[bool] | None = None
     """Each step's decision, where that is not simply "the score is above 0.5"."""
@@ -59,12 +77,16 @@ class Verdict:
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):
             raise InputError(f'A status is "judged" or "unjudged", not {self.status!r}.')
-        scores = [None if score is None else float(score) for score in self.scores]
-        object.__setattr__(self, "scores", scores)
+        settle = partial(object.__setattr__, self)
+        # NumPy's and PyTorch's numbers become Python's, which JSON can hold.
+        for name, kind in _NUMERIC.items():
+            if (value := getattr(self, name)) is not None:
+                settle(name, kind(value))
         if not self.judged:
-            object.__setattr__(self, "first_error", None)
+            settle("first_error", None)
+            settle("reason", self.reason or "no reason was given")
         elif self.first_error is None:
-            object.__setattr__(self, "first_error", _first_failure(step_passes(self)))
+            settle("first_error", _first_failure(step_passes(self)))
 
     @property
     def judged(self) -> bool:
@@ -140,11 +162,9 @@ def fitted(verdict: Verdict, solution: Solution) -> Verdict:
 
 
 def checked_threshold(threshold: float | None) -> float | None:
-    if threshold is not None and not (
-        isinstance(threshold, int | float) and math.isfinite(threshold)
-    ):
+    if threshold is not None and not (hasattr(threshold, "__float__") and math.isfinite(threshold)):
         raise InputError(f"The threshold must be a finite number, not {threshold!r}.")
-    return threshold
+    return None if threshold is None else float(threshold)
 
 
 def _above(scores: Iterable[float | None], threshold: float) -> list[bool]:

@@ -79,6 +79,12 @@ def test_a_text_is_one_solution(tmp_path):
     assert read(tmp_path, "a.md", "## Problem\nWhy?\n\n**Solution:** a\n\nb") == wanted
 
 
+def test_no_text_is_dropped_or_refused_for_its_looks(tmp_path):
+    assert read(tmp_path, "a.md", "1 = 2\nQuestion: q\nSolution: s")[0].steps[0] == "1 = 2"
+    content = json.dumps({"response": '["a"] is a list.'}) + '\n{"response": NaN}'
+    assert [s.steps for s in read(tmp_path, "a.jsonl", content)] == [['["a"] is a list.'], []]
+
+
 def test_named_fields(tmp_path):
     content = json.dumps({"n": 7, "Task": "p", "reply": "a", "solution": "the reference"})
     names = {"id_field": "n", "problem_field": "task", "solution_field": "Reply"}
@@ -96,6 +102,8 @@ def test_named_fields(tmp_path):
         ),
         ("a.jsonl", '{"task": "q", "solution": "r"}', "--problem-field"),
         ("a.jsonl", '{"solution": "a", "response": "b"}', "could each be the solution"),
+        ("a.jsonl", '{"solution": "a", "response": ""}', "could each be the solution"),
+        ("a", "question,answer\nq,a\n", "--solution-field"),
         ("a.jsonl", '{"steps": ["a", 2]}', "line 1: the solution must be"),
         ("a.jsonl", '{"steps": ["a"]}\n3', "line 2: expected an object"),
         ("a.json", "[" * 100_000, "nested too deeply"),

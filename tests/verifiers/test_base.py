@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from support import Spelled
 
@@ -32,3 +33,26 @@ def test_a_users_mistakes_are_named():
 def test_an_option_is_never_dropped():
     with pytest.raises(misstep.InputError, match="--votes does not apply to symbolic"):
         misstep.load("symbolic", votes=8)
+
+
+def test_numpys_numbers_are_stored(tmp_path):
+    class Arrays:
+        def verify(self, solutions):
+            return [
+                Verdict(scores=np.zeros(1, "f"), first_error=np.int64(0), outcome=np.float32(2))
+            ]
+
+    with pytest.warns(match="has no signature"):
+        [(_, verdict)] = misstep.check_many(
+            [Solution("p", ["a"], np.int64(7))], Arrays(), out=tmp_path
+        )
+    assert (verdict.id, verdict.first_error, verdict.outcome) == (7, 0, 2)
+
+
+def test_verdicts_in_another_order_are_refused():
+    class Reversing:
+        def verify(self, solutions):
+            return [Verdict(id=solution.id, scores=[1]) for solution in reversed(solutions)]
+
+    with pytest.raises(misstep.InputError, match="must keep the solutions' order"):
+        list(misstep.check_many([Solution("p", ["a"])] * 2, Reversing()))

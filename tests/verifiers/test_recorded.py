@@ -17,6 +17,7 @@ def test_decisions_stand_unless_a_threshold_is_given(tmp_path):
     rows = [{"idx": "x", "scores": scores}]
     assert recorded(tmp_path, rows).first_error == 0
     assert recorded(tmp_path, rows, threshold=0.5).first_error == 1
+    assert recorded(tmp_path, [{"id": "x", "prediction": 1.0, "scores": [1, 1]}]).first_error == 1
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,7 @@ def test_decisions_stand_unless_a_threshold_is_given(tmp_path):
     [
         ([{"id": "y", "prediction": 0}], "no recorded verdict"),
         ([{"id": "x", "prediction": None}], "empty"),
+        ([{"id": "x", "status": "unjudged", "first_error": -1}], "no reason"),
         ([{"id": "x", "prediction": 99}], "index 99"),
         ([{"id": "x", "scores": [1, 1, 1]}], "3 scores for 2 steps"),
         ([{"id": "x", "prediction": 0, "steps": ["a", "c"]}], "other steps"),

@@ -39,6 +39,8 @@ def evaluate(
     The arguments are those of `misstep eval`. `fields` are `problem_field`, `solution_field` and
     `id_field`, for a labelled file.
     """
+    if unknown := fields.keys() - vars(Fields()):
+        raise TypeError(f"evaluate() got an unexpected keyword argument {min(unknown)!r}")
     name = str(benchmark).lower()
     task = name if name in ("processbench", "prmbench") else "labelled"
     folder = None if data is None else Path(data).expanduser()
@@ -98,7 +100,10 @@ def _processbench(folder: Path | None, wanted: list[str]) -> tuple[list[Item], b
 def _prmbench(
     folder: Path | None, wanted: list[str], limit: int | None, seed: int
 ) -> tuple[list[Item], bool]:
-    categories = _chosen(wanted, prmbench_data.CATEGORIES)
+    short = {code: name for group in prmbench_data.GROUPS.values() for name, code in group.items()}
+    categories = _chosen(
+        [short.get(name.upper(), name) for name in wanted], prmbench_data.CATEGORIES
+    )
     items = prmbench_data.narrowed(prmbench_data.read_prmbench(folder), categories, limit, seed)
     if not items:
         raise InputError(f"The data has no items in {quoted(categories)}.")

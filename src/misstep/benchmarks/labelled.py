@@ -37,7 +37,7 @@ def read_labelled(path: str | Path, fields: Fields, default_subset: str) -> list
     for position, record in enumerate(RecordFile(path, [*fields.names(), "label"])):
         solution = fields.solution(record, position)
         label = record.integer("label")
-        if not -1 <= label < len(solution.steps):
+        if label < -1 or label >= len(solution.steps) > 0:
             raise record.error(
                 f"the label is {label}, but there are {len(solution.steps)} steps. "
                 "A label counts from 0, and is -1 for a solution without an error."

@@ -89,9 +89,9 @@ def summarise(
             summary.warnings.append(
                 f"{subset} has no F1: that needs erroneous and clean solutions."
             )
-    if manifest.task == "processbench":
+    if manifest.task == "processbench" and figures.values["f1",] is not None:
         tables, extras = published.nearest(
-            published_f1(list(sizes)),
+            published_f1([s for s in sizes if figures.values["subsets", s, "f1"] is not None]),
             figures.values["f1",],
             manifest.verifier["verifier"],
             "F1",

@@ -17,7 +17,7 @@ def f1_at(results: Sequence[tuple[Item, Verdict]], thresholds: Floats) -> Floats
     for item, verdict in results:
         label = item.labels["label"]
         scores = [np.inf if score is None else score for score in verdict.scores]
-        low = -np.inf if label == -1 else scores[label]
+        low = scores[label] if 0 <= label < len(scores) else -np.inf
         high = min(scores if label == -1 else scores[:label], default=np.inf)
         ranges[label == -1].append((low, max(low, high) if verdict.judged else low))
 

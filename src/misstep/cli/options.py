@@ -34,11 +34,33 @@ class FieldOptions:
 class VerifierOptions:
     model: Annotated[
         str,
-        option("Verifier", "`symbolic` or `recorded:PATH`.", "--model", "-m", metavar="SPEC"),
+        option(
+            "Verifier",
+            "`symbolic`, a PRM's hub id or folder, `vllm:NAME`, `openai:NAME` or `recorded:PATH`.",
+            "--model",
+            "-m",
+            metavar="SPEC",
+        ),
     ] = "symbolic"
     threshold: Annotated[
         float | None, option("Verifier", "A step passes when its score is above this.")
     ] = None
+    family: Annotated[str | None, option("PRM", "The input format, if the files do not tell.")] = (
+        None
+    )
+    device: Annotated[str | None, option("PRM", "`cpu`, `mps`, `cuda`, `cuda:1`, …")] = None
+    dtype: Annotated[str | None, option("PRM", "`float32`, `bfloat16` or `float16`.")] = None
+    batch_tokens: Annotated[int | None, option("PRM", "The most tokens in one batch.")] = None
+    step_separator: Annotated[str | None, option("PRM", "What a TRL model was trained with.")] = (
+        None
+    )
+    base_url: Annotated[str | None, option("Server", "The server's address.")] = None
+    concurrency: Annotated[int | None, option("Server", "Requests in flight; 16 by default.")] = (
+        None
+    )
+    tokenizer: Annotated[str | None, option("Server", "The served model's hub id or folder.")] = (
+        None
+    )
 
     def load(self) -> "misstep.Verifier":
         options = asdict(self)

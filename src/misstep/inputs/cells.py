@@ -8,7 +8,10 @@ _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 # Without commas, it is how NumPy prints an array, and so how pandas saves one.
 _STRINGS = re.compile(rf"\[\s*+(?:{_STRING}\s*+,?\s*+)*+\]", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
-_LATEX = re.compile(r"\\\\|(\\(?:frac|times|text|boxed|binom|begin|right|neq|[^\"'/bfnrtuUx]))")
+# What no writer of lists produces: an unknown escape, or a control character before letters.
+_LATEX = re.compile(
+    r"\\\\|(\\(?:[bfrt][a-z]|neq?\b|x(?![0-9a-f]{2})|u(?![0-9a-fA-F]{4})|[^\"'/bfnrtuUx]))"
+)
 _CHARACTERS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
 

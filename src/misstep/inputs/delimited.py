@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO, NamedTuple
@@ -41,7 +42,8 @@ def _header(head: str, expected: frozenset[str]) -> _Header:
 def is_table(head: str, expected: frozenset[str]) -> bool:
     """Whether text of unknown kind starts like a table with the expected columns."""
     header = _header(head, expected)
-    return header.known >= 2 and header.separator != "|"
+    names_only = re.match(r"[\w\"]+(?:[,;\t][\w\"]+)+\n", head) and header.known
+    return bool(names_only) or (header.known >= 2 and header.separator != "|")
 
 
 def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> Iterator[Record]:
@@ -66,7 +68,8 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
                     f"{header.separator!r} or a line break must be in double quotes."
                 )
             yield Record(where, {c: cell for c, cell in zip(columns, cells, strict=False) if c})
-    except csv.Error as error:
+    except csv.Error:
         raise InputError(
-            f"{name}, line {line}: a quote is misplaced or unclosed ({error})."
+            f"{name}, line {line}: a quote is misplaced or unclosed. A cell that holds a quote "
+            'must itself be in quotes, with the inner ones doubled: "say ""six""".'
         ) from None

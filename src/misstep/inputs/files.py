@@ -18,6 +18,7 @@ from misstep.inputs.record import Record, normal_name
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{)')
 _SPACE = re.compile(r"\s*")
 _HEADING = r"[#*_ \t]*+(?:{})(?:[*_]*:[*_]*|[*_ \t]*$)"
+_TITLE = re.compile(r"\s*+(?:#.*\s*+)*+")
 _PROBLEM = re.compile(rf"^{_HEADING.format('problem|question')}", re.IGNORECASE | re.MULTILINE)
 _SOLUTION = re.compile(rf"^{_HEADING.format('solution')}", re.IGNORECASE | re.MULTILINE)
 
@@ -77,7 +78,10 @@ class RecordFile:
                 else:
                     yield self._one_solution(file.read())
         except UnicodeError:
-            raise InputError(f"{self.name} is not UTF-8 text. Save it as UTF-8.") from None
+            raise InputError(
+                f"{self.name} is not UTF-8 text. Save it as UTF-8, and not compressed. "
+                "A Parquet file's name must end in .parquet."
+            ) from None
 
     def _json(self, file: IO[str], first_line: str) -> Iterator[Record]:
         if self._suffix == ".json" or first_line == "{" or first_line.startswith("["):
@@ -141,7 +145,8 @@ class RecordFile:
     def _one_solution(self, text: str) -> Record:
         problem = _PROBLEM.search(text)
         solution = _SOLUTION.search(text, problem.end()) if problem else None
-        if problem and solution:
+        # Only a title may stand above the problem; anything else makes it part of the solution.
+        if problem and solution and _TITLE.fullmatch(text, 0, problem.start()):
             statement = text[problem.end() : solution.start()].strip()
             return Record(self.name, {"problem": statement, "solution": text[solution.end() :]})
         return Record(self.name, {"solution": text})

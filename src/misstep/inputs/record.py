@@ -1,5 +1,6 @@
 """One row of a user's file, whose fields are found in any letter case."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,6 +16,11 @@ def quoted(names: Iterable[object]) -> str:
     """Names as a message lists them: "a", "b" and "c"."""
     *rest, last = [f'"{name}"' for name in names] or ["(none)"]
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def _is_missing(value: object) -> bool:
+    """pandas writes a missing value as NaN."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 class Record:
@@ -38,7 +44,7 @@ class Record:
         """The value of the first of these fields that has one, or None."""
         for name in names:
             spellings = self._spellings.get(normal_name(name), [])
-            values = [self.fields[key] for key in spellings if self.fields[key] is not None]
+            values = [self.fields[key] for key in spellings if not _is_missing(self.fields[key])]
             if any(value != values[0] for value in values[1:]):
                 raise self.error(f"the fields {quoted(spellings)} differ. Rename one.")
             if values:

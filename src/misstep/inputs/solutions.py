@@ -16,7 +16,12 @@ from misstep.steps import split_steps
 PROBLEM_NAMES = ("problem", "question", "prompt")
 _TEXT_NAMES = ("solution", "response", "completion")
 _USUAL_NAMES = ("id", *PROBLEM_NAMES, "steps", *_TEXT_NAMES, "messages")
-_BROKEN_LIST = re.compile(r"""\s*\[\s*["'“‘{]""")
+_ROLES = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "gpt", "model"), "assistant"),
+    **dict.fromkeys(("system", "developer", "tool")),
+}
+_BROKEN_LIST = re.compile(r"""\s*\[\s*["'“‘{].*["'”’}\]]\s*""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -73,17 +78,18 @@ class Fields:
             return record.get(self.solution_field)
         if steps := record.get("steps"):
             return steps
-        texts = {
-            name: record.get(name) for name in _TEXT_NAMES if record.get(name) not in (None, "")
-        }
-        first = next(iter(texts.values()), None)
-        if any(text != first for text in texts.values()):
-            raise record.error(
-                f"{quoted(texts)} could each be the solution; name one with --solution-field."
-            )
-        if not any(name in record for name in ("steps", *_TEXT_NAMES, "messages")):
+        values = {name: record.get(name) for name in _TEXT_NAMES if name in record}
+        chat = _chat(record.get("messages"))
+        if "messages" in record and (not values or (chat and _turns(chat, "assistant", record))):
+            values["messages"] = record.get("messages")
+        if not values and "steps" not in record:
             raise record.missing("solution text", "--solution-field")
-        return record.get("messages") if first is None else first
+        # An empty one counts: the reference solution must not stand in for an empty response.
+        if len(values) > 1 and len({tuple(steps_of(v, record)) for v in values.values()}) > 1:
+            raise record.error(
+                f"{quoted(values)} could each be the solution; name one with --solution-field."
+            )
+        return next(iter(values.values()), None)
 
 
 def steps_of(value: Any, record: Record) -> list[str]:
@@ -99,7 +105,7 @@ def steps_of(value: Any, record: Record) -> list[str]:
     listed = unpacked(value)
     if isinstance(listed, list | tuple) and all(isinstance(step, str) for step in listed):
         return list(listed)
-    if isinstance(value, str) and _BROKEN_LIST.match(value):
+    if isinstance(value, str) and _BROKEN_LIST.fullmatch(value):
         raise record.error('the steps look like a list, but not a valid one. Write ["…", "…"].')
     if value is None or type(value) in (str, int, float):
         return split_steps("" if value is None else str(value))
@@ -115,7 +121,10 @@ def _chat(value: Any) -> list[Any] | None:
 def _turns(chat: list[Any], role: str, record: Record) -> list[str]:
     turns = []
     for message in (Record(record.where, entry) for entry in chat):
-        if normal_name(message.get("role")) != role:
+        speaker = normal_name(message.get("role"))
+        if speaker not in _ROLES:
+            raise record.error(f'a message has the role "{speaker}". Use user and assistant.')
+        if _ROLES[speaker] != role:
             continue
         content = message.get("content") or ""
         parts = content if isinstance(content, list) else [content]

@@ -84,11 +84,13 @@ def _in_order(
 def _finish(run: StoredRun, verifier: BaseVerifier, progress: bool) -> None:
     """Judge what has no verdict yet, and leave the verdicts in input order."""
     offsets, journal = run.offsets, run.journal
+    for position in run.retries:
+        offsets[position] = -1
     jobs = ((n, item.solution) for n, item in enumerate(run.items()) if offsets[n] < 0)
     done = len(offsets) - offsets.count(-1)
     with progress_bar("Judging", len(offsets), shown=progress, done=done) as advance:
         for position, verdict in verifier._stream(jobs, run.folder):
             offsets[position] = journal.append({**verdict.to_dict(), "position": position})
             advance()
-    if any(earlier > later for earlier, later in pairwise(offsets)):
+    if run.retries or any(earlier > later for earlier, later in pairwise(offsets)):
         jsonl.write_lines(journal.path, map(journal.at, offsets))

@@ -1,17 +1,15 @@
 """What a verifier is, and what all of ours share."""
 
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from misstep.errors import InputError
 from misstep.solution import Solution, obstacle
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, fitted
-
-T = TypeVar("T")
 
 Job = tuple[int, Solution]
 """A solution after its position in the input."""
@@ -79,7 +77,7 @@ class BaseVerifier:
         yield from refused
 
     def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
-        for batch in batches(jobs, self._window):
+        for batch in windows(jobs, self._window):
             positions, solutions = zip(*batch, strict=True)
             yield from zip(positions, self._judge_batch(list(solutions)), strict=True)
 
@@ -100,6 +98,17 @@ class Adapted(BaseVerifier):
     def _identity(self) -> dict[str, str]:
         return {"verifier": str(getattr(self._inner, "signature", type(self._inner).__qualname__))}
 
+    def _stream(
+        self, jobs: Iterable[Job], folder: Path | None = None
+    ) -> Iterator[tuple[int, Verdict]]:
+        if folder and not hasattr(self._inner, "signature"):
+            warnings.warn(
+                f"{type(self._inner).__name__} has no signature attribute, so {folder} cannot tell "
+                "it from another verifier of the same class.",
+                stacklevel=2,
+            )
+        return super()._stream(jobs, folder)
+
     def _judge_batch(self, solutions: list[Solution]) -> list[Verdict]:
         given: list[object] = list(self._inner.verify(solutions))
         mapped = [Verdict.from_dict(item) if isinstance(item, Mapping) else item for item in given]
@@ -109,6 +118,9 @@ class Adapted(BaseVerifier):
                 f"{type(self._inner).__name__}.verify returned {len(verdicts)} verdicts for "
                 f"{len(solutions)} solutions. It must return one misstep.Verdict for each."
             )
+        ids = {solution.id for solution in solutions}
+        if any(v.id != s.id and v.id in ids for v, s in zip(verdicts, solutions, strict=True)):
+            raise InputError(f"{type(self._inner).__name__}.verify must keep the solutions' order.")
         return verdicts
 
 
@@ -118,7 +130,15 @@ def identified(solution: Solution, position: int) -> Solution:
     return replace(solution, id=position) if solution.id is None else solution
 
 
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
+def windows(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
+    """Runs of `size` jobs, grown up to fourfold so as not to part a problem's solutions."""
+    window: list[Job] = []
+    for job in jobs:
+        if len(window) >= size and (
+            len(window) >= 4 * size or job[1].problem != window[-1][1].problem
+        ):
+            yield window
+            window = []
+        window.append(job)
+    if window:
+        yield window

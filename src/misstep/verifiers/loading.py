@@ -2,10 +2,13 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.extras import require
 from misstep.verdict import checked_threshold
 from misstep.verifiers.base import Adapted, BaseVerifier, Verifier
 
@@ -25,8 +28,10 @@ def load(
     accepted = list(inspect.signature(build).parameters)[len(arguments) :]
     for name in options:
         if name not in accepted:
-            flags = ", ".join(map(_flag, ["threshold", *accepted]))
+            flags = ", ".join(map(_flag, ["threshold", *(n for n in accepted if n != "api_key")]))
             raise InputError(f"{_flag(name)} does not apply to {spec}, which takes {flags}.")
+    if options.get("concurrency", 1) < 1:
+        raise InputError("--concurrency must be at least 1.")
     verifier = build(*arguments, **options)
     verifier.threshold = checked_threshold(threshold)
     return verifier
@@ -48,7 +53,20 @@ def _builder(spec: str) -> tuple[Callable[..., BaseVerifier], list[str]]:
         from misstep.verifiers.recorded import Recorded
 
         return Recorded, [rest]
-    raise InputError(f'Unknown verifier "{spec}". Use symbolic or recorded:PATH.')
+    if kind == "vllm" and rest:
+        require("vllm", "Building a served PRM's input")
+        from misstep.verifiers.prm.vllm import VllmPrm
+
+        return VllmPrm, [rest]
+    if Path(spec).expanduser().is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", spec):
+        require("prm", "Running a PRM")
+        from misstep.verifiers.prm.local import LocalPrm
+
+        return LocalPrm, [spec]
+    raise InputError(
+        f'"{spec}" is no verifier and no folder. Use symbolic, a PRM\'s hub id or folder, '
+        "vllm:NAME, openai:NAME or recorded:PATH."
+    )
 
 
 def _flag(name: str) -> str:

@@ -11,6 +11,7 @@ from misstep.errors import InputError, MisstepError
 from misstep.inputs.cells import unpacked
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record
+from misstep.inputs.solutions import Fields
 from misstep.run_format import StoredRun, is_run
 from misstep.solution import Solution
 from misstep.verdict import Verdict
@@ -65,9 +66,9 @@ class Recorded(BaseVerifier):
             if not files:
                 raise InputError(f"{self._path} is no run folder, and holds no JSON Lines files.")
         for file in files:
-            for position, record in enumerate(RecordFile(file, _NAMES)):
+            for record in RecordFile(file, _NAMES):
                 try:
-                    yield _entry(record, position)
+                    yield _entry(record)
                 except (MisstepError, TypeError, ValueError, LookupError) as error:
                     if str(error).startswith(record.where):
                         raise
@@ -94,21 +95,26 @@ def _ready(verdict: Verdict, steps: str | None = None, *, first_wins: bool = Fal
     return _Entry(str(verdict.id), lambda _: verdict, content, steps, first_wins)
 
 
-def _entry(record: Record, position: int) -> _Entry:
-    given = record.get("id", "idx")
-    key = str(position if given is None else given)
+def _entry(record: Record) -> _Entry:
+    if record.get("id", "idx") is None:
+        raise record.missing('"id"')
+    key = str(Fields(id_field="id" if "id" in record else "idx").id(record, 0))
     steps = unpacked(record.get("steps"))
     steps_hash = jsonl.digest(steps) if isinstance(steps, list) else None
     scores = unpacked(record.get("scores"))
-    if "idx" in record and (isinstance(scores, Mapping) or "validity" in record):
+    if isinstance(scores, Mapping) or record.boolean("validity") is False:
         return _ready(_prmbench(key, record), first_wins=True)
-    if isinstance(scores, list):
-        entries = {**record.fields, "id": key, "scores": scores}
+    if record.get("status") == "unjudged" and not isinstance(scores, list):
+        scores = []
+    decision = next((name for name in ("prediction", "first_error") if name in record), None)
+    index = (
+        record.integer(decision) if decision and record.get(decision) not in (None, "") else None
+    )
+    if isinstance(scores, list) and (index is not None or decision != "prediction"):
+        entries = {**record.fields, "id": key, "scores": scores, "first_error": index}
         return _ready(Verdict.from_dict(entries), steps_hash)
-    for name in ("prediction", "first_error"):
-        if name in record:
-            index = None if record.get(name) in (None, "") else record.integer(name)
-            return _Entry(key, partial(_predicted, index), jsonl.digest([key, index]), steps_hash)
+    if decision:
+        return _Entry(key, partial(_predicted, index), jsonl.digest([key, index]), steps_hash)
     raise record.missing('verdict ("scores", "first_error" or "prediction")')
 
 

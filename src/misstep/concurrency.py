@@ -1,0 +1,40 @@
+"""Keeping a fixed number of calls in flight."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from queue import SimpleQueue
+from threading import Thread
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def concurrently(work: Callable[[T], R], jobs: Iterable[T], limit: int) -> Iterator[tuple[T, R]]:
+    """Each job with its result, as they finish. A slow job holds up no other.
+
+    Threads, unlike asyncio, work where an event loop is already running. They are daemons, since
+    an executor's would make Ctrl-C wait for every request in flight.
+    """
+    finished: SimpleQueue[tuple[T, R] | BaseException] = SimpleQueue()
+    remaining = iter(jobs)
+
+    def run(job: T) -> None:
+        try:
+            finished.put((job, work(job)))
+        except BaseException as error:
+            finished.put(error)
+
+    def start(count: int) -> int:
+        taken = list(islice(remaining, count))
+        for job in taken:
+            Thread(target=run, args=(job,), daemon=True).start()
+        return len(taken)
+
+    running = start(limit)
+    while running:
+        outcome = finished.get()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        running += start(1) - 1
+        yield outcome

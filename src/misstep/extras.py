@@ -1,0 +1,18 @@
+"""Optional dependencies, named with the command that installs them."""
+
+from importlib.util import find_spec
+
+from misstep.errors import MissingExtraError
+
+_MODULES = {
+    "prm": ("torch", "transformers", "accelerate"),
+    "vllm": ("transformers",),
+}
+
+
+def require(extra: str, purpose: str) -> None:
+    if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
+        raise MissingExtraError(
+            f"{purpose} needs {', '.join(missing)}. In misstep's folder, run: "
+            f'pip install ".[{extra}]"'
+        )

@@ -1,0 +1,1 @@
+"""How each family of PRMs is fed and read. Nothing here needs PyTorch."""

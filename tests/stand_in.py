@@ -1,0 +1,57 @@
+"""A loopback server that answers as a test tells it to."""
+
+import json
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+DROP = object()
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def handle_error(self, request, client_address):
+        pass  # A client that stops a run leaves its other requests unread.
+
+
+@contextmanager
+def serving(answer):
+    """`answer(path, body)` returns a reply, (status, reply), (status, reply, headers) or DROP."""
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            server.requests.append(body)
+            server.keys.add(self.headers["Authorization"])
+            reply = answer(self.path, body)
+            if reply is DROP:
+                self.close_connection = True
+                return
+            status, reply, *headers = reply if isinstance(reply, tuple) else (200, reply)
+            content = json.dumps(reply).encode()
+            self.send_response(status)
+            usual = {"Content-Type": "application/json", "Content-Length": len(content)}
+            for name, value in {**usual, **dict(*headers)}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(content)
+
+        def log_message(self, *arguments):
+            pass
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.keys = [], set()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def failure(status, message, **details):
+    return status, {"error": {"message": message, **details}}, {"retry-after-ms": "1"}

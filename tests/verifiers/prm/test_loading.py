@@ -1,0 +1,95 @@
+import json
+import os
+import pickle
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from support import EXAMPLES, cli, parse_lines
+
+import misstep
+from misstep import InputError
+
+
+def altered(model, folder, change):
+    shutil.copytree(model.folder, folder, dirs_exist_ok=True)
+    weights = {k: v.clone() for k, v in load_file(folder / "model.safetensors").items()}
+    change(weights)
+    save_file(weights, folder / "model.safetensors")
+    return folder
+
+
+def test_a_renamed_copy_from_the_command_line(tiny, tmp_path):
+    model = tiny("qwen-prm")
+    folder = shutil.copytree(model.folder, tmp_path / "my fine-tune")
+    result = cli("check", EXAMPLES / "solutions.jsonl", "-m", folder, "--json")
+    first = next(iter(misstep.read_solutions(EXAMPLES / "solutions.jsonl")))
+    expected = model.reference(first.problem, first.steps)
+    assert parse_lines(result.stdout)[0]["scores"] == pytest.approx(expected, abs=1e-4)
+    assert result.stderr == ""
+
+
+def test_a_plain_language_model_needs_a_family_or_a_known_name(tiny, tmp_path):
+    model = tiny("math-shepherd")
+    with pytest.raises(InputError, match="--family"):
+        misstep.load(model.folder)
+    folder = shutil.copytree(model.folder, tmp_path / "math-shepherd-mistral-7b-prm")
+    assert misstep.check("p", ["a"], folder).scores == pytest.approx(
+        model.reference("p", ["a"]), abs=1e-4
+    )
+
+
+def test_a_real_chat_model_from_the_hub_is_refused():
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    with pytest.raises(InputError, match="has no reward head"):
+        misstep.load(name)
+    with pytest.raises(InputError, match=r"lacks the weight v_head\.summary\.weight"):
+        misstep.load(name, family="skywork")
+    assert (
+        0
+        < misstep.check("2 + 2?", ["It is 4."], misstep.load(name, family="rlhflow")).scores[0]
+        < 1
+    )
+
+
+@pytest.mark.parametrize("weight", ["score.0.bias", "score.2.weight", "model.norm.weight"])
+def test_no_weight_is_left_at_random(tiny, tmp_path, weight):
+    folder = altered(tiny("qwen-rm"), tmp_path, lambda weights: weights.pop(weight))
+    with pytest.raises(InputError, match=f"lacks .*{weight.removeprefix('model.')}"):
+        misstep.check("p", ["a"], folder)
+
+
+def test_a_score_that_underflows_keeps_its_place(tiny, tmp_path):
+    bias = {"score.bias": torch.tensor([5000.0, -5000.0])}
+    folder = altered(tiny("trl"), tmp_path, lambda weights: weights.update(bias))
+    assert misstep.check("p", ["a", "b"], folder).scores == [0, 0]
+
+
+def test_new_weights_in_the_same_folder_are_another_verifier(tiny, tmp_path):
+    folder = altered(tiny("trl"), tmp_path / "prm", lambda weights: None)
+    misstep.check_many(EXAMPLES / "solutions.jsonl", folder, out=tmp_path / "run")
+    altered(tiny("trl"), folder, lambda weights: weights["score.bias"].add_(1))
+    with pytest.raises(misstep.RunError, match="holds a run with verifier"):
+        misstep.check_many(EXAMPLES / "solutions.jsonl", folder, out=tmp_path / "run")
+
+
+def test_a_checkpoints_code_is_never_run(tiny, tmp_path):
+    class Payload:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    folder = shutil.copytree(tiny("skywork").folder, tmp_path / "prm")
+    torch.save({"v_head.summary.weight": Payload()}, folder / "pytorch_model.bin", pickle)
+    with pytest.raises(InputError, match=r"could not read pytorch_model\.bin"):
+        misstep.load(folder)
+    assert not (tmp_path / "ran").exists()
+    (folder / "config.json").write_text(json.dumps({"model_type": "mine"}))
+    with pytest.raises(InputError, match="never runs a checkpoint's own code"):
+        misstep.load(folder, family="skywork")
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setattr("misstep.extras.find_spec", lambda module: None)
+    with pytest.raises(ImportError, match=r'pip install "\.\[prm\]"'):
+        misstep.load("Qwen/Qwen2.5-Math-PRM-7B")
