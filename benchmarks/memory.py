@@ -1,6 +1,6 @@
 """Peak memory and time of `misstep check` as the input grows tenfold.
 
-python benchmarks/memory.py [--count 3400]
+python benchmarks/memory.py [--count 3400] [options of check, such as -m SPEC]
 """
 
 import argparse
@@ -42,7 +42,8 @@ def write_solutions(path, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=3400)
-    count = parser.parse_args().count
+    known, options = parser.parse_known_args()
+    count = known.count
     with tempfile.TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small.jsonl"), Path(scratch, "large.jsonl")
         for path, size in ((small, count), (large, 10 * count)):
@@ -50,7 +51,7 @@ def main():
             pyarrow.parquet.write_table(pyarrow.json.read_json(path), path.with_suffix(".parquet"))
         for suffix in (".jsonl", ".parquet"):
             (time_1, peak_1), (time_10, peak_10) = (
-                measure("check", path.with_suffix(suffix), "--json", "--out", f"{path}{suffix}.run")
+                measure("check", path.with_suffix(suffix), *options, "--json", "--out", f"{path}{suffix}.run")
                 for path in (small, large)
             )
             print(

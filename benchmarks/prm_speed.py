@@ -9,6 +9,7 @@ import argparse
 import random
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -63,7 +64,7 @@ def padded(backbone, head, encodings, size):
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
         hidden = backbone(ids.to(backbone.device), mask.to(backbone.device), use_cache=False)[0]
         for states, (_, reads) in zip(hidden, batch, strict=True):
-            scores += head(states[reads].cpu()).softmax(-1)[:, 1].tolist()
+            scores.append(head(states[reads].cpu()).softmax(-1)[:, 1].tolist())
     return scores
 
 
@@ -88,6 +89,7 @@ def main():
     parser.add_argument("--data", type=Path)
     parser.add_argument("--benchmark", choices=["prmbench", "processbench"], default="prmbench")
     parser.add_argument("--problems", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=2, help="the best round of each way counts")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--save", type=Path)
     parser.add_argument("--vllm", help="a server that runs the model kept by --save")
@@ -104,26 +106,38 @@ def main():
         padded(backbone, head, encodings[:1], 1)
 
     def scores_of(verifier):
-        return [score for verdict in verifier.verify(solutions) for score in verdict.scores]
+        return [verdict.scores for verdict in verifier.verify(solutions)]
+
+    # A harness batches in the file's order, where a problem's solutions lie far apart.
+    order = sorted(range(len(solutions)), key=lambda n: str(solutions[n].id))
+
+    def in_file_order():
+        scores = dict(zip(order, padded(backbone, head, [encodings[n] for n in order], 8), strict=True))
+        return [scores[n] for n in sorted(scores)]
 
     ways = {
+        "misstep": lambda: scores_of(prm),
         "one at a time": lambda: padded(backbone, head, encodings, 1),
-        "padded batches of 8": lambda: padded(backbone, head, encodings, 8),
+        "padded batches of 8, in file order": in_file_order,
+        "padded batches of 8, grouped by problem": lambda: padded(backbone, head, encodings, 8),
     }
+    if arguments.benchmark == "processbench":
+        ways = dict(list(ways.items())[:2])
     if arguments.vllm:
         served = misstep.load(f"vllm:{folder}", base_url=arguments.vllm)
         ways["vLLM"] = lambda: scores_of(served)
 
     tokens, distinct = sum(len(ids) for ids, _ in encodings), PrefixTree(encodings).size
     print(f"{len(solutions)} solutions, {tokens:,} tokens, {distinct:,} distinct")
-    ours, scores = timed(lambda: scores_of(prm))
+    rounds = [{name: timed(way) for name, way in ways.items()} for _ in range(arguments.rounds)]
+    best = {name: min(results[name] for results in rounds) for name in ways}
+    ours, scores = best["misstep"]
+    for name, (seconds, theirs) in best.items():
+        gap = max(abs(a - b) for a, b in zip(chain(*scores), chain(*theirs), strict=True))
+        print(f"{name}: {seconds:.1f} s, ratio {seconds / ours:.2f}, scores within {gap:.0e}")
     weights = sum(w.numel() for w in backbone.layers.parameters() if w.dim() == 2)
     share = 2 * weights * distinct / ours / matrix_speed(arguments.device)
-    print(f"misstep: {ours:.1f} s, {share:.0%} of the machine's matrix speed")
-    for name, way in ways.items():
-        seconds, theirs = timed(way)
-        gap = max(abs(a - b) for a, b in zip(scores, theirs, strict=True))
-        print(f"{name}: {seconds:.1f} s, ratio {seconds / ours:.2f}, scores within {gap:.0e}")
+    print(f"The weight products alone would take {share:.0%} of misstep's time.")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from misstep.verifiers.prm.tree import Batch, Integers
 
 # On a CPU a mask saves no work, so queries go in blocks that each stop at their own last key.
-_CPU_BLOCK = 128
+_CPU_BLOCK = 192
 
 
 @dataclass(frozen=True)

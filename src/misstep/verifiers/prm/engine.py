@@ -25,6 +25,9 @@ class Engine:
         self._budget = batch_tokens or (
             _CPU_BUDGET if backbone.device.type == "cpu" else _GPU_BUDGET
         )
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it
+        # returns each layer's temporaries to the system, and faults them in again.
+        torch.empty(31 << 20, dtype=torch.uint8)
 
     @torch.inference_mode()
     def outputs(self, encodings: Sequence[Encoding]) -> list[Outputs]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import silu
 from torch.utils.checkpoint import checkpoint
 
 from misstep.verifiers.prm.attention import TreeAttention
@@ -91,5 +92,12 @@ def _layer(
     hidden = hidden[plan.queries] + attention.o_proj(
         plan.attend(query, key, value, attention.scaling)
     )
-    hidden = hidden + layer.mlp(layer.post_attention_layernorm(hidden))
+    hidden = hidden + _mlp(layer.mlp, layer.post_attention_layernorm(hidden))
     return hidden, key[plan.carried], value[plan.carried]
+
+
+def _mlp(mlp: Any, hidden: Tensor) -> Any:
+    if torch.is_grad_enabled() or mlp.config.hidden_act != "silu":
+        return mlp(hidden)
+    # The widest tensors of a layer: in place, two are made instead of four.
+    return mlp.down_proj(silu(mlp.gate_proj(hidden), inplace=True).mul_(mlp.up_proj(hidden)))
