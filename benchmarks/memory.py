@@ -51,7 +51,14 @@ def main():
             pyarrow.parquet.write_table(pyarrow.json.read_json(path), path.with_suffix(".parquet"))
         for suffix in (".jsonl", ".parquet"):
             (time_1, peak_1), (time_10, peak_10) = (
-                measure("check", path.with_suffix(suffix), *options, "--json", "--out", f"{path}{suffix}.run")
+                measure(
+                    "check",
+                    path.with_suffix(suffix),
+                    *options,
+                    "--json",
+                    "--out",
+                    f"{path}{suffix}.run",
+                )
                 for path in (small, large)
             )
             print(

@@ -112,7 +112,9 @@ def main():
     order = sorted(range(len(solutions)), key=lambda n: str(solutions[n].id))
 
     def in_file_order():
-        scores = dict(zip(order, padded(backbone, head, [encodings[n] for n in order], 8), strict=True))
+        scores = dict(
+            zip(order, padded(backbone, head, [encodings[n] for n in order], 8), strict=True)
+        )
         return [scores[n] for n in sorted(scores)]
 
     ways = {

@@ -55,3 +55,16 @@ def serving(answer):
 
 def failure(status, message, **details):
     return status, {"error": {"message": message, **details}}, {"retry-after-ms": "1"}
+
+
+def said(*texts, finish="stop", **message):
+    """A chat completion with a choice for each text."""
+    choices = [
+        {"index": n, "finish_reason": finish, "message": {"content": text, **message}}
+        for n, text in enumerate(texts)
+    ]
+    return {"choices": choices, "usage": {"prompt_tokens": 10, "completion_tokens": len(texts)}}
+
+
+def prompt_of(body):
+    return body["messages"][-1]["content"]

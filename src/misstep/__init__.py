@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from misstep.benchmarks.scoreboard import Evaluation
     from misstep.checking import check, check_many
     from misstep.inputs.solutions import read_solutions
+    from misstep.labelling.splitting import split
     from misstep.verifiers.base import Verifier
     from misstep.verifiers.loading import load
 
@@ -36,6 +37,7 @@ __all__ = [
     "evaluate",
     "load",
     "read_solutions",
+    "split",
 ]
 
 # Imported on first use, so that `misstep --help` loads nothing heavy.
@@ -47,6 +49,7 @@ _HOMES = {
     "evaluate": "benchmarks.evaluating",
     "load": "verifiers.loading",
     "read_solutions": "inputs.solutions",
+    "split": "labelling.splitting",
 }
 
 if not TYPE_CHECKING:

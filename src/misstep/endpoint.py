@@ -3,9 +3,9 @@
 import json
 import random
 import re
-import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from time import sleep, time
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -68,16 +68,10 @@ class Endpoint:
 
     def post(self, path: str, body: Mapping[str, Any]) -> Any:
         """The reply's JSON. Raises RequestError for this request alone, or ServerError."""
-        return self._request("post", path, body=body)
-
-    def get(self, path: str) -> Any:
-        return self._request("get", path)
-
-    def _request(self, method: str, path: str, **content: Any) -> Any:
         for attempt in range(_ATTEMPTS):
             wait = None
             try:
-                text = getattr(self._client, method)(path, cast_to=str, **content)
+                text = self._client.post(path, cast_to=str, content=json.dumps(body).encode())
             except openai.APIStatusError as error:
                 problem = self._temporary_problem(error, path)
                 wait = _retry_after(error.response.headers)
@@ -90,9 +84,8 @@ class Endpoint:
                 return self._parsed(text, path)
             if attempt + 1 == _ATTEMPTS or (wait or 0) > _LONGEST_WAIT:
                 break
-            time.sleep(wait or min(_FIRST_WAIT * 2**attempt, 8) * random.uniform(0.75, 1))
-        self._count_failure(problem)
-        raise RequestError(problem, transient=True)
+            sleep(wait or min(_FIRST_WAIT * 2**attempt, 8) * random.uniform(0.75, 1))
+        raise self.failed(problem)
 
     def _parsed(self, text: str, path: str) -> Any:
         try:
@@ -116,9 +109,15 @@ class Endpoint:
             raise ServerError(f"{self.url}{path}: {problem}. {advice}") from None
         if status == 402 or error.code == "insufficient_quota":
             raise ServerError(f"{self.url}: {problem}.") from None
-        if status in (408, 409, 429) or status >= 500:
+        # Older llama.cpp servers refuse n with a 500.
+        if status in (408, 409, 429) or (status >= 500 and "one completion choice" not in problem):
             return problem
         raise RequestError(problem, transient=False, parameter=error.param) from None
+
+    def failed(self, problem: str) -> RequestError:
+        """Note a failure in transit. After many in a row, the run stops."""
+        self._count_failure(problem)
+        return RequestError(problem, transient=True)
 
     def refused(self, error: RequestError) -> None:
         """Note a refusal that the caller cannot mend. If all are refused, the run stops."""
@@ -144,6 +143,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     if (value := headers.get("retry-after", "")).replace(".", "", 1).isdecimal():
         return float(value)
     try:
-        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+        return max(parsedate_to_datetime(value).timestamp() - time(), 0)
     except ValueError:
         return None

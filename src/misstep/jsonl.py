@@ -13,7 +13,7 @@ from misstep.errors import RunError
 
 def encode(value: Any, indent: int | None = None) -> bytes:
     # A lone surrogate has no UTF-8 form; its backslash form is the JSON escape for it.
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    text = json.dumps(value, ensure_ascii=False, indent=indent, default=str)
     return text.encode("utf-8", "backslashreplace") + b"\n"
 
 
@@ -21,7 +21,7 @@ def digest(values: Iterable[Any]) -> str:
     """A short hash of content, whatever file it came from."""
     state = hashlib.sha256()
     for value in values:
-        state.update(json.dumps(value, sort_keys=True).encode() + b"\n")
+        state.update(json.dumps(value, sort_keys=True, default=str).encode() + b"\n")
     return state.hexdigest()[:12]
 
 
@@ -54,7 +54,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._end: int | None = None
+        self._is_sound = False
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """Each entry, after the offset at which it starts."""
@@ -72,14 +72,13 @@ class Journal:
 
     def append(self, entry: dict[str, Any]) -> int:
         """Hand an entry to the operating system, and return its offset."""
-        if self._end is None:
-            self._end = sum(len(line) for _, line in self._lines())
-        offset, line = self._end, encode(entry)
         with self.path.open("ab") as file:
-            if file.tell() != offset:
-                file.truncate(offset)
-            file.write(line)
-        self._end += len(line)
+            if not self._is_sound:
+                file.truncate(sum(len(line) for _, line in self._lines()))
+            self._is_sound = False  # And so it stays, if the disk fills up during this write.
+            offset = file.seek(0, os.SEEK_END)
+            file.write(encode(entry))
+        self._is_sound = True
         return offset
 
     def at(self, offset: int) -> dict[str, Any]:

@@ -18,6 +18,8 @@ MANIFEST = "run.json"
 SOLUTIONS = "solutions.jsonl"
 VERDICTS = "verdicts.jsonl"
 FIGURES = "figures.json"
+OUTPUTS = {"split": SOLUTIONS}
+"""Where each task that generates records leaves them."""
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,22 @@ def read_manifest(folder: Path) -> Manifest:
         raise RunError(f"{folder / MANIFEST} is damaged, or was not written by misstep.") from None
 
 
+def output_of(folder: Path) -> Path:
+    """The file that is meant when a run folder is given as input."""
+    path = folder / OUTPUTS.get(read_manifest(folder).task, SOLUTIONS)
+    if not path.is_file():
+        raise RunError(f"{folder} is unfinished. Run the command that made it again.")
+    return path
+
+
 class StoredRun:
     """A run folder, finished or not, opened for reading."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
+        if self.manifest.task in OUTPUTS:
+            raise RunError(f"{folder} is a run of {self.manifest.task}, and holds no verdicts.")
         self.journal = Journal(folder / VERDICTS)
         self.offsets = array("q", [-1]) * self.manifest.count
         """Where each position's verdict starts in the journal; -1 if it has none yet."""

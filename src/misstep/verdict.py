@@ -72,7 +72,10 @@ class Verdict:
     """Each step's decision, where that is not simply "the redundancy is above 0.5"."""
     outcome: float | None = None
     critiques: list[str] | None = None
+    reasoning: list[str] | None = None
     agreement: float | None = None
+    usage: dict[str, int] | None = None
+    """Counts of a critic's tokens and replies."""
 
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):

@@ -60,7 +60,7 @@ def evaluate(
         if limit is not None and limit < len(items):
             items, partial = sample(items, limit, seed, _stratum), True
 
-    resolved = resolve(verifier)
+    resolved = resolve(verifier)._for_benchmark(task, folder)
     manifest = describe(task, items, resolved, threshold, partial=partial)
     if tune_threshold and manifest.threshold is not None:
         raise InputError("Give --threshold or --tune-threshold, not both.")

@@ -7,6 +7,7 @@ from typing import Protocol
 from misstep.benchmarks import prmbench, processbench
 from misstep.benchmarks.scoreboard import Evaluation, Figures, Summary
 from misstep.benchmarks.statistics import Tally
+from misstep.replies import total_usage, usage_notes
 from misstep.run_format import Item, Manifest
 from misstep.verdict import Verdict
 
@@ -33,6 +34,9 @@ def score(results: Results, manifest: Manifest) -> Evaluation:
     if summary.unjudged:
         reasons = Counter(verdict.reason for _, verdict in results if not verdict.judged)
         summary.notes += [f"Unjudged, {count:,}: {why}." for why, count in reasons.most_common(3)]
+    if usage := total_usage(verdict.usage for _, verdict in results):
+        summary.extras["usage"] = usage
+        summary.notes += usage_notes(usage)
     if manifest.partial:
         summary.warnings.append("Partial run: these figures are not those of the whole set.")
     entries = {

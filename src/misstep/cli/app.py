@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from misstep.cli import check, evaluate
+from misstep.cli import check, evaluate, split
 from misstep.cli.options import with_groups
 from misstep.cli.terminal import complain
 from misstep.errors import MisstepError
@@ -68,7 +68,11 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-_COMMANDS: dict[str, Callable[..., None]] = {"check": check.command, "eval": evaluate.command}
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "check": check.command,
+    "eval": evaluate.command,
+    "split": split.command,
+}
 for _name, _command in _COMMANDS.items():
     app.command(_name)(_guarded(with_groups(_command)))
 

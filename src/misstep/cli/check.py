@@ -1,29 +1,21 @@
 from collections import Counter
 from dataclasses import asdict
-from typing import Annotated
 
 import typer
 
 import misstep
 from misstep.cli import terminal
 from misstep.cli.diagnostics import diagnostic
-from misstep.cli.options import FieldOptions, Json, Out, VerifierOptions, option
+from misstep.cli.options import FieldOptions, Input, Json, Out, Problem, VerifierOptions
 from misstep.tables import counted
 
 
 def command(
-    source: Annotated[
-        str,
-        typer.Argument(
-            metavar="INPUT",
-            help="JSON Lines, JSON, CSV, TSV, Parquet, or a text with one solution. "
-            "- is standard input.",
-        ),
-    ],
+    source: Input,
     *,
     verifier: VerifierOptions,
     fields: FieldOptions,
-    problem: Annotated[str | None, option("Input", "The problem, if the input has none.")] = None,
+    problem: Problem = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -36,12 +28,14 @@ def command(
     # Verdicts that scroll past on the same terminal are their own sign of progress.
     progress = out is not None or not console.is_terminal
     outcomes: Counter[str] = Counter()
+    usage: Counter[str] = Counter()
     for solution, verdict in misstep.check_many(
         solutions, verifier.load(), out=out, progress=progress
     ):
         outcomes[
             {None: "unjudged", -1: "with no error found"}.get(verdict.first_error, "flagged")
         ] += 1
+        usage.update(verdict.usage or {})
         if as_json:
             terminal.print_json(verdict.to_dict())
         else:
@@ -53,4 +47,5 @@ def command(
         terminal.say(f"\n{counted(len(solutions), 'solution')}: {parts}.", "bold")
         if outcomes["with no error found"]:
             terminal.say('"No error found" does not mean that a solution is right.', "dim")
+    terminal.print_usage(usage)
     raise typer.Exit(1 if outcomes["unjudged"] else 0)

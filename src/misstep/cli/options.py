@@ -23,6 +23,20 @@ def option(panel: str, text: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
 
 
+Input = Annotated[
+    str,
+    typer.Argument(
+        metavar="INPUT",
+        help="JSON Lines, JSON, CSV, TSV, Parquet, or a text with one solution; - is stdin.",
+    ),
+]
+Problem = Annotated[str | None, option("Input", "The problem, if the input has none.")]
+Tokenizer = Annotated[str | None, option("Server", "The served model's hub id or folder.")]
+MaxTokens = Annotated[int | None, option("Sampling", "The longest reply.")]
+Temperature = Annotated[float | None, option("Sampling", "The sampling temperature.")]
+TopP = Annotated[float | None, option("Sampling", "The nucleus to sample from.")]
+
+
 @dataclass(frozen=True)
 class FieldOptions:
     problem_field: Annotated[str | None, option("Input", "The field with the problem.")] = None
@@ -31,20 +45,26 @@ class FieldOptions:
 
 
 @dataclass(frozen=True)
-class VerifierOptions:
+class ServerOptions:
+    base_url: Annotated[str | None, option("Server", "The server's address.")] = None
+    concurrency: Annotated[int | None, option("Server", "Requests in flight (16).", min=1)] = None
+    timeout: Annotated[float | None, option("Server", "Seconds for one request (600).")] = None
+
+
+@dataclass(frozen=True)
+class VerifierOptions(ServerOptions):
     model: Annotated[
-        str,
+        str | None,
         option(
             "Verifier",
-            "`symbolic`, a PRM's hub id or folder, `vllm:NAME`, `openai:NAME` or `recorded:PATH`.",
+            "`symbolic` (the default), a PRM's hub id or folder, `vllm:NAME`, `openai:NAME` or "
+            "`recorded:PATH`.",
             "--model",
             "-m",
             metavar="SPEC",
         ),
-    ] = "symbolic"
-    threshold: Annotated[
-        float | None, option("Verifier", "A step passes when its score is above this.")
     ] = None
+    threshold: Annotated[float | None, option("Verifier", "A step passes above this score.")] = None
     family: Annotated[str | None, option("PRM", "The input format, if the files do not tell.")] = (
         None
     )
@@ -54,17 +74,18 @@ class VerifierOptions:
     step_separator: Annotated[str | None, option("PRM", "What a TRL model was trained with.")] = (
         None
     )
-    base_url: Annotated[str | None, option("Server", "The server's address.")] = None
-    concurrency: Annotated[int | None, option("Server", "Requests in flight; 16 by default.")] = (
-        None
-    )
-    tokenizer: Annotated[str | None, option("Server", "The served model's hub id or folder.")] = (
-        None
-    )
+    tokenizer: Tokenizer = None
+    protocol: Annotated[str | None, option("Critic", "`first-error` or `per-step`.")] = None
+    prompt: Annotated[Path | None, option("Critic", "A template of your own.")] = None
+    reading: Annotated[str | None, option("Critic", "`official` or `lenient`.")] = None
+    votes: Annotated[int | None, option("Critic", "Replies for each solution (1).")] = None
+    max_tokens: MaxTokens = None
+    temperature: Temperature = None
+    top_p: TopP = None
 
     def load(self) -> "misstep.Verifier":
         options = asdict(self)
-        return misstep.load(options.pop("model"), **options)
+        return misstep.load(options.pop("model") or "symbolic", **options)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

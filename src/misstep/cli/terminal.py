@@ -2,9 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
@@ -12,6 +13,7 @@ from rich.text import Text
 
 import misstep
 from misstep import jsonl
+from misstep.replies import total_usage, usage_notes
 from misstep.tables import Table
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -31,7 +33,7 @@ def say(text: str, style: str = "") -> None:
 
 
 def complain(message: str) -> None:
-    console(stderr=True).print(Text(safe(message), "red"), soft_wrap=True)
+    remark(message, "red")
 
 
 def print_json(value: Any) -> None:
@@ -66,4 +68,22 @@ def print_evaluation(evaluation: "misstep.Evaluation", as_json: bool) -> None:
             say(note, "dim")
         say(f"Signature: {evaluation['signature']}")
     for warning in evaluation["warnings"]:
-        console(stderr=True).print(Text(safe(f"Warning: {warning}"), "yellow"), soft_wrap=True)
+        remark(f"Warning: {warning}", "yellow")
+
+
+def remark(message: str, style: str = "dim") -> None:
+    """On standard error, where it disturbs no JSON."""
+    console(stderr=True).print(Text(safe(message), style), soft_wrap=True)
+
+
+def print_usage(usage: Mapping[str, int]) -> None:
+    for note in usage_notes(usage):
+        remark(note)
+
+
+def finish_generation(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Report tokens and failures, and exit with 1 if there were any failures."""
+    print_usage(total_usage(row.get("usage") for row in rows))
+    if failed := [row for row in rows if row.get("failed")]:
+        complain(f"{len(failed):,} of {len(rows):,} failed; the first: {failed[0]['reason']}")
+        raise typer.Exit(1)

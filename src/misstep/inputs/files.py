@@ -14,6 +14,7 @@ from typing import IO, Any
 from misstep.errors import InputError
 from misstep.inputs import delimited
 from misstep.inputs.record import Record, normal_name
+from misstep.run_format import is_run, output_of
 
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{)')
 _SPACE = re.compile(r"\s*")
@@ -32,6 +33,8 @@ class RecordFile:
     def __init__(self, source: str | Path, expected: Iterable[str]) -> None:
         self._expected = frozenset(map(normal_name, expected))
         self._path = Path(source).expanduser()
+        if is_run(self._path):
+            self._path = source = output_of(self._path)
         self._suffix = self._path.suffix.lower()
         self.name = "standard input" if str(source) == "-" else str(source)
         if str(source) == "-":

@@ -148,11 +148,27 @@ class SolutionFile:
         return self._count
 
     def __iter__(self) -> Iterator[Solution]:
+        return (solution for solution, _ in self._with_records())
+
+    def _with_records(self) -> Iterator[tuple[Solution, Record]]:
         for position, record in enumerate(self._records):
             solution = self._fields.solution(record, position, self._problem)
             if self._problem and solution.problem != self._problem:
                 raise InputError(f"{record.where} states its own problem. Leave out --problem.")
-            yield solution
+            yield solution, record
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        """Each solution in the standard layout, followed by its record's other fields."""
+        for solution, record in self._with_records():
+            used = {
+                "id",
+                "problem",
+                "steps",
+                *map(normal_name, filter(None, astuple(self._fields))),
+            }
+            used.update([] if self._fields.solution_field else [*_TEXT_NAMES, "messages"])
+            rest = {k: value for k, value in record.fields.items() if normal_name(k) not in used}
+            yield solution.to_dict() | rest
 
 
 def read_solutions(

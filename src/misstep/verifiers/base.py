@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from misstep.errors import InputError
 from misstep.solution import Solution, obstacle
@@ -53,6 +53,10 @@ class BaseVerifier:
     def _identity(self) -> dict[str, str]:
         """All that decides the scores. A run folder is resumed only if this is unchanged."""
         raise NotImplementedError
+
+    def _for_benchmark(self, benchmark: str, data: Path | None) -> Self:
+        """This verifier, following the benchmark's protocol if it has a choice."""
+        return self
 
     def _stream(
         self, jobs: Iterable[Job], folder: Path | None = None

@@ -29,7 +29,8 @@ def load(
     for name in options:
         if name not in accepted:
             flags = ", ".join(map(_flag, ["threshold", *(n for n in accepted if n != "api_key")]))
-            raise InputError(f"{_flag(name)} does not apply to {spec}, which takes {flags}.")
+            named = spec.partition("@http")[0]
+            raise InputError(f"{_flag(name)} does not apply to {named}, which takes {flags}.")
     if options.get("concurrency", 1) < 1:
         raise InputError("--concurrency must be at least 1.")
     verifier = build(*arguments, **options)
@@ -53,6 +54,10 @@ def _builder(spec: str) -> tuple[Callable[..., BaseVerifier], list[str]]:
         from misstep.verifiers.recorded import Recorded
 
         return Recorded, [rest]
+    if kind == "openai" and rest:
+        from misstep.verifiers.critic.critic import Critic
+
+        return Critic, [rest]
     if kind == "vllm" and rest:
         require("vllm", "Building a served PRM's input")
         from misstep.verifiers.prm.vllm import VllmPrm

@@ -1,22 +1,26 @@
 """Verdicts that exist already: ours, ProcessBench's output, or PRMBench's results."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from misstep import jsonl
 from misstep.errors import InputError, MisstepError
+from misstep.inputs import opencompass
 from misstep.inputs.cells import unpacked
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record
 from misstep.inputs.solutions import Fields
+from misstep.replies import Reply
 from misstep.run_format import StoredRun, is_run
 from misstep.solution import Solution
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.critic.reading import checked_reading, first_error_verdict
 
+_OTHER_STEPS = "the verdict recorded for this id is of other steps"
 _NAMES = ("id", "idx", "prediction", "first_error", "scores", "status")
 
 
@@ -37,7 +41,9 @@ class Recorded(BaseVerifier):
     _own_threshold = "as recorded"
     _window = 256
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, reading: str | None = None) -> None:
+        """With `reading`, raw critiques are read anew, even where a decision is recorded."""
+        self._reading = checked_reading(reading)
         self._path = Path(path).expanduser()
         self._entries: dict[str, list[_Entry]] = {}
         self._origin: dict[str, str] = {}
@@ -47,10 +53,13 @@ class Recorded(BaseVerifier):
     def _identity(self) -> dict[str, str]:
         content = jsonl.digest(e.content for entries in self._entries.values() for e in entries)
         name = self._origin.get("verifier", self._path.resolve().name)
-        return {**self._origin, "verifier": f"recorded:{name}#{content}"}
+        reading = {"reading": self._reading} if self._reading else {}
+        return {**self._origin, "verifier": f"recorded:{name}#{content}", **reading}
 
     def _read(self) -> Iterator[_Entry]:
         if is_run(self._path):
+            if self._reading:
+                raise InputError("--reading applies to raw critiques, not to a run folder.")
             run = StoredRun(self._path)
             self._origin = run.manifest.verifier
             self._own_threshold = f"as recorded: {run.manifest.threshold_label}"
@@ -60,19 +69,49 @@ class Recorded(BaseVerifier):
         files = [self._path]
         if self._path.is_dir():
             files = sorted([*self._path.glob("*_error.jsonl"), *self._path.glob("*_correct.jsonl")])
+            files = files or sorted(filter(opencompass.is_predictions, self._path.iterdir()))
             files = files or sorted(self._path.glob("*.json*"))
             # ProcessBench's script leaves an empty file for a kind of solution that did not occur.
             files = [file for file in files if file.stat().st_size]
             if not files:
                 raise InputError(f"{self._path} is no run folder, and holds no JSON Lines files.")
-        for file in files:
+        for prediction in opencompass.predictions(files):
+            read = partial(self._critiqued, prediction.replies, prompt=prediction.prompt)
+            yield _Entry(prediction.id, read, jsonl.digest([prediction.id, prediction.replies]))
+        for file in (file for file in files if not opencompass.is_predictions(file)):
             for record in RecordFile(file, _NAMES):
                 try:
-                    yield _entry(record)
+                    yield (
+                        self._with_critiques(record)
+                        if record.get("generated_critique") is not None
+                        else _entry(record)
+                    )
                 except (MisstepError, TypeError, ValueError, LookupError) as error:
                     if str(error).startswith(record.where):
                         raise
                     raise record.error(f"not a readable verdict ({error}).") from None
+
+    def _with_critiques(self, record: Record) -> _Entry:
+        given = unpacked(record.get("generated_critique"))
+        texts = [str(text or "") for text in given] if isinstance(given, list) else [str(given)]
+        entry = _entry(Record(record.where, {"prediction": None, **record.fields}))
+
+        def verdict(solution: Solution) -> Verdict:
+            read = self._critiqued(texts, solution)
+            if self._reading or "prediction" not in record:
+                return read
+            decided = entry.verdict(solution)
+            if decided.first_error == read.first_error:
+                return read
+            return replace(decided, critiques=read.critiques, usage=read.usage)
+
+        return replace(entry, verdict=verdict, content=jsonl.digest([entry.content, texts]))
+
+    def _critiqued(self, texts: list[str], solution: Solution, prompt: str = "") -> Verdict:
+        if "<paragraph_0>" in prompt and not all(step.strip() in prompt for step in solution.steps):
+            return Verdict.unjudged(solution, _OTHER_STEPS)
+        replies = [Reply.from_text(text) for text in texts or [""]]
+        return first_error_verdict(solution, replies, self._reading or "official", {})
 
     def _judge_batch(self, solutions: list[Solution]) -> list[Verdict]:
         return [self._look_up(solution) for solution in solutions]
@@ -84,7 +123,7 @@ class Recorded(BaseVerifier):
         steps = jsonl.digest(solution.steps)
         entries = [entry for entry in entries if entry.steps in (None, steps)]
         if not entries:
-            return Verdict.unjudged(solution, "the verdict recorded for this id is of other steps")
+            return Verdict.unjudged(solution, _OTHER_STEPS)
         if not entries[0].first_wins and len({entry.content for entry in entries}) > 1:
             return Verdict.unjudged(solution, "this id is recorded with different verdicts")
         return entries[0].verdict(solution)

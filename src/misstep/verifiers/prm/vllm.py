@@ -31,13 +31,14 @@ class VllmPrm(BaseVerifier):
         tokenizer: str | None = None,
         family: str | None = None,
         concurrency: int = 16,
+        timeout: float = 600,
         api_key: str | None = None,
     ) -> None:
         self._name, url = split_address(target, base_url)
         if url is None:
             raise InputError("vllm:NAME needs the server's address: --base-url http://HOST:PORT")
         root = url.rstrip("/").removesuffix("/v1")
-        self._endpoint = Endpoint(root, api_key or os.environ.get(_KEY), _KEY)
+        self._endpoint = Endpoint(root, api_key or os.environ.get(_KEY), _KEY, timeout)
         try:
             checkpoint = Checkpoint(tokenizer or self._name)
         except InputError as error:

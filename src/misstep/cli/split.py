@@ -1,0 +1,50 @@
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.options import FieldOptions, Input, Json, MaxTokens, Out, Problem, ServerOptions
+from misstep.tables import counted
+
+
+def command(
+    source: Input,
+    *,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", "-m", metavar="openai:NAME", help="Let a model place the breaks."),
+    ] = None,
+    server: ServerOptions,
+    max_tokens: MaxTokens = None,
+    fields: FieldOptions,
+    problem: Problem = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Turn free text into steps.
+
+    Example: `misstep split answers.csv --json > steps.jsonl`
+    """
+    rows = misstep.split(
+        source,
+        model,
+        problem=problem,
+        fields=asdict(fields),
+        max_tokens=max_tokens,
+        out=out,
+        progress=True,
+        **asdict(server),
+    )
+    for row in rows:
+        if as_json:
+            terminal.print_json(row)
+            continue
+        why = f" ({row['reason']})" if "reason" in row else ""
+        terminal.say(
+            f"{row['id']}: {counted(len(row['steps']), 'step')}, by {row['split']}{why}", "bold"
+        )
+        for number, step in enumerate(row["steps"], 1):
+            terminal.say(f"{number:3}. " + step.replace("\n", "\n     "))
+    terminal.finish_generation(rows)

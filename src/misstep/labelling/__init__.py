@@ -1,0 +1,1 @@
+"""Making solutions, steps and step labels."""

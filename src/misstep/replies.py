@@ -1,0 +1,61 @@
+"""A language model's reply, and the totals of many."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    reasoning: str = ""
+    cut_off: bool = False
+
+    @classmethod
+    def from_choice(cls, choice: Mapping[str, Any]) -> Self:
+        cut_off = choice.get("finish_reason") in ("length", "content_filter")
+        if "message" not in choice:
+            return cls(str(choice["text"] or ""), "", cut_off)
+        message = choice["message"]
+        content = message.get("content") or ""
+        if isinstance(content, list):
+            content = "".join(part.get("text", "") for part in content)
+        reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
+        return cls.from_text(content, str(reasoning), cut_off)
+
+    @classmethod
+    def from_text(cls, text: str, reasoning: str = "", cut_off: bool = False) -> Self:
+        """Takes <think>…</think> out of the answer. The template may have opened it."""
+        thought, closed, answer = text.rpartition("</think>")
+        answer, opened, unfinished = answer.partition("<think>")
+        if not (closed or opened):
+            return cls(text, reasoning, cut_off)
+        thought = f"{reasoning}{thought.replace('<think>', '')}{unfinished}".strip()
+        return cls(answer.strip(), thought, cut_off)
+
+
+def total_usage(usages: Iterable[Mapping[str, int] | None]) -> dict[str, int]:
+    total: Counter[str] = Counter()
+    for usage in usages:
+        total.update(usage or {})
+    return dict(total)
+
+
+def usage_notes(usage: Mapping[str, int]) -> list[str]:
+    """What a person should know about a run's replies."""
+    notes = []
+    if "unreadable" in usage:
+        recovered = f", and a lenient reading would recover {usage.get('recoverable', 0):,}"
+        notes.append(
+            f"Of {usage['replies']:,} replies, {usage['unreadable']:,} could not be read"
+            f"{recovered if 'recoverable' in usage else ''}."
+        )
+    if usage.get("prompt_tokens"):
+        notes.append(f"Tokens: {usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out.")
+    notes += [
+        f"The server refused {name.removeprefix('without_')}: {count:,} replies used its default."
+        for name, count in usage.items()
+        if name.startswith("without_")
+    ]
+    return notes

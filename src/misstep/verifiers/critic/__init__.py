@@ -1,0 +1,1 @@
+"""A language model, prompted to judge solutions."""

@@ -1,0 +1,46 @@
+"""Through `transformers serve` and a real, if small, language model."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from real_server import CHAT_MODEL, started
+from support import cli, read_lines
+
+import misstep
+
+
+@pytest.fixture(scope="module")
+def model():
+    command = [Path(sys.executable).with_name("transformers"), "serve", CHAT_MODEL]
+    with started(
+        *command, "--host", "127.0.0.1", "--dtype", "float32", OMP_NUM_THREADS="1"
+    ) as server:
+        yield f"openai:{CHAT_MODEL}@{server.url}/v1"
+
+
+@pytest.mark.parametrize("votes", [1, 2])
+def test_processbench_items_are_critiqued(model, data, tmp_path, votes):
+    options = ["--subset", "gsm8k", "--limit", 2, "--votes", votes, "--max-tokens", 12]
+    cli(
+        "eval",
+        "processbench",
+        "--data",
+        data / "processbench",
+        "-m",
+        model,
+        *options,
+        "--out",
+        tmp_path,
+    )
+    verdicts = read_lines(tmp_path / "verdicts.jsonl")
+    assert [len(verdict["critiques"]) for verdict in verdicts] == [votes, votes]
+    for verdict in verdicts:
+        assert verdict["usage"]["prompt_tokens"] > 100 * votes
+        # Twelve tokens hold no whole critique, and that must never pass for "clean".
+        assert verdict["status"] == "unjudged" or "boxed" in "".join(verdict["critiques"])
+
+
+def test_a_wrong_model_name_stops_the_run(model):
+    with pytest.raises(misstep.ServerError, match="model's name"):
+        misstep.check("p", ["a"], model.replace(CHAT_MODEL, "another"))
