@@ -88,8 +88,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--benchmark", choices=["prmbench", "processbench"], default="prmbench")
-    parser.add_argument("--problems", type=int, default=4)
-    parser.add_argument("--rounds", type=int, default=2, help="the best round of each way counts")
+    parser.add_argument("--problems", type=int, default=12)
+    parser.add_argument("--rounds", type=int, default=1, help="the best round of each way counts")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--save", type=Path)
     parser.add_argument("--vllm", help="a server that runs the model kept by --save")
@@ -120,8 +120,7 @@ def main():
     ways = {
         "misstep": lambda: scores_of(prm),
         "one at a time": lambda: padded(backbone, head, encodings, 1),
-        "padded batches of 8, in file order": in_file_order,
-        "padded batches of 8, grouped by problem": lambda: padded(backbone, head, encodings, 8),
+        "padded batches of 8": in_file_order,
     }
     if arguments.benchmark == "processbench":
         ways = dict(list(ways.items())[:2])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from real_server import CHAT_MODEL, started
-from support import cli, read_lines
+from support import cli, read_lines, write_lines
 
 import misstep
 
@@ -44,3 +44,14 @@ def test_processbench_items_are_critiqued(model, data, tmp_path, votes):
 def test_a_wrong_model_name_stops_the_run(model):
     with pytest.raises(misstep.ServerError, match="model's name"):
         misstep.check("p", ["a"], model.replace(CHAT_MODEL, "another"))
+
+
+def test_from_problems_to_a_pool_to_a_table(model, tiny, tmp_path):
+    problems = write_lines(tmp_path / "sums.jsonl", [{"problem": "What is 1 + 1?", "answer": "2"}])
+    cli("sample", problems, "-m", model, "-n", 2, "--max-tokens", 16, "--out", tmp_path / "pool")
+    [row] = read_lines(tmp_path / "pool" / "pool.jsonl")
+    assert [bool(text.strip()) for text in row["candidates"]] == [True, True]
+    result = cli("eval", "bon", "--data", tmp_path / "pool", "-m", tiny("qwen-prm").folder)
+    assert result.exit_code == 0
+    assert "Best of 2" in result.stdout
+    assert "prompt:qwen-prm" in result.stdout

@@ -12,15 +12,20 @@ from misstep.verdict import Finding, Verdict
 from misstep.version import __version__
 
 if TYPE_CHECKING:
+    from misstep.answers.comparison import same_answer
+    from misstep.answers.extraction import final_answer
     from misstep.benchmarks.evaluating import evaluate
     from misstep.benchmarks.scoreboard import Evaluation
     from misstep.checking import check, check_many
     from misstep.inputs.solutions import read_solutions
+    from misstep.labelling.sampling import sample
     from misstep.labelling.splitting import split
+    from misstep.selection import Choice, select
     from misstep.verifiers.base import Verifier
     from misstep.verifiers.loading import load
 
 __all__ = [
+    "Choice",
     "Evaluation",
     "Finding",
     "InputError",
@@ -35,20 +40,29 @@ __all__ = [
     "check",
     "check_many",
     "evaluate",
+    "final_answer",
     "load",
     "read_solutions",
+    "same_answer",
+    "sample",
+    "select",
     "split",
 ]
 
 # Imported on first use, so that `misstep --help` loads nothing heavy.
 _HOMES = {
+    "Choice": "selection",
     "Evaluation": "benchmarks.scoreboard",
     "Verifier": "verifiers.base",
     "check": "checking",
     "check_many": "checking",
     "evaluate": "benchmarks.evaluating",
+    "final_answer": "answers.extraction",
     "load": "verifiers.loading",
     "read_solutions": "inputs.solutions",
+    "same_answer": "answers.comparison",
+    "sample": "labelling.sampling",
+    "select": "selection",
     "split": "labelling.splitting",
 }
 

@@ -51,6 +51,8 @@ def usage_notes(usage: Mapping[str, int]) -> list[str]:
             f"Of {usage['replies']:,} replies, {usage['unreadable']:,} could not be read"
             f"{recovered if 'recoverable' in usage else ''}."
         )
+    if usage.get("cut_off"):
+        notes.append(f"{usage['cut_off']:,} of {usage['replies']:,} replies were cut off.")
     if usage.get("prompt_tokens"):
         notes.append(f"Tokens: {usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out.")
     notes += [

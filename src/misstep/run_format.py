@@ -18,7 +18,7 @@ MANIFEST = "run.json"
 SOLUTIONS = "solutions.jsonl"
 VERDICTS = "verdicts.jsonl"
 FIGURES = "figures.json"
-OUTPUTS = {"split": SOLUTIONS}
+OUTPUTS = {"split": SOLUTIONS, "sample": "pool.jsonl"}
 """Where each task that generates records leaves them."""
 
 

@@ -1,29 +1,29 @@
 """Measuring a verifier on a benchmark."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from misstep import jsonl
-from misstep.benchmarks import labelled, prmbench_data
-from misstep.benchmarks.sampling import sample
+from misstep.benchmarks import labelled
+from misstep.benchmarks.loading import Request
 from misstep.benchmarks.scoreboard import Evaluation
 from misstep.benchmarks.scoring import score
 from misstep.benchmarks.thresholds import best_threshold
 from misstep.errors import InputError
-from misstep.inputs.record import quoted
 from misstep.inputs.solutions import Fields
-from misstep.run_format import FIGURES, Item
+from misstep.run_format import FIGURES
 from misstep.runs.folder import claimed
 from misstep.runs.judging import describe, judge, with_threshold
-from misstep.verifiers.loading import VerifierLike, resolve
+from misstep.verifiers.given import pool_verifier
+from misstep.verifiers.loading import VerifierLike
 
 
 def evaluate(
     benchmark: str | Path,
-    verifier: VerifierLike = "symbolic",
+    verifier: VerifierLike | None = None,
     *,
-    data: str | Path | None = None,
+    data: str | Path | Sequence[str | Path] | None = None,
     subset: str | Sequence[str] | None = None,
     limit: int | None = None,
     seed: int = 0,
@@ -32,36 +32,33 @@ def evaluate(
     out: str | Path | None = None,
     official_out: str | Path | None = None,
     progress: bool = False,
-    **fields: str | None,
+    problem_field: str | None = None,
+    solution_field: str | None = None,
+    id_field: str | None = None,
 ) -> Evaluation:
-    """A verifier's figures on "processbench", "prmbench" or a labelled file.
+    """A verifier's figures on "processbench", "prmbench", "bon" or a labelled file.
 
-    The arguments are those of `misstep eval`. `fields` are `problem_field`, `solution_field` and
-    `id_field`, for a labelled file.
+    The arguments are those of `misstep eval`. For "bon", `data` is one pool or several, and without
+    a `verifier` their own scores are used. Otherwise the default is the built-in checker.
     """
-    if unknown := fields.keys() - vars(Fields()):
-        raise TypeError(f"evaluate() got an unexpected keyword argument {min(unknown)!r}")
-    name = str(benchmark).lower()
-    task = name if name in ("processbench", "prmbench") else "labelled"
-    folder = None if data is None else Path(data).expanduser()
-    wanted = [subset] if isinstance(subset, str) else list(subset or [])
-    wanted = [part.strip() for entry in wanted for part in entry.split(",")]
-    if task != "labelled" and Fields(**fields) != Fields():
-        raise InputError(f"Field names apply to a labelled file, not to {task}.")
-    if task == "prmbench":
-        if official_out:
-            raise InputError("--official-out writes ProcessBench's files, not PRMBench's.")
-        items, partial = _prmbench(folder, wanted, limit, seed)
-    else:
-        if task == "processbench":
-            items, partial = _processbench(folder, wanted)
-        else:
-            items, partial = _labelled(benchmark, folder, wanted, Fields(**fields))
-        if limit is not None and limit < len(items):
-            items, partial = sample(items, limit, seed, _stratum), True
-
-    resolved = resolve(verifier)._for_benchmark(task, folder)
+    paths = [data] if isinstance(data, str | Path) else list(data or [])
+    subsets = [subset] if isinstance(subset, str) else list(subset or [])
+    request = Request(
+        [Path(path).expanduser() for path in paths],
+        [part.strip() for entry in subsets for part in entry.split(",")],
+        limit,
+        seed,
+        Fields(problem_field, solution_field, id_field),
+    )
+    task, items, partial, pool = request.load(benchmark)
+    if task in ("prmbench", "bon") and (official_out or tune_threshold):
+        raise InputError(f"--official-out and --tune-threshold are for ProcessBench, not {task}.")
+    resolved = pool_verifier(pool, verifier)._for_benchmark(task, request.folder)
     manifest = describe(task, items, resolved, threshold, partial=partial)
+    if task == "bon" and manifest.threshold is not None:
+        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
+    if task == "bon":
+        manifest = replace(manifest, threshold_label="none")
     if tune_threshold and manifest.threshold is not None:
         raise InputError("Give --threshold or --tune-threshold, not both.")
     if tune_threshold and not any(item.labels.get("subset") == "gsm8k" for item in items):
@@ -78,47 +75,3 @@ def evaluate(
     if official_out is not None:
         labelled.write_official(Path(official_out).expanduser(), results)
     return evaluation
-
-
-def _stratum(item: Item) -> tuple[str, bool]:
-    return item.labels["subset"], item.labels["label"] == -1
-
-
-def _chosen(wanted: list[str], known: Sequence[str]) -> list[str]:
-    spellings = {name.lower() for name in known}
-    for name in wanted:
-        if name.lower() not in spellings:
-            raise InputError(f'There is no subset "{name}". There are {quoted(known)}.')
-    return [name for name in known if not wanted or name.lower() in map(str.lower, wanted)]
-
-
-def _processbench(folder: Path | None, wanted: list[str]) -> tuple[list[Item], bool]:
-    items = labelled.read_processbench(folder, _chosen(wanted, labelled.SUBSETS))
-    return items, Counter(item.labels["subset"] for item in items) != Counter(labelled.SIZES)
-
-
-def _prmbench(
-    folder: Path | None, wanted: list[str], limit: int | None, seed: int
-) -> tuple[list[Item], bool]:
-    short = {code: name for group in prmbench_data.GROUPS.values() for name, code in group.items()}
-    categories = _chosen(
-        [short.get(name.upper(), name) for name in wanted], prmbench_data.CATEGORIES
-    )
-    items = prmbench_data.narrowed(prmbench_data.read_prmbench(folder), categories, limit, seed)
-    if not items:
-        raise InputError(f"The data has no items in {quoted(categories)}.")
-    scored = sum(item.labels["category"] != prmbench_data.TWIN for item in items)
-    return items, scored != prmbench_data.SIZE
-
-
-def _labelled(
-    path: str | Path, folder: Path | None, wanted: list[str], fields: Fields
-) -> tuple[list[Item], bool]:
-    if str(path) != "-" and not Path(path).expanduser().exists():
-        raise InputError(f'"{path}" is neither a benchmark (processbench, prmbench) nor a file.')
-    if folder:
-        raise InputError(f"{path} is the data already. Leave out --data.")
-    whole = labelled.read_labelled(path, fields, "all")
-    subsets = _chosen(wanted, list(dict.fromkeys(item.labels["subset"] for item in whole)))
-    items = [item for item in whole if item.labels["subset"] in subsets]
-    return items, len(items) < len(whole)

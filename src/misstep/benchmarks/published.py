@@ -41,6 +41,14 @@ PRMBENCH = {
     "Math-Shepherd-PRM-7B": 47.0,
 }
 
+BEST_OF_8 = (
+    "Published, for Qwen2.5-Math-7B-Instruct on Qwen's seven sets (arXiv 2501.07301): majority "
+    "66.2, Qwen2.5-Math-PRM-7B 67.6, -72B 69.3, oracle 74.7."
+)
+LOWEST_ON_LAST_STEP = (
+    "Published: 17.5 for Qwen2.5-Math-PRM-7B, and over 40 for PRMs that mostly judge the outcome."
+)
+
 
 def nearest(
     published: Mapping[str, float], ours: float | None, verifier: str, metric: str, source: str

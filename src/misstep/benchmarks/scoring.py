@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
-from misstep.benchmarks import prmbench, processbench
+from misstep.benchmarks import best_of_n, prmbench, processbench
 from misstep.benchmarks.scoreboard import Evaluation, Figures, Summary
 from misstep.benchmarks.statistics import Tally
 from misstep.replies import total_usage, usage_notes
@@ -24,6 +24,7 @@ SCORERS: dict[str, Scorer] = {
     "processbench": processbench,
     "labelled": processbench,
     "prmbench": prmbench,
+    "bon": best_of_n,
 }
 
 

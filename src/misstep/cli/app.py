@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from misstep.cli import check, evaluate, split
+from misstep.cli import check, evaluate, sample, select, split
 from misstep.cli.options import with_groups
 from misstep.cli.terminal import complain
 from misstep.errors import MisstepError
@@ -71,6 +71,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 _COMMANDS: dict[str, Callable[..., None]] = {
     "check": check.command,
     "eval": evaluate.command,
+    "select": select.command,
+    "sample": sample.command,
     "split": split.command,
 }
 for _name, _command in _COMMANDS.items():

@@ -11,12 +11,16 @@ from misstep.cli.options import FieldOptions, Json, Out, Seed, VerifierOptions, 
 
 def command(
     benchmark: Annotated[
-        str, typer.Argument(help="`processbench`, `prmbench`, or a file of labelled solutions.")
+        str,
+        typer.Argument(help="`processbench`, `prmbench`, `bon`, or a file of labelled solutions."),
     ],
     *,
     verifier: VerifierOptions,
     fields: FieldOptions,
-    data: Annotated[Path | None, option("Input", "A local copy of the benchmark.")] = None,
+    data: Annotated[
+        list[Path] | None,
+        option("Input", "A local copy of the benchmark; for `bon` a pool, and may be repeated."),
+    ] = None,
     subset: Annotated[
         list[str] | None, option("Input", "Only this subset or category; may be repeated.")
     ] = None,
@@ -37,7 +41,7 @@ def command(
     """
     evaluation = misstep.evaluate(
         benchmark,
-        verifier.load(),
+        verifier.load_if_given(),
         data=data,
         subset=subset,
         limit=limit,

@@ -33,15 +33,23 @@ Input = Annotated[
 Problem = Annotated[str | None, option("Input", "The problem, if the input has none.")]
 Tokenizer = Annotated[str | None, option("Server", "The served model's hub id or folder.")]
 MaxTokens = Annotated[int | None, option("Sampling", "The longest reply.")]
-Temperature = Annotated[float | None, option("Sampling", "The sampling temperature.")]
-TopP = Annotated[float | None, option("Sampling", "The nucleus to sample from.")]
+Policy = Annotated[str, typer.Option("--model", "-m", metavar="openai:NAME", help="Who solves.")]
+ProblemField = Annotated[str | None, option("Input", "The field with the problem.")]
+IdField = Annotated[str | None, option("Input", "The field with the id.")]
 
 
 @dataclass(frozen=True)
 class FieldOptions:
-    problem_field: Annotated[str | None, option("Input", "The field with the problem.")] = None
+    problem_field: ProblemField = None
     solution_field: Annotated[str | None, option("Input", "The field with the solution.")] = None
-    id_field: Annotated[str | None, option("Input", "The field with the id.")] = None
+    id_field: IdField = None
+
+
+@dataclass(frozen=True)
+class SamplingOptions:
+    max_tokens: MaxTokens = None
+    temperature: Annotated[float | None, option("Sampling", "The sampling temperature.")] = None
+    top_p: Annotated[float | None, option("Sampling", "The nucleus to sample from.")] = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class ServerOptions:
 
 
 @dataclass(frozen=True)
-class VerifierOptions(ServerOptions):
+class _ModelOptions:
     model: Annotated[
         str | None,
         option(
@@ -79,9 +87,13 @@ class VerifierOptions(ServerOptions):
     prompt: Annotated[Path | None, option("Critic", "A template of your own.")] = None
     reading: Annotated[str | None, option("Critic", "`official` or `lenient`.")] = None
     votes: Annotated[int | None, option("Critic", "Replies for each solution (1).")] = None
-    max_tokens: MaxTokens = None
-    temperature: Temperature = None
-    top_p: TopP = None
+
+
+# A dataclass lists the fields of its last base first.
+@dataclass(frozen=True)
+class VerifierOptions(ServerOptions, SamplingOptions, _ModelOptions):
+    def load_if_given(self) -> "misstep.Verifier | None":
+        return None if self == VerifierOptions() else self.load()
 
     def load(self) -> "misstep.Verifier":
         options = asdict(self)

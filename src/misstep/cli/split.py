@@ -31,10 +31,10 @@ def command(
         source,
         model,
         problem=problem,
-        fields=asdict(fields),
         max_tokens=max_tokens,
         out=out,
         progress=True,
+        **asdict(fields),
         **asdict(server),
     )
     for row in rows:

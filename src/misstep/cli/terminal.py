@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -14,6 +15,7 @@ from rich.text import Text
 import misstep
 from misstep import jsonl
 from misstep.replies import total_usage, usage_notes
+from misstep.run_format import output_of
 from misstep.tables import Table
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -79,6 +81,14 @@ def remark(message: str, style: str = "dim") -> None:
 def print_usage(usage: Mapping[str, int]) -> None:
     for note in usage_notes(usage):
         remark(note)
+
+
+def print_records(rows: Sequence[Any], out: Path | None, as_json: bool, summary: str) -> None:
+    """Generated records go to standard output, unless a run folder has them."""
+    if as_json or out is None:
+        for row in rows:
+            print_json(row)
+    remark(f"{summary}: {output_of(out.expanduser())}" if out else f"{summary}.", "")
 
 
 def finish_generation(rows: Sequence[Mapping[str, Any]]) -> None:

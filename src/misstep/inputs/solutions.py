@@ -37,7 +37,7 @@ class Fields:
 
     def solution(self, record: Record, position: int, problem: str | None = None) -> Solution:
         """`problem` serves a record that states none."""
-        steps = steps_of(self._solution_value(record), record)
+        steps = steps_of(self.solution_value(record), record)
         return Solution(self.problem(record, problem), steps, self.id(record, position))
 
     def id(self, record: Record, position: int) -> Id:
@@ -71,7 +71,7 @@ class Fields:
             raise record.missing("problem text", "--problem-field")
         return default or ""
 
-    def _solution_value(self, record: Record) -> Any:
+    def solution_value(self, record: Record) -> Any:
         if self.solution_field:
             if self.solution_field not in record:
                 raise record.missing(f'field "{self.solution_field}"', "--solution-field")

@@ -32,7 +32,9 @@ def split(
     model: str | None = None,
     *,
     problem: str | None = None,
-    fields: dict[str, str | None] | None = None,
+    problem_field: str | None = None,
+    solution_field: str | None = None,
+    id_field: str | None = None,
     max_tokens: int | None = None,
     out: str | Path | None = None,
     progress: bool = False,
@@ -41,12 +43,13 @@ def split(
     """Each record of a file with its `steps`, and with `split`: "rules" or "model".
 
     `model` is "openai:NAME", and `server` its `base_url`, `concurrency`, `timeout` or `api_key`.
-    `fields` names fields as `read_solutions` does. Where a model's split is not used, the record
-    has a `reason`.
+    Where a model's split is not used, the record has a `reason`.
     """
     rows = [
         {**row, "split": "rules"}
-        for row in SolutionFile(source, Fields(**fields or {}), problem)._rows()
+        for row in SolutionFile(
+            source, Fields(problem_field, solution_field, id_field), problem
+        )._rows()
     ]
     if model is None:
         if max_tokens or any(value is not None for value in server.values()):

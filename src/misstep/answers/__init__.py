@@ -1,0 +1,1 @@
+"""Final answers: finding them in a solution, and comparing them."""

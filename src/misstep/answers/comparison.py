@@ -1,0 +1,164 @@
+"""Whether two answers are the same. Safe in any thread, and it cannot hang.
+
+Math-Verify bounds its time with signals, which work only in a main thread and cannot interrupt a
+long multiplication. So it runs in a helper process, which can be killed.
+"""
+
+import atexit
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache, lru_cache
+from queue import Empty, SimpleQueue
+from threading import Lock, Thread
+from typing import IO
+
+from misstep.errors import MisstepError
+
+_SECONDS = 4
+_START_SECONDS = 300
+_MAX_CHARACTERS = 1_000
+
+_NUMBER = re.compile(r"-?\d{1,200}(?:\.\d{1,200})?(?:e[-+]?\d{1,3})?")
+_LETTER = re.compile(
+    r"(?:\\text(?:bf)?\{ ?)?(?:\(([A-J])\)|([A-J])(?=[.:)] |\.?\}?$)[.:)]?)\}?(.*)"
+)
+_TIDYING = (
+    (r"\\[dt]frac", r"\\frac"),
+    (r"\\(?:left|right|displaystyle)\b|\\!|\\?\$", ""),
+    (r"\\mbox\b", r"\\text"),
+    (r"(?<!\\)\\[,;: ]|~", " "),
+    (r"\{,\}", ","),
+    (r"−", "-"),
+    (r"°", r"^\\circ"),
+    (r"π", r"\\pi "),
+    (r"\s+", " "),
+    (r"^ | ?\.? ?$", ""),
+    (r"^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$", lambda match: match[0].replace(",", "")),
+    (r"(?<![\w.])(\d+(?:\.\d+)?)e([-+]?\d\d+|-\d|\d$)", r"\1 \\times 10^{\2}"),
+)
+
+
+def same_answer(reference: str, answer: str) -> bool:
+    """Whether `answer` says what `reference` does. Too costly to decide counts as different."""
+    return _same(_tidied(reference), _tidied(answer))
+
+
+def answer_groups(answers: Sequence[str | None]) -> list[int | None]:
+    """For each answer, the index of the first one that says the same."""
+    groups: list[int | None] = []
+    firsts: dict[int, str] = {}
+    for index, answer in enumerate(answers):
+        if answer is None:
+            groups.append(None)
+            continue
+        alike = (
+            n
+            for n, first in firsts.items()
+            if same_answer(first, answer) or same_answer(answer, first)
+        )
+        groups.append(group := next(alike, index))
+        firsts.setdefault(group, answer)
+    return groups
+
+
+@lru_cache(maxsize=100_000)
+def _tidied(answer: str) -> str:
+    if len(answer) <= _MAX_CHARACTERS:
+        for pattern, replacement in _TIDYING:
+            answer = re.sub(pattern, replacement, answer)
+    return answer
+
+
+@lru_cache(maxsize=100_000)
+def _same(reference: str, answer: str) -> bool:
+    if _spelling(reference) == _spelling(answer):
+        return True
+    if _NUMBER.fullmatch(reference) and _NUMBER.fullmatch(answer):
+        return Fraction(reference) == Fraction(answer)
+    wanted, chosen = _LETTER.fullmatch(reference), _LETTER.fullmatch(answer)
+    if wanted and chosen:
+        return (wanted[1] or wanted[2]) == (chosen[1] or chosen[2])
+    if chosen and chosen[3].strip():
+        return _same(reference, chosen[3].strip())
+    # Read as a product of letters, "east" would equal "seat".
+    words = all(re.fullmatch(r"[a-z]{4,}", _spelling(each)) for each in (reference, answer))
+    if words or not (_is_tractable(reference) and _is_tractable(answer)):
+        return False
+    return _helper().ask(reference, answer)
+
+
+def _spelling(answer: str) -> str:
+    bare = re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"\\text\w*\{([^{}]*)\}", r"\1", answer))
+    return bare.lower() if len(bare) > 2 and bare.isalpha() else bare
+
+
+@lru_cache(maxsize=100_000)
+def _is_tractable(answer: str) -> bool:
+    """Parsed on its own first, so that a monstrous answer costs one wait, not one a comparison."""
+    return 0 < len(answer) <= _MAX_CHARACTERS and _helper().ask(answer)
+
+
+class _Helper:
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._process: subprocess.Popen[str] | None = None
+        self._lines: SimpleQueue[str] = SimpleQueue()
+        atexit.register(self._stop)
+
+    def ask(self, *answers: str) -> bool:
+        with self._lock:
+            reply = ""
+            try:
+                if self._process is None or self._process.poll() is not None:
+                    self._start()
+                assert self._process and self._process.stdin
+                print(json.dumps(answers), file=self._process.stdin, flush=True)
+                reply = self._next_line(_SECONDS)
+            finally:
+                # Also after Ctrl-C: a late reply must not be taken for the next question's.
+                if not reply:
+                    self._stop()
+            return reply == "yes"
+
+    def _start(self) -> None:
+        self._lines = SimpleQueue()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "misstep.answers.helper"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        Thread(target=_relay, args=(self._process.stdout, self._lines), daemon=True).start()
+        if self._next_line(_START_SECONDS) != "ready":
+            raise MisstepError(
+                "Math-Verify did not start. To see why: python -m misstep.answers.helper"
+            )
+
+    def _next_line(self, seconds: float) -> str:
+        try:
+            return self._lines.get(timeout=seconds)
+        except Empty:
+            return ""
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._process = None
+
+
+def _relay(stream: IO[str], lines: SimpleQueue[str]) -> None:
+    with stream:
+        for line in stream:
+            lines.put(line.strip())
+    lines.put("")
+
+
+@cache
+def _helper() -> _Helper:
+    return _Helper()

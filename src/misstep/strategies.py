@@ -1,0 +1,67 @@
+"""Verdicts and final answers → one candidate. Of equals, the earliest wins."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from misstep.verdict import Verdict
+
+STRATEGIES = ("best", "weighted", "majority")
+AGGREGATES = ("product", "min", "last", "mean")
+
+
+class Score(NamedTuple):
+    """A sign and a logarithm, since a long product underflows. Ordered like the number itself."""
+
+    sign: int
+    signed_log: float
+
+    def relative_to(self, log: float) -> float:
+        return self.sign * math.exp(min(self.sign * self.signed_log - log, 700))
+
+
+def factors(verdict: Verdict, aggregate: str) -> list[float]:
+    """The numbers whose product is a judged solution's score."""
+    if verdict.outcome is not None:
+        return [verdict.outcome]
+    scores = [score for score in verdict.scores if score is not None] or [1.0]
+    if aggregate == "product":
+        return scores
+    return [{"min": min(scores), "last": scores[-1], "mean": fmean(scores)}[aggregate]]
+
+
+def solution_score(verdict: Verdict, aggregate: str) -> Score | None:
+    if not verdict.judged:
+        return None
+    numbers = factors(verdict, aggregate)
+    if 0 in numbers:
+        return Score(0, 0)
+    sign = (-1) ** sum(number < 0 for number in numbers)
+    return Score(sign, sign * math.fsum(math.log(abs(number)) for number in numbers))
+
+
+def choose(strategy: str, groups: Sequence[int | None], scores: Sequence[Score | None]) -> int:
+    """`groups` is equal for equal answers, and None for none. "plain" is the papers' rule."""
+
+    def best(indices: Sequence[int]) -> int:
+        return max(indices, key=lambda n: scores[n] or (-2, 0))
+
+    answered = [n for n, group in enumerate(groups) if group is not None]
+    if strategy == "plain" or not answered:
+        return best(range(len(groups)))
+    if strategy == "best":
+        return best(answered)
+    voters: dict[int | None, list[int]] = {}
+    for index in answered:
+        voters.setdefault(groups[index], []).append(index)
+    if strategy == "majority":
+        return best(max(voters.values(), key=len))
+    logs = [score.sign * score.signed_log for n in answered if (score := scores[n]) and score.sign]
+    top = max(logs, default=0)
+
+    def weight(members: list[int]) -> tuple[bool, float, int]:
+        weights = [score.sign and score.relative_to(top) for n in members if (score := scores[n])]
+        return bool(weights), round(math.fsum(weights), 12), len(members)
+
+    return best(max(voters.values(), key=weight))

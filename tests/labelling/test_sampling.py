@@ -1,0 +1,47 @@
+import shutil
+
+from stand_in import prompt_of, said, serving
+from support import cli, read_lines, write_lines
+
+import misstep
+
+FIRST_ANSWERS = {
+    "gsm8k": "18",
+    "math": r"\left( 3, \frac{\pi}{2} \right)",
+    "minerva_math": "1.6",
+    "gaokao2023en": r"\{x|-2\leq x < 1\}",
+    "olympiadbench": "2",
+    "college_math": "10-4 n",
+    "mmlu_stem": "C",
+}
+
+
+def test_qwens_seven_sets_by_name(data, tmp_path, monkeypatch):
+    remote = (
+        tmp_path / "QwenLM/Qwen2.5-Math/a45202bd16f1ec06f433442dc1152d0074773465/evaluation/data"
+    )
+    for name in FIRST_ANSWERS:
+        (remote / name).mkdir(parents=True)
+        shutil.copy(data / "problems" / f"{name}.jsonl", remote / name / "test.jsonl")
+    monkeypatch.setattr("misstep.downloads._GITHUB", tmp_path.as_uri())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with serving(lambda *_: said("a")) as server:
+        pool = misstep.sample(list(FIRST_ANSWERS), f"openai:m@{server.url}", n=1)
+    assert {row["set"]: row["answer"] for row in pool[::20]} == FIRST_ANSWERS
+    assert all(row["answer"] for row in pool)
+    assert "\nAnswer Choices: (A) " in pool[-1]["problem"]
+
+
+def test_a_larger_n_adds_to_the_pool(tmp_path):
+    path = write_lines(
+        tmp_path / "a.jsonl", [{"question": "1", "answer": 1}, {"question": "2", "answer": 0}]
+    )
+    with serving(lambda _, body: said(f"\\boxed{{{prompt_of(body)}}}")) as server:
+        for n in (2, 3):
+            result = cli(
+                "sample", path, "-m", f"openai:m@{server.url}", "-n", n, "--out", tmp_path / "run"
+            )
+            assert result.exit_code == 0
+    assert len(server.requests) == 6
+    assert read_lines(tmp_path / "run" / "pool.jsonl")[1]["candidates"] == [r"\boxed{2}"] * 3
+    assert misstep.evaluate("bon", data=tmp_path / "run")["accuracy"]["majority"] == 50

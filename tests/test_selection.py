@@ -1,0 +1,77 @@
+import pytest
+from support import cli, parse_lines, read_lines, write_lines
+
+import misstep
+
+
+def scored(answer, *scores):
+    last = "Hmm" if answer is None else f"\\boxed{{{answer}}}"
+    return {"steps": ["a"] * (len(scores) - 1) + [last], "scores": list(scores)}
+
+
+def chosen(candidates, verifier=None, **options):
+    return misstep.select([{"problem": "p", "candidates": candidates}], verifier, **options)[0]
+
+
+def test_strategies():
+    pool = [scored(1, 0.1), scored(1, 0.2), scored(1, 0.1), scored("1/2", 0.5), scored(0.5, 0.6)]
+    pool += [scored(3, 0.9), scored(None, 1.0)]
+    picks = {name: chosen(pool, strategy=name).index for name in ("best", "weighted", "majority")}
+    assert picks == {"best": 5, "weighted": 4, "majority": 1}
+
+
+@pytest.mark.parametrize(
+    ("aggregate", "index", "score"),
+    [("product", 0, 0.5), ("min", 1, 0.6), ("last", 2, 0.95), ("mean", 3, 0.8)],
+)
+def test_aggregates(aggregate, index, score):
+    pool = [
+        scored(0, 1, 0.5),
+        scored(1, 0.6, None, 0.6),
+        scored(2, 0.1, 0.95),
+        scored(3, 1, 1, 0.4),
+    ]
+    choice = chosen(pool, aggregate=aggregate)
+    assert (choice.index, choice.answer, choice.score) == (index, str(index), pytest.approx(score))
+
+
+@pytest.mark.parametrize("strategy", ["best", "weighted"])
+def test_long_products_do_not_underflow(strategy):
+    assert (
+        chosen([scored(1, *[0.01] * 900), scored(2, *[0.02] * 900)], strategy=strategy).index == 1
+    )
+
+
+@pytest.mark.parametrize("strategy", ["best", "weighted", "majority"])
+def test_ties_go_to_the_earliest_and_unjudged_ranks_last(strategy):
+    assert chosen([scored(1, 0.0), scored(2, 0.0)], strategy=strategy).index == 0
+    choice = chosen([r"\boxed{1}", scored(1, 0.0)], strategy=strategy)
+    assert (choice.index, choice.unjudged) == (1, 1)
+
+
+def test_a_verifier_replaces_the_pools_scores():
+    pool = [
+        {"steps": [r"2 + 2 = \boxed{5}"], "scores": [1]},
+        {"steps": [r"2 + 2 = \boxed{4}"], "scores": [0]},
+    ]
+    assert (chosen(pool).answer, chosen(pool, "symbolic").answer) == ("5", "4")
+
+
+def test_flat_rows_with_outcome_scores(tmp_path):
+    path = tmp_path / "pool.csv"
+    path.write_text("Question;Response;Score\np;#### 1;-3\nq;#### 7;1\np;#### 2;-0.5\n")
+    choices = parse_lines(cli("select", path, "--json").stdout)
+    assert [(c["index"], c["answer"], c["score"]) for c in choices] == [(1, "2", -0.5), (0, "7", 1)]
+
+
+def test_search_and_learns_layout(data):
+    path = data / "pools" / "search-and-learn-x4.jsonl"
+    for choice, row in zip(misstep.select(path, aggregate="last"), read_lines(path), strict=True):
+        assert choice.score == row["agg_scores"][choice.index]
+
+
+def test_scores_that_do_not_fit_are_named(tmp_path):
+    row = {"problem": "p", "candidates": ["a", {"steps": ["a", "b"], "scores": [1]}]}
+    result = cli("select", write_lines(tmp_path / "a.jsonl", [row]))
+    assert result.exit_code == 2
+    assert "line 1, candidate 1: 1 scores for 2 steps" in result.stderr
