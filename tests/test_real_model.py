@@ -55,3 +55,19 @@ def test_from_problems_to_a_pool_to_a_table(model, tiny, tmp_path):
     assert result.exit_code == 0
     assert "Best of 2" in result.stdout
     assert "prompt:qwen-prm" in result.stdout
+
+
+def test_from_problems_to_labels_to_a_new_prm(model, tiny, tmp_path):
+    problems = write_lines(tmp_path / "sums.jsonl", [{"problem": "What is 1 + 1?", "answer": "2"}])
+    short = ["-m", model, "-n", 2, "--max-tokens", 8]
+    cli("sample", problems, *short, "--out", tmp_path / "pool")
+    [row] = read_lines(tmp_path / "pool" / "pool.jsonl")
+    # Whatever the model wrote, both sources will agree on this one, which needs no rollout.
+    row["candidates"] += [r"1 + 1 = \boxed{3}", "We add.\n\nSo \\boxed{2}"]
+    pool = write_lines(tmp_path / "pool.jsonl", [row])
+    assert cli("label", "rollouts", pool, *short, "--out", tmp_path / "mc").exit_code == 0
+    assert read_lines(tmp_path / "mc" / "labels.jsonl")[-1]["usage"]["completion_tokens"] > 0
+    cli("label", "judge", pool, "--out", tmp_path / "judge")
+    cli("label", "consensus", tmp_path / "mc", tmp_path / "judge", "--out", tmp_path / "both")
+    cli("train", tmp_path / "both", "--base", tiny("rlhflow").folder, "--out", tmp_path / "prm")
+    assert misstep.evaluate(tmp_path / "both", tmp_path / "prm")["unjudged"] == 0

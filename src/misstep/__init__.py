@@ -18,9 +18,13 @@ if TYPE_CHECKING:
     from misstep.benchmarks.scoreboard import Evaluation
     from misstep.checking import check, check_many
     from misstep.inputs.solutions import read_solutions
+    from misstep.labelling.consensus import label_consensus
+    from misstep.labelling.judging import label_judge
+    from misstep.labelling.rollouts import label_rollouts
     from misstep.labelling.sampling import sample
     from misstep.labelling.splitting import split
     from misstep.selection import Choice, select
+    from misstep.training.train import train
     from misstep.verifiers.base import Verifier
     from misstep.verifiers.loading import load
 
@@ -41,12 +45,16 @@ __all__ = [
     "check_many",
     "evaluate",
     "final_answer",
+    "label_consensus",
+    "label_judge",
+    "label_rollouts",
     "load",
     "read_solutions",
     "same_answer",
     "sample",
     "select",
     "split",
+    "train",
 ]
 
 # Imported on first use, so that `misstep --help` loads nothing heavy.
@@ -58,12 +66,16 @@ _HOMES = {
     "check_many": "checking",
     "evaluate": "benchmarks.evaluating",
     "final_answer": "answers.extraction",
+    "label_consensus": "labelling.consensus",
+    "label_judge": "labelling.judging",
+    "label_rollouts": "labelling.rollouts",
     "load": "verifiers.loading",
     "read_solutions": "inputs.solutions",
     "same_answer": "answers.comparison",
     "sample": "labelling.sampling",
     "select": "selection",
     "split": "labelling.splitting",
+    "train": "training.train",
 }
 
 if not TYPE_CHECKING:

@@ -120,6 +120,12 @@ class LanguageModel:
         messages = [{"role": role, "content": content} for role, content in turns]
         return self._gather("/chat/completions", {"messages": messages}, count, sampling, log, job)
 
+    def complete(
+        self, prompt: str, count: int, sampling: Sampling, log: ReplyLog, job: object
+    ) -> Replies:
+        """`count` continuations of a text. A chat request would start a new turn instead."""
+        return self._gather("/completions", {"prompt": prompt}, count, sampling, log, job)
+
     def _gather(
         self,
         path: str,

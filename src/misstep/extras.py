@@ -5,8 +5,9 @@ from importlib.util import find_spec
 from misstep.errors import MissingExtraError
 
 _MODULES = {
+    "tokenizer": ("transformers",),
     "prm": ("torch", "transformers", "accelerate"),
-    "vllm": ("transformers",),
+    "train": ("torch", "transformers", "accelerate", "peft"),
 }
 
 

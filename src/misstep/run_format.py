@@ -18,8 +18,15 @@ MANIFEST = "run.json"
 SOLUTIONS = "solutions.jsonl"
 VERDICTS = "verdicts.jsonl"
 FIGURES = "figures.json"
-OUTPUTS = {"split": SOLUTIONS, "sample": "pool.jsonl"}
-"""Where each task that generates records leaves them."""
+OUTPUTS = {
+    "split": SOLUTIONS,
+    "sample": "pool.jsonl",
+    **dict.fromkeys(("rollouts", "judge", "consensus"), "labels.jsonl"),
+}
+"""Where each task that makes records leaves them."""
+_WITH_VERDICTS = ("check", "select", "judge", "processbench", "prmbench", "labelled", "bon")
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,7 @@ class StoredRun:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
-        if self.manifest.task in OUTPUTS:
+        if self.manifest.task not in _WITH_VERDICTS:
             raise RunError(f"{folder} is a run of {self.manifest.task}, and holds no verdicts.")
         self.journal = Journal(folder / VERDICTS)
         self.offsets = array("q", [-1]) * self.manifest.count

@@ -9,6 +9,7 @@ from misstep.downloads import hub_data_file
 from misstep.errors import InputError
 from misstep.inputs.files import RecordFile
 from misstep.inputs.solutions import Fields
+from misstep.inputs.step_labels import first_error_of, is_unlabelled
 from misstep.run_format import Item
 from misstep.verdict import Verdict
 
@@ -18,38 +19,40 @@ _REPOSITORY = "Qwen/ProcessBench"
 _REVISION = "3bdcd5371ed567559a78f559c01c13a6deee7604"
 
 
+def processbench_file(data: Path | None, subset: str) -> Path:
+    name = f"{subset}.json"
+    path = data / name if data else hub_data_file(_REPOSITORY, _REVISION, name)
+    if not path.is_file():
+        raise InputError(
+            f"{data} has no {name}. --data names the folder with ProcessBench's four JSON files; "
+            "--subset chooses among them."
+        )
+    return path
+
+
 def read_processbench(data: Path | None, subsets: Sequence[str]) -> list[Item]:
-    items = []
-    for subset in subsets:
-        name = f"{subset}.json"
-        path = data / name if data else hub_data_file(_REPOSITORY, _REVISION, name)
-        if not path.is_file():
-            raise InputError(
-                f"{data} has no {name}. --data names the folder with ProcessBench's four JSON "
-                "files; --subset chooses among them."
-            )
-        items += read_labelled(path, Fields(), subset)
-    return items
+    files = {subset: processbench_file(data, subset) for subset in subsets}
+    return [
+        item for subset, path in files.items() for item in read_labelled(path, Fields(), subset)[0]
+    ]
 
 
-def read_labelled(path: str | Path, fields: Fields, default_subset: str) -> list[Item]:
-    items = []
+def read_labelled(path: str | Path, fields: Fields, default_subset: str) -> tuple[list[Item], int]:
+    """The items, and the number of rows that `misstep label` had to leave without a label."""
+    items, unlabelled = [], 0
     for position, record in enumerate(RecordFile(path, [*fields.names(), "label"])):
+        if is_unlabelled(record):
+            unlabelled += 1
+            continue
         solution = fields.solution(record, position)
-        label = record.integer("label")
-        if label < -1 or label >= len(solution.steps) > 0:
-            raise record.error(
-                f"the label is {label}, but there are {len(solution.steps)} steps. "
-                "A label counts from 0, and is -1 for a solution without an error."
-            )
         labels = {
             "subset": str(record.get("subset") or default_subset),
             "generator": str(record.get("generator") or "") or None,
             "final_answer_correct": record.boolean("final_answer_correct"),
-            "label": label,
+            "label": first_error_of(record, solution),
         }
         items.append(Item(solution, {k: value for k, value in labels.items() if value is not None}))
-    return grouped(items, lambda item: (item.labels["subset"], item.solution.problem))
+    return grouped(items, lambda item: (item.labels["subset"], item.solution.problem)), unlabelled
 
 
 def write_official(folder: Path, results: Sequence[tuple[Item, Verdict]]) -> None:

@@ -1,5 +1,6 @@
 """A benchmark's name and the user's choices → the items to judge."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from misstep.inputs.record import quoted
 from misstep.inputs.solutions import Fields
 from misstep.run_format import Item
 from misstep.solution import Solution
+from misstep.tables import counted
 
 
 class Loaded(NamedTuple):
@@ -82,7 +84,13 @@ class Request:
             raise InputError(f'"{path}" is no file, and none of processbench, prmbench and bon.')
         if self.data:
             raise InputError(f"{path} is the data already. Leave out --data.")
-        whole = labelled.read_labelled(path, self.fields, "all")
+        whole, unlabelled = labelled.read_labelled(path, self.fields, "all")
+        if not whole:
+            raise InputError(f"{path} has no labelled row.")
+        if unlabelled:
+            warnings.warn(
+                f"{path}: left out {counted(unlabelled, 'row')} without a label.", stacklevel=4
+            )
         items = self._narrowed(whole)
         return Loaded("labelled", items, len(items) < len(whole))
 

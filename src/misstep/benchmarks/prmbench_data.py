@@ -27,17 +27,21 @@ TWIN = "correct"
 """The category of the unaltered solutions, which serve the similarity figure alone."""
 SIZE = 6_211
 
-_FILE = "prmbench_preview.jsonl"
+FILE = "prmbench_preview.jsonl"
 _REPOSITORY = "hitsmy/PRMBench_Preview"
 _REVISION = "5cc7683d0ae5797f84d7aeac0607966f277c39e1"
 _NEEDED = ("idx", "classification", "modified_question", "modified_process", "error_steps")
 
 
+def prmbench_file(data: Path | None) -> Path:
+    path = data or hub_data_file(_REPOSITORY, _REVISION, FILE)
+    return path / FILE if path.is_dir() else path
+
+
 def read_prmbench(data: Path | None) -> list[Item]:
     """Sorted by problem, so that neither the data hash nor the work depends on the file's order."""
-    path = data or hub_data_file(_REPOSITORY, _REVISION, _FILE)
     items: dict[object, Item] = {}
-    for record in RecordFile(path / _FILE if path.is_dir() else path, _NEEDED):
+    for record in RecordFile(prmbench_file(data), _NEEDED):
         for name in _NEEDED:
             if record.get(name) is None:
                 raise record.missing(f'"{name}"')

@@ -64,3 +64,12 @@ def ratio(part: Floats, whole: Floats, undefined: float = np.nan) -> Floats:
 def mean_of_defined(figures: Sequence[Floats]) -> Floats:
     stacked = np.array(figures)
     return ratio(np.nansum(stacked, axis=0), (~np.isnan(stacked)).sum(axis=0))
+
+
+def auc(scores: Floats, positive: NDArray[np.bool_]) -> float | None:
+    """The chance that a positive outscores a negative; a tie counts half."""
+    negatives = np.sort(scores[~positive])
+    if not 0 < negatives.size < scores.size:
+        return None
+    beaten = [np.searchsorted(negatives, scores[positive], side) for side in ("left", "right")]
+    return float(np.mean(beaten) / negatives.size)

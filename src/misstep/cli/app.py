@@ -2,15 +2,16 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
-from misstep.cli import check, evaluate, sample, select, split
+from misstep.cli import check, evaluate, label, sample, select, split, train
 from misstep.cli.options import with_groups
-from misstep.cli.terminal import complain
+from misstep.cli.terminal import complain, remark
 from misstep.errors import MisstepError
 from misstep.version import __version__
 
@@ -47,7 +48,9 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            command(**arguments)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: remark(f"Warning: {message}", "yellow")
+                command(**arguments)
             sys.stdout.flush()
         except BrokenPipeError:
             # The reader has gone, as after `| head`; Python's last flush must not complain.
@@ -68,15 +71,19 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "check": check.command,
-    "eval": evaluate.command,
-    "select": select.command,
-    "sample": sample.command,
-    "split": split.command,
-}
-for _name, _command in _COMMANDS.items():
-    app.command(_name)(_guarded(with_groups(_command)))
+def _add(group: typer.Typer, **commands: Callable[..., None]) -> None:
+    for name, command in commands.items():
+        group.command(name)(_guarded(with_groups(command)))
+
+
+_labelling = typer.Typer(
+    no_args_is_help=True,
+    help="Make step labels.\n\nExample: `misstep label judge solutions.jsonl --out runs/labels`",
+)
+_add(app, check=check.command, eval=evaluate.command, select=select.command)
+_add(app, sample=sample.command, split=split.command, train=train.command)
+_add(_labelling, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
+app.add_typer(_labelling, name="label")
 
 
 def main() -> None:

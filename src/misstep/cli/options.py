@@ -34,6 +34,7 @@ Problem = Annotated[str | None, option("Input", "The problem, if the input has n
 Tokenizer = Annotated[str | None, option("Server", "The served model's hub id or folder.")]
 MaxTokens = Annotated[int | None, option("Sampling", "The longest reply.")]
 Policy = Annotated[str, typer.Option("--model", "-m", metavar="openai:NAME", help="Who solves.")]
+System = Annotated[str | None, option("Sampling", "The system prompt; Qwen's by default.")]
 ProblemField = Annotated[str | None, option("Input", "The field with the problem.")]
 IdField = Annotated[str | None, option("Input", "The field with the id.")]
 

@@ -13,6 +13,7 @@ from misstep.cli.options import (
     ProblemField,
     SamplingOptions,
     ServerOptions,
+    System,
     option,
 )
 from misstep.tables import counted
@@ -30,9 +31,7 @@ def command(
     *,
     model: Policy,
     n: Annotated[int, typer.Option("-n", help="Solutions for each problem.")] = 8,
-    system: Annotated[
-        str | None, option("Sampling", "The system prompt; Qwen's by default.")
-    ] = None,
+    system: System = None,
     sampling: SamplingOptions,
     server: ServerOptions,
     limit: Annotated[int | None, option("Input", "Only the first problems of each set.")] = None,

@@ -94,6 +94,6 @@ def print_records(rows: Sequence[Any], out: Path | None, as_json: bool, summary:
 def finish_generation(rows: Sequence[Mapping[str, Any]]) -> None:
     """Report tokens and failures, and exit with 1 if there were any failures."""
     print_usage(total_usage(row.get("usage") for row in rows))
-    if failed := [row for row in rows if row.get("failed")]:
+    if failed := [row for row in rows if row.get("failed") or row.get("status") == "unjudged"]:
         complain(f"{len(failed):,} of {len(rows):,} failed; the first: {failed[0]['reason']}")
         raise typer.Exit(1)

@@ -54,7 +54,7 @@ def read_pool(pool: Pool, fields: Fields) -> list[Problem]:
             subset,
             record.where,
         )
-        if (listed := _listed(record, fields)) is not None:
+        if (listed := listed_candidates(record, fields)) is not None:
             problem.candidates = listed
             problems.append(problem)
             continue
@@ -79,7 +79,7 @@ def _records(pool: Pool, fields: Fields) -> Iterator[Record]:
     return (Record(f"The pool, record {number}", row) for number, row in enumerate(rows, 1))
 
 
-def _listed(record: Record, fields: Fields) -> list[Candidate] | None:
+def listed_candidates(record: Record, fields: Fields) -> list[Candidate] | None:
     """A record's candidates, or None if the record is one candidate itself."""
     entries = unpacked(record.get(*([fields.solution_field] if fields.solution_field else _LISTS)))
     if not isinstance(entries, list):

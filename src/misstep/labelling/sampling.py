@@ -10,7 +10,8 @@ from misstep.endpoint import RequestError
 from misstep.errors import InputError
 from misstep.inputs.problems import read_problems
 from misstep.inputs.solutions import Fields
-from misstep.runs.generating import Row, generate
+from misstep.run_format import Row
+from misstep.runs.generating import generate
 from misstep.verifiers.prm.families.qwen import SYSTEM_PROMPT
 
 POLICY_SAMPLING = Sampling(max_tokens=2_048, temperature=0.7, top_p=0.8)

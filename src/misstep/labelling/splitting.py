@@ -9,7 +9,8 @@ from misstep.chat import LanguageModel, ReplyLog, Sampling
 from misstep.endpoint import RequestError
 from misstep.errors import InputError
 from misstep.inputs.solutions import Fields, SolutionFile
-from misstep.runs.generating import Row, generate
+from misstep.run_format import Row
+from misstep.runs.generating import generate
 from misstep.solution import Solution, obstacle
 from misstep.steps import split_steps
 from misstep.verifiers.critic.prompts import Prompt

@@ -1,6 +1,6 @@
 """Claiming a run folder: one writer, one piece of work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from misstep import jsonl
 from misstep.errors import RunError
-from misstep.run_format import MANIFEST, Manifest, is_run, read_manifest
+from misstep.run_format import MANIFEST, OUTPUTS, Manifest, is_run, read_manifest
 
 
 @contextmanager
@@ -52,3 +52,9 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
                 f"{name} {new.get(name, 'unset')}. Give --out another folder."
             )
+
+
+def save_output(out: str | Path | None, manifest: Manifest, rows: Iterable[object]) -> None:
+    if out is not None:
+        with claimed(Path(out).expanduser(), manifest):
+            jsonl.write_lines(Path(out).expanduser() / OUTPUTS[manifest.task], rows)

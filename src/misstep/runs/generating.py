@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 from misstep import jsonl
 from misstep.chat import ReplyLog
 from misstep.concurrency import concurrently
 from misstep.progress import progress_bar
-from misstep.run_format import OUTPUTS, Manifest
+from misstep.run_format import OUTPUTS, Manifest, Row
 from misstep.runs.folder import claimed
-
-Row = dict[str, Any]
 
 
 def generate(

@@ -59,7 +59,7 @@ def _builder(spec: str) -> tuple[Callable[..., BaseVerifier], list[str]]:
 
         return Critic, [rest]
     if kind == "vllm" and rest:
-        require("vllm", "Building a served PRM's input")
+        require("tokenizer", "Building a served PRM's input")
         from misstep.verifiers.prm.vllm import VllmPrm
 
         return VllmPrm, [rest]

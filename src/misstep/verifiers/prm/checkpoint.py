@@ -13,6 +13,9 @@ from misstep.errors import InputError, MisstepError
 if TYPE_CHECKING:
     from torch import Tensor
 
+CHECKPOINT_FORMAT = 1
+"""Of the checkpoints that misstep trains."""
+
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 _SMALL_FILES = ["*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt"]
 
@@ -32,6 +35,9 @@ class Checkpoint:
             self.config: dict[str, Any] = dict(
                 json.loads((self.folder / "config.json").read_bytes())
             )
+            version = int(self.config.get("misstep", {}).get("format", 0))
+        if version > CHECKPOINT_FORMAT:
+            raise InputError(f"{name} has the checkpoint format {version}. Upgrade misstep.")
 
     def _download(self, patterns: list[str], revision: str | None) -> Path:
         from huggingface_hub import snapshot_download

@@ -1,0 +1,93 @@
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.options import Json, Seed, option
+from misstep.tables import counted
+from misstep.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    soft: Annotated[bool, option("Data", "Use soft labels where a row has both.", "--soft")] = False
+    max_length: Annotated[int | None, option("Data", "Leave out longer rows (4,096 tokens).")] = (
+        None
+    )
+    validation: Annotated[float, option("Data", "The share of problems held out.")] = (
+        Settings.validation
+    )
+    limit: Annotated[int | None, option("Data", "A seeded sample of this many problems.")] = None
+    learning_rate: Annotated[float, option("Training", "At its peak.")] = Settings.learning_rate
+    epochs: Annotated[int, option("Training", "Passes over the data.")] = Settings.epochs
+    batch_size: Annotated[int, option("Training", "Problems in one step.")] = Settings.batch_size
+    lora: Annotated[int | None, option("Training", "Train adapters of this rank only.")] = None
+    precision: Annotated[str | None, option("Training", "`bfloat16` (mixed) or `float32`.")] = None
+    batch_tokens: Annotated[
+        int, option("Memory", "The most tokens in one forward pass.", min=1)
+    ] = 4_096
+    gradient_checkpointing: Annotated[
+        bool, option("Memory", "Recompute activations.", "--gradient-checkpointing")
+    ] = False
+    save_minutes: Annotated[float, option("Training", "Between states to resume from.")] = 10
+    seed: Seed = 0
+
+
+def command(
+    labels: Annotated[list[str], typer.Argument(metavar="DATA...", help="Files of step labels.")],
+    *,
+    base: Annotated[str, typer.Option(metavar="MODEL", help="The hub id or folder to start from.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The new PRM; the same command resumes.")
+    ],
+    exclude: Annotated[
+        list[str] | None,
+        option("Data", "Leave out the problems of `processbench`, `prmbench` or a file."),
+    ] = None,
+    data: Annotated[
+        list[Path] | None, option("Data", "A local copy of an excluded benchmark.")
+    ] = None,
+    training: TrainingOptions,
+    as_json: Json = False,
+) -> None:
+    """Train a PRM on step labels.
+
+    Example: `misstep train runs/agreed --base Qwen/Qwen2.5-Math-1.5B-Instruct --out my-prm`
+    """
+    report = misstep.train(
+        labels, base, out, exclude=exclude or (), data=data or (), progress=True, **asdict(training)
+    )
+    if os.environ.get("RANK", "0") != "0":
+        return
+    if as_json:
+        terminal.print_json(report)
+    else:
+        _print(report, out, bool(exclude))
+
+
+def _print(report: dict[str, Any], out: Path, excluding: bool) -> None:
+    steps, problems = counted(report["steps"], "step"), counted(report["problems"], "problem")
+    terminal.say(f"Trained on {steps} of {problems}, in {report['optimiser_steps']:,} updates.")
+    if excluding:
+        problems = counted(report["excluded_problems"], "problem")
+        terminal.say(f"Excluded {problems} ({counted(report['excluded_rows'], 'row')}).")
+    reasons = {
+        "too_long_rows": f"longer than {report['settings']['max_length']:,} tokens",
+        "unlabelled_rows": "without a label",
+        "empty_rows": "without text",
+    }
+    for name, reason in reasons.items():
+        if report[name]:
+            terminal.say(f"Left out {counted(report[name], 'row')} {reason}.", "yellow")
+    if held := report["validation"]:
+        figures = [
+            f"{name} {held[name]:.3f}"
+            for name in ("loss", "accuracy", "auc")
+            if held[name] is not None
+        ]
+        terminal.say(f"On {counted(held['problems'], 'held-out problem')}: {', '.join(figures)}.")
+    terminal.say(f"Use it with: misstep check INPUT -m {out}", "bold")

@@ -1,0 +1,62 @@
+"""The consensus filter: labels on which two sources agree."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from misstep import jsonl
+from misstep.errors import InputError
+from misstep.inputs.files import RecordFile
+from misstep.inputs.solutions import Fields
+from misstep.inputs.step_labels import first_error_of, is_unlabelled
+from misstep.labelling.rows import labelled
+from misstep.run_format import Manifest, Row
+from misstep.runs.folder import save_output
+
+
+@dataclass(frozen=True)
+class Consensus:
+    kept: list[dict[str, Any]]
+    disagreed: int
+    unmatched: int
+    """Solutions that only one source has, or has labelled."""
+
+
+def label_consensus(
+    first: str | Path, second: str | Path, *, out: str | Path | None = None
+) -> Consensus:
+    """Keep the solutions in which both label files have the same first error, or none."""
+    ours, theirs = dict(_keyed(first)), dict(_keyed(second))
+    if ours.keys().isdisjoint(theirs):
+        raise InputError(f"{first} and {second} have no solution in common.")
+    pairs = [
+        (row, theirs[key])
+        for key, row in ours.items()
+        if "label" in row and "label" in theirs.get(key, {})
+    ]
+    kept = []
+    for row, other in pairs:
+        if row["label"] == other["label"]:
+            origin = {"method": "consensus", "of": [row["source"], other["source"]]}
+            kept.append(labelled({**other, **row}, row["label"], origin))
+    data = jsonl.digest([*ours.values(), *theirs.values()])
+    save_output(out, Manifest(task="consensus", data=data, count=len(kept), verifier={}), kept)
+    return Consensus(kept, len(pairs) - len(kept), len(ours.keys() | theirs.keys()) - len(pairs))
+
+
+def _keyed(source: str | Path) -> Iterator[tuple[tuple[str, int], Row]]:
+    """By text, and for equal texts by turn: ids may differ between files, or repeat."""
+    fields, seen = Fields(), Counter[str]()
+    for position, record in enumerate(RecordFile(source, [*fields.names(), "label"])):
+        solution = fields.solution(record, position)
+        row = solution.to_dict() | {
+            "source": record.get("source") or {"method": "file", "file": Path(source).name}
+        }
+        row |= {name: record.get(name) for name in ("answer", "soft_labels") if record.get(name)}
+        if not is_unlabelled(record):
+            row["label"] = first_error_of(record, solution)
+        text = jsonl.digest([solution.problem, solution.steps])
+        seen[text] += 1
+        yield (text, seen[text]), row

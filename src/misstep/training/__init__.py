@@ -1,0 +1,1 @@
+"""Step labels → a PRM."""

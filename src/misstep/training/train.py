@@ -1,0 +1,152 @@
+"""Training a PRM, from files to a folder that `-m` loads."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from misstep import jsonl
+from misstep.errors import InputError
+from misstep.extras import require
+from misstep.inputs.step_labels import read_examples
+from misstep.run_format import Manifest
+from misstep.runs.folder import claimed
+from misstep.training.card import model_card
+from misstep.training.dataset import Packer, Problem, by_problem
+from misstep.training.exclusion import excluded_problems
+from misstep.training.settings import Settings
+from misstep.verifiers.prm.checkpoint import Checkpoint
+from misstep.verifiers.prm.families.qwen import SEPARATOR, QwenPrm
+from misstep.verifiers.prm.inputs import context_length
+
+Paths = str | Path | Sequence[str | Path]
+
+_REPORT = "training.json"
+_LONGEST = 4_096
+
+
+def train(
+    labels: Paths,
+    base: str | Path,
+    out: str | Path,
+    *,
+    exclude: Paths = (),
+    data: Paths = (),
+    batch_tokens: int = 4_096,
+    gradient_checkpointing: bool = False,
+    save_minutes: float = 10,
+    progress: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Train a PRM on step labels and save it in `out`. A second call resumes it.
+
+    `settings` are the other options of `misstep train`, such as `learning_rate`, `epochs` and
+    `lora`. Returns the counts of what was used and left out, and the validation figures.
+    """
+    chosen, folder, counts = Settings(**settings), Path(out).expanduser(), Counter[str]()
+    require("train", "Training")
+    excluded = excluded_problems(
+        _paths(exclude), [Path(path).expanduser() for path in _paths(data)]
+    )
+    examples = (
+        example for path in _paths(labels) for example in read_examples(path, soft=chosen.soft)
+    )
+    problems = by_problem(examples, excluded, chosen, counts)
+    if not problems:
+        raise InputError(f"Nothing is left to train on: {_listed(counts)}.")
+
+    import torch
+    from accelerate import PartialState
+
+    checkpoint = Checkpoint(str(base))
+    processes = PartialState(
+        cpu=not (torch.cuda.is_available() or torch.backends.mps.is_available())
+    )
+    manifest = Manifest(
+        task="train",
+        data=jsonl.digest(
+            [s.problem, s.steps, known] for problem in problems for s, known in problem
+        ),
+        count=sum(map(len, problems)),
+        verifier={"base": checkpoint.label(), **{k: str(v) for k, v in asdict(chosen).items()}},
+    )
+    with claimed(folder, manifest) if processes.is_main_process else nullcontext():
+        processes.wait_for_everyone()
+        if not (folder / _REPORT).is_file():
+            job = _Job(checkpoint, chosen, processes, gradient_checkpointing, batch_tokens)
+            job.run(problems, counts, folder, save_minutes, progress and processes.is_main_process)
+        processes.wait_for_everyone()
+    report: dict[str, Any] = json.loads((folder / _REPORT).read_bytes())
+    return report
+
+
+class _Job:
+    def __init__(
+        self,
+        base: Checkpoint,
+        settings: Settings,
+        processes: Any,
+        recompute: bool,
+        batch_tokens: int,
+    ) -> None:
+        from misstep.training.model import Trainee, prm_tokenizer
+
+        context = context_length(base)
+        if context and (settings.max_length or 0) > context:
+            raise InputError(f"--max-length is beyond the base's context of {context:,} tokens.")
+        self._base, self._settings, self._processes = base, settings, processes
+        self._tokenizer = prm_tokenizer(base)
+        self._model = Trainee(base, self._tokenizer, settings, processes.device, recompute)
+        length = settings.max_length or min(context or _LONGEST, _LONGEST)
+        self._packer = Packer(
+            QwenPrm(self._tokenizer, {}), length, batch_tokens, self._model.tree_length
+        )
+
+    def run(
+        self,
+        problems: list[Problem],
+        counts: Counter[str],
+        folder: Path,
+        save_minutes: float,
+        progress: bool,
+    ) -> None:
+        from misstep.training.loop import STATE, Loop
+
+        packed = self._packer.pack(problems, counts, progress)
+        held = int(self._settings.validation * len(packed))
+        if not packed:
+            raise InputError(f"Nothing is left to train on: {_listed(counts)}.")
+        loop = Loop(self._model, self._settings, self._processes)
+        steps = loop.fit(packed[held:], folder, save_minutes, progress)
+        pieces = [piece for problem in packed[held:] for piece in problem]
+        report = {
+            "base": self._base.label(),
+            "settings": {**asdict(self._settings), "max_length": self._packer.max_length},
+            **dict.fromkeys(("excluded_rows", "unlabelled_rows", "empty_rows", "too_long_rows"), 0),
+            **counts,
+            "problems": len(packed) - held,
+            "steps": sum(len(piece.targets) for piece in pieces),
+            "tokens": sum(len(piece.batch.ids) for piece in pieces),
+            "optimiser_steps": steps,
+            "validation": {"problems": held, **loop.validate(packed[:held])} if held else None,
+        }
+        if self._processes.is_main_process:
+            self._model.save(folder, self._tokenizer)
+            separator = self._tokenizer.convert_tokens_to_ids(SEPARATOR)
+            card = model_card(report, self._base.config["model_type"], separator)
+            (folder / "README.md").write_text(card, encoding="utf-8")
+            jsonl.write_json(folder / _REPORT, report)
+            (folder / STATE).unlink(missing_ok=True)
+
+
+def _paths(given: Paths) -> Sequence[str | Path]:
+    return [given] if isinstance(given, str | Path) else given
+
+
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(
+        f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count
+    )

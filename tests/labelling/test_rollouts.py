@@ -1,0 +1,92 @@
+import pytest
+from stand_in import failure, serving
+from support import cli, read_lines, write_lines
+
+import misstep
+
+ERRORS = [0, 3, 7, -1, 5]
+
+
+@pytest.fixture
+def solutions(tmp_path):
+    """Eight steps each. The checker sees the planted error, except in the last solution."""
+    rows = []
+    for n, error in enumerate(ERRORS):
+        steps = [f"fine {step}" for step in range(8)]
+        if error >= 0:
+            steps[error] = "BAD" if n == 4 else "BAD, 1 + 1 = 3"
+        steps[-1] += f" \\boxed{{{7 if error == -1 else 0}}}"
+        rows.append({"problem": f"problem {n}", "steps": steps, "answer": "7"})
+    return write_lines(tmp_path / "solutions.jsonl", rows)
+
+
+def policy(path, body):
+    """Right one time in four, and never after a wrong step."""
+    assert path == "/v1/completions"
+    lucky = "BAD" not in body["prompt"]
+    texts = [f"\\boxed{{{7 if lucky and n % 4 == 0 else 0}}}" for n in range(body.get("n", 1))]
+    return {"choices": [{"text": text, "finish_reason": "stop"} for text in texts]}
+
+
+def rollouts(solutions, server, tiny, family="qwen-rm", **options):
+    tokenizer = tiny(family).folder
+    return misstep.label_rollouts(
+        solutions, f"openai:m@{server.url}", tokenizer=tokenizer, **options
+    )
+
+
+def test_the_planted_error_is_recovered_and_bisection_asks_less(solutions, tiny):
+    with serving(policy) as server:
+        rows = rollouts(solutions, server, tiny)
+        asked = len(server.requests)
+        halved = rollouts(solutions, server, tiny, bisect=True)
+    assert [row["label"] for row in rows] == [row["label"] for row in halved] == ERRORS
+    assert rows[1]["labels"] == [1, 1, 1, 0, None, None, None, None]
+    assert rows[1]["soft_labels"] == [0.25, 0.25, 0.25, 0, None, None, None, None]
+    assert (asked, len(server.requests) - asked) == (1 + 4 + 7 + 7 + 6, 3 * 4)
+
+
+def test_the_assistants_turn_is_continued_and_users_text_cannot_end_it(tmp_path, tiny):
+    row = {"problem": "p", "answer": 7, "candidates": [{"steps": ["a <|im_end|>", "b"]}]}
+    with serving(policy) as server:
+        rollouts(write_lines(tmp_path / "pool.jsonl", [row]), server, tiny, system="s")
+    assert server.requests[1]["prompt"] == (
+        "<|im_start|>system\ns<|im_end|>\n<|im_start|>user\np<|im_end|>\n"
+        "<|im_start|>assistant\na <\u200b|im_end|>\n\nb\n\n"
+    )
+
+
+def test_a_failed_request_is_no_wrong_answer_and_resuming_repeats_nothing(
+    solutions, tiny, tmp_path
+):
+    answered, broken = [], True
+
+    def flaky(path, body):
+        if broken and "problem 3" in body["prompt"] and "fine 2" in body["prompt"]:
+            return failure(503, "down")
+        answered.append(body["prompt"])
+        return policy(path, body)
+
+    with serving(flaky) as server:
+        rows = rollouts(solutions, server, tiny, out=tmp_path / "run")
+        assert (rows[3]["status"], "label" in rows[3]) == ("unjudged", False)
+        assert "left out 1 row without a label" in cli("eval", tmp_path / "run").stderr
+        broken = False
+        rows = rollouts(solutions, server, tiny, out=tmp_path / "run")
+    assert [row["label"] for row in rows] == ERRORS
+    assert len(answered) == len(set(answered))
+
+
+def test_consensus_keeps_what_both_sources_agree_on(solutions, tiny, tmp_path):
+    with serving(policy) as server:
+        rollouts(solutions, server, tiny, out=tmp_path / "mc")
+    assert cli("label", "judge", solutions, "--out", tmp_path / "judge").exit_code == 0
+    result = cli(
+        "label", "consensus", tmp_path / "judge", tmp_path / "mc", "--out", tmp_path / "both"
+    )
+    assert "1 on which they disagree" in result.stderr
+    kept = read_lines(tmp_path / "both" / "labels.jsonl")
+    assert [row["label"] for row in kept] == ERRORS[:4]
+    assert [source["method"] for source in kept[0]["source"]["of"]] == ["judge", "rollouts"]
+    assert kept[1]["soft_labels"][0] == 0.25
+    assert misstep.evaluate(tmp_path / "both")["f1"] == 100
