@@ -3,8 +3,8 @@
 python benchmarks/training_speed.py prm800k-phase1-train.parquet [--problems 10] [--trl-rows 48]
 
 Both take full fine-tuning steps in float32. TRL gets a row for each rated step, which is how its
-layout holds alternatives, and no gradient checkpointing, which would slow it. Its rows cost the same
-however many there are, so a seeded sample of them gives its rate.
+layout holds alternatives, and no gradient checkpointing, which would slow it. Its rows cost the
+same however many there are, so a seeded sample of them gives its rate.
 """
 
 import argparse

@@ -14,7 +14,7 @@ def test_a_flag_reads_like_a_compiler_error():
         "  │            ^^^^^^^^^^^^^\n"
         "  = 17 × 23 is 391, not 381\n"
     )
-    assert "discount: no error found (2 of 3 steps could be checked)" in result.stdout
+    assert "discount: no error found (3 of 3 steps could be checked)" in result.stdout
 
 
 def test_json_from_standard_input_and_the_status_for_unjudged():

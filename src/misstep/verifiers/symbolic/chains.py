@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from misstep.verifiers.symbolic.expression import Node, literal, variables
 from misstep.verifiers.symbolic.lexer import Token, tokenize
+from misstep.verifiers.symbolic.notation import Notation
 from misstep.verifiers.symbolic.parser import readings
 from misstep.verifiers.symbolic.phrases import Phrase, phrases
 
@@ -22,12 +23,19 @@ _TYPESET = (
 )
 
 
-@dataclass
+_FARTHEST = 400
+
+
+@dataclass(eq=False)
 class Side:
     tokens: list[Token]
+    text: str
+    """The whole step."""
+    notation: Notation
     whole: bool
     """False where the prose around it may be part of it."""
     units: list[str]
+    modulus: Node | None = None
 
     @property
     def span(self) -> tuple[int, int]:
@@ -35,7 +43,12 @@ class Side:
 
     @cached_property
     def readings(self) -> tuple[Node, ...]:
-        return readings(self.tokens) if self.whole else ()
+        return readings(self.tokens, self.notation) if self.whole else ()
+
+    def read_as(self, trees: list[Node]) -> "Side":
+        other = replace(self)
+        other.readings = tuple(trees)
+        return other
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -46,37 +59,15 @@ class Side:
         """The number, if the side is just one."""
         return literal(self.readings[0]) if self.readings else None
 
-
-@dataclass
-class Link:
-    left: Side
-    relation: str
-    right: Side
-    chain: "Chain"
+    @property
+    def name(self) -> str | None:
+        """The variable, if the side is just one."""
+        return self.readings[0].name if self.readings and self.readings[0].op == "var" else None
 
     @property
-    def span(self) -> tuple[int, int]:
-        return self.left.span[0], self.right.span[1]
-
-
-@dataclass
-class Chain:
-    step: int
-    text: str
-    """The whole step."""
-    sides: list[Side]
-    relations: list[str]
-    span: tuple[int, int]
-
-    def links(self) -> Iterator[Link]:
-        """The links whose sides can both be read."""
-        for (left, right), relation in zip(pairwise(self.sides), self.relations, strict=True):
-            if left.readings and right.readings:
-                yield Link(left, relation, right, self)
-
-    def quote(self, side: Side) -> str:
-        """A side as a finding quotes it: on one line, and with the plainest LaTeX typeset."""
-        text = self.text[slice(*side.span)]
+    def quote(self) -> str:
+        """As a finding quotes it: on one line, and with the plainest LaTeX typeset."""
+        text = self.text[slice(*self.span)]
         text += "}" * (text.count("{") - text.count("}"))
         for pattern, replacement in _TYPESET:
             text = re.sub(pattern, replacement, text)
@@ -84,13 +75,63 @@ class Chain:
         return text if len(text) <= 120 else f"{text[:70]} … {text[-45:]}"
 
 
-def chains(step: int, text: str) -> Iterator[Chain]:
-    for phrase in phrases(tokenize(text), text):
-        if any(token.kind == "rel" for token in phrase.tokens):
-            yield _chain(step, text, phrase)
+@dataclass(eq=False)
+class Link:
+    left: Side
+    relation: str
+    right: Side
+    chain: "Chain"
+    modulus: Node | None = None
+    restates: bool = False
+    """Whether the sides end one line and open the next, which repeats its left side."""
+    is_cued: bool = False
+    """Whether words say that such a line follows from the one before."""
 
 
-def _chain(step: int, text: str, phrase: Phrase) -> Chain:
+@dataclass(eq=False)
+class Chain:
+    """With one side and no relation, it is an expression that stands alone."""
+
+    step: int
+    text: str
+    sides: list[Side]
+    relations: list[str]
+    span: tuple[int, int]
+    continues: bool = False
+    """Whether its first side is the last one of the chain before."""
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.step, self.span[0]
+
+    @cached_property
+    def modulus(self) -> Node | None:
+        return next((side.modulus for side in self.sides if side.modulus), None)
+
+    def links(self) -> Iterator[Link]:
+        """The links whose sides can both be read."""
+        alike = len({side.modulus for side in self.sides} - {None}) == 1
+        for (left, right), relation in zip(pairwise(self.sides), self.relations, strict=True):
+            if right.readings and left.readings:
+                near = left.modulus or right.modulus or (self.modulus if relation == "≡" else None)
+                yield Link(left, relation, right, self, near if alike else None)
+
+    def gap_after(self, earlier: "Chain") -> str | None:
+        """The text between the two, if it is short."""
+        (_, start), (end, _) = earlier.span, self.span
+        if self.step == earlier.step:
+            return self.text[start:end] if end - start < _FARTHEST else None
+        near = self.step == earlier.step + 1 and len(earlier.text) - start + end < _FARTHEST
+        return f"{earlier.text[start:]}\n{self.text[:end]}" if near else None
+
+
+def chains(step: int, text: str, notation: Notation) -> Iterator[Chain]:
+    if re.search(r"[-+=<>≈≤≥≡^\\]", text):
+        for phrase in phrases(tokenize(text), text):
+            yield _chain(step, text, phrase, notation)
+
+
+def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:
     groups: list[list[Token]] = [[]]
     relations = []
     depth = 0
@@ -101,11 +142,24 @@ def _chain(step: int, text: str, phrase: Phrase) -> Chain:
             groups.append([])
         else:
             groups[-1].append(token)
-    sides = [
-        Side(group, True, [word for t in group if t.kind == "unit" for word in t.text.split()])
-        for group in groups
-    ]
+    sides = [_side(group, text, notation) for group in groups]
     sides[0].whole = phrase.whole_left
     sides[-1].whole &= phrase.whole_right
     sides[-1].units += phrase.trailing
     return Chain(step, text, sides, relations, (phrase.tokens[0].start, phrase.tokens[-1].end))
+
+
+def _side(tokens: list[Token], text: str, notation: Notation) -> Side:
+    side = Side(
+        tokens,
+        text,
+        notation,
+        True,
+        [w for t in tokens if t.kind == "unit" for w in t.text.split()],
+    )
+    marks = [n for n, token in enumerate(tokens) if token.text in ("mod", "pmod")]
+    if len(marks) == 1 and (mark := marks[0]):
+        bracketed = tokens[mark - 1].text == "(" and tokens[-1].text == ")"
+        if moduli := readings(tokens[mark + 1 : -1 if bracketed else None], notation):
+            side.tokens, side.modulus = tokens[: mark - bracketed], moduli[0]
+    return side

@@ -3,16 +3,32 @@
 from misstep.solution import Solution
 from misstep.verdict import Finding, Verdict
 from misstep.verifiers.base import BaseVerifier
-from misstep.verifiers.symbolic.arithmetic import check_link
-from misstep.verifiers.symbolic.chains import chains
-from misstep.verifiers.symbolic.context import Context
-from misstep.verifiers.symbolic.evaluator import Evaluator
-from misstep.verifiers.symbolic.lexer import plain
-from misstep.verifiers.symbolic.numbers import UncheckableError
-from misstep.verifiers.symbolic.rounding import Rounding
+from misstep.verifiers.symbolic.rules import (
+    arithmetic,
+    congruence,
+    derivation,
+    final_answer,
+    identity,
+    prose,
+    substitution,
+)
+from misstep.verifiers.symbolic.work import Work
 
 # Raise it with any change that can alter a verdict, so that a resumed run is not a mixture.
 _RULES_VERSION = 1
+
+_RULES = {
+    "arithmetic": arithmetic.check,
+    "remainder": congruence.check_remainders,
+    "congruence": congruence.check,
+    "identity": identity.check,
+    "derivation": derivation.check,
+    "root": derivation.check_roots,
+    "substitution": substitution.check,
+    "number-fact": prose.check_facts,
+    "worded-calculation": prose.check_calculations,
+    "final-answer": final_answer.check,
+}
 
 
 class Checker(BaseVerifier):
@@ -26,25 +42,16 @@ class Checker(BaseVerifier):
 
 
 def _verdict(solution: Solution) -> Verdict:
-    context = Context(plain(solution.problem), [plain(step) for step in solution.steps])
-    evaluator = Evaluator()
-    rounding = Rounding(evaluator)
+    work = Work(solution)
     scores: list[float | None] = [None] * len(solution.steps)
-    findings: list[Finding] = []
-    notes: list[Finding] = []
-    for step, text in enumerate(context.steps):
-        for chain in chains(step, text):
-            for link in chain.links():
-                evaluator.begin_claim(link.span[1] - link.span[0])
-                try:
-                    result = check_link(link, context, evaluator, rounding)
-                except UncheckableError:
-                    continue
-                if result is None or (result.message and context.disowns(chain)):
-                    continue
-                if result.message:
-                    finding = Finding(step, result.message, link.span, "arithmetic")
-                    (notes if result.note else findings).append(finding)
-                refuted = scores[step] == 0 or (result.message and not result.note)
-                scores[step] = 0.0 if refuted else 1.0
+    remarks: dict[tuple[bool, int, int], Finding] = {}
+    for rule, check in _RULES.items():
+        for step, span, (message, note) in check(work):
+            refuted = scores[step] == 0 or (message and not note)
+            scores[step] = 0.0 if refuted else 1.0
+            if message:
+                remarks.setdefault((note, step, span[1]), Finding(step, message, span, rule))
+    findings, notes = (
+        [remarks[k] for k in sorted(remarks) if k[0] == note] for note in (False, True)
+    )
     return Verdict(id=solution.id, scores=scores, findings=findings, notes=notes or None)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from misstep.verifiers.symbolic.chains import Chain
-
 _NEARBY = 240
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n\n")
 _SUPPOSED = re.compile(
@@ -14,11 +12,16 @@ _SUPPOSED = re.compile(
     r"|cannot have|can't have|claim\w*)\b",
     re.IGNORECASE,
 )
+_TAKEN_BACK = re.compile(
+    r"\b(?:incorrect\w*|wrong|mistakes?|errors?|oops|wait|miscalculat\w*|misstep|I meant?"
+    r"|correction)\b",
+    re.IGNORECASE,
+)
 _REJECTED = re.compile(
-    r"\b(?:false|contradict\w*|absurd|impossible|incorrect|invalid|wrong|mistakes?|errors?|oops|wait"
-    r"|fails?|inconsistent|extraneous|discrepancy|reject\w*|discard\w*|miscalculat\w*|misstep"
-    r"|no (?:\w+ )?solutions?|so,? no|too (?:big|small|large|high|low|many|few)|I meant?|correction"
-    r"|(?:not|never|cannot|n't) (?:\w+ ){0,2}?(?:true|possible|valid|correct|right|holds?|works?"
+    r"\b(?:false|contradict\w*|absurd|impossible|invalid|fails?|inconsistent|extraneous|discrepancy"
+    r"|reject\w*|discard\w*|no (?:\w+ )?solutions?|so,? no|too (?:big|small|large|high|low|many"
+    r"|few)"
+    r"|(?:not|never|cannot) (?:\w+ ){0,2}?(?:true|possible|valid|correct|right|holds?|works?|help"
     r"|satisf\w+|solutions?|equal|match\w*|the case|consistent|make sense|met|meet|happen))\b"
     r"|n't (?:work|hold|satisfy|match|true|right|correct|possible|make sense|equal)"
     r"|^\W*no\b|^[\s$\\)\]]*\?|[✗✘❌]",
@@ -26,8 +29,11 @@ _REJECTED = re.compile(
 )
 _MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})", re.IGNORECASE)
 _MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡", re.IGNORECASE)
+_CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡")
 _LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:\w+ )?digit", re.IGNORECASE)
-_BASE = re.compile(r"\bbase[-\s$\\(]*(\d{1,2})\b|\d\}?_\{?(\d{1,2})\b", re.IGNORECASE)
+_BASE = re.compile(
+    r"\bbase[-\s$\\(]{0,6}(\d{1,2})\b|(?<![a-z_^])\d[})]?_\{?(\d{1,2})\b", re.IGNORECASE
+)
 _BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8}
 _OWN_OPERATION = re.compile(
     r"operation|(?:define|let|if|suppose)[^.]{0,40}\b[a-z] ?(?:\*|\\ast) ?[a-z]\W{0,3}=",
@@ -41,39 +47,55 @@ class Context:
         self.steps = steps
 
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         return "\n".join([self.problem, *self.steps])
 
-    def before(self, chain: Chain) -> str:
-        """The sentence up to the chain."""
-        start = chain.span[0]
-        return _SENTENCE_END.split(chain.text[max(start - _NEARBY, 0) : start])[-1]
+    def _of(self, step: int) -> str:
+        return self.steps[step] if step >= 0 else self.problem
 
-    def after(self, chain: Chain) -> str:
-        """The rest of the chain's sentence and the next one, which may open the next step."""
-        end = chain.span[1]
-        following = " ".join(step[:_NEARBY] for step in self.steps[chain.step + 1 : chain.step + 2])
-        text = f"{chain.text[end : end + _NEARBY]} {following}"[:_NEARBY]
+    def before(self, step: int, span: tuple[int, int]) -> str:
+        """The sentence up to a claim."""
+        earlier = f"{self.steps[step - 1][-_NEARBY:]} " if step > 0 and span[0] < 20 else ""
+        text = earlier + self._of(step)[max(span[0] - _NEARBY, 0) : span[0]]
+        return _SENTENCE_END.split(text)[-1]
+
+    def after(self, step: int, span: tuple[int, int]) -> str:
+        """The rest of a claim's sentence and the next one, which may open the next step."""
+        following = " ".join(text[:_NEARBY] for text in self.steps[step + 1 : step + 2])
+        text = f"{self._of(step)[span[1] : span[1] + _NEARBY]} {following}"[:_NEARBY]
         return ". ".join(_SENTENCE_END.split(text)[:2])
 
-    def disowns(self, chain: Chain) -> bool:
-        """Whether the claim is a trial that is meant to fail, or a slip that is taken back."""
-        return bool(_SUPPOSED.search(self.before(chain)) or _REJECTED.search(self.after(chain)))
+    def disowns(self, step: int, span: tuple[int, int], *, may_be_trial: bool) -> bool:
+        """Whether a claim is a slip that is taken back, or a trial that is meant to fail."""
+        after = self.after(step, span)
+        if _TAKEN_BACK.search(after):
+            return True
+        return may_be_trial and bool(
+            _SUPPOSED.search(self.before(step, span)) or _REJECTED.search(after)
+        )
+
+    def is_modular(self, step: int) -> bool:
+        """Whether an equation in this step may silently be a congruence."""
+        return any(self._modular_steps[max(step - 1, 0) : step + 1])
+
+    @cached_property
+    def _modular_steps(self) -> list[bool]:
+        return [bool(_CONGRUENT.search(text)) for text in self.steps]
 
     @cached_property
     def moduli(self) -> list[int]:
         """What an equals sign may silently be taken modulo."""
-        found = _MODULUS.findall(self._text) if _MODULAR.search(self._text) else []
+        found = _MODULUS.findall(self.text) if _MODULAR.search(self.text) else []
         moduli = set(map(int, found)) - {0, 1}
-        if _LAST_DIGITS.search(self._text):
+        if _LAST_DIGITS.search(self.text):
             moduli.add(10)
         return sorted(moduli)[:20]
 
     @cached_property
     def bases(self) -> list[int]:
         """Other bases in which plain digits may be meant."""
-        named = {base for name, base in _BASE_NAMES.items() if name in self._text}
-        written = {int(first or second) for first, second in _BASE.findall(self._text)}
+        named = {base for name, base in _BASE_NAMES.items() if name in self.text}
+        written = {int(first or second) for first, second in _BASE.findall(self.text)}
         return sorted(base for base in named | written if 2 <= base <= 16 and base != 10)
 
     @cached_property

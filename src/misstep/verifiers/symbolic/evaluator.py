@@ -1,22 +1,22 @@
 """A tree → its value, within a budget of work that does not depend on the clock."""
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 
+from misstep.verifiers.symbolic import matrices
 from misstep.verifiers.symbolic.expression import Node
+from misstep.verifiers.symbolic.matrices import Matrix
 from misstep.verifiers.symbolic.numbers import (
     MAX_BITS,
     Number,
     UncheckableError,
     alike,
     bits,
-    inexact,
     integer,
     mp,
-    real,
     settled,
 )
+from misstep.verifiers.symbolic.operations import COSTLY, OPERATIONS, derivative, integral
 
 Point = Mapping[str, Number]
 """A value for each variable."""
@@ -50,25 +50,64 @@ class Evaluator:
             raise UncheckableError
 
     def value(self, node: Node, point: Point | None = None) -> Number:
+        """A number or a Matrix."""
         try:
-            return settled(self._value(node, point or {}))
+            value = self._value(node, point or {})
+            return value if isinstance(value, Matrix) else settled(value)
         except (ZeroDivisionError, OverflowError, ValueError):
             raise UncheckableError from None
 
+    def number(self, node: Node, point: Point | None = None) -> Number:
+        if isinstance(value := self.value(node, point), Matrix):
+            raise UncheckableError
+        return value
+
     def _value(self, node: Node, point: Point) -> Number:
         self.spend(1)
-        if node.op == "num":
+        op = node.op
+        if op == "num":
             return node.value
-        if node.op == "var":
-            if node.name not in point:
-                raise UncheckableError
+        if op == "var" and node.name in point:
             return point[node.name]
+        if op in ("var", "call"):
+            raise UncheckableError
+        if node.name:
+            return self._over_variable(node, point)
         values = [self._value(arg, point) for arg in node.args]
-        if node.op in ("add", "mul"):
-            return self._folded(node.op, values)
-        if node.op in _COSTLY:
-            self.spend(_TRANSCENDENTAL)
-        return self._paid(_OPERATIONS[node.op](*values))
+        if op == "matrix":
+            return matrices.filled(values, int(node.value))
+        if op in ("det", "cross") or Matrix in map(type, values):
+            self.spend(200 * len(values))
+            value = matrices.operate(op, values)
+            for entry in value.entries if isinstance(value, Matrix) else [value]:
+                self._paid(entry)
+            return value
+        if op in ("add", "mul"):
+            return self._folded(op, values)
+        self.spend(_TRANSCENDENTAL if op in COSTLY else 1)
+        return self._paid(OPERATIONS[op](*values))
+
+    def _over_variable(self, node: Node, point: Point) -> Number:
+        *bounds, body = node.args
+        ends = [self.number(bound, point) for bound in bounds]
+
+        def at(value: Number) -> Number:
+            return self.number(body, {**point, node.name: value})
+
+        if node.op == "let":
+            return at(ends[0])
+        if node.op == "derivative":
+            self.spend(50)
+            return derivative(at, self.number(Node("var", name=node.name), point))
+        if node.op == "integral":
+            self.spend(1_000)
+            return integral(at, *ends)
+        first, last = map(integer, ends)
+        if last < first:
+            raise UncheckableError
+        self.spend(2 * (last - first))
+        terms = [at(Fraction(index)) for index in range(first, last + 1)]
+        return self._folded("add" if node.op == "sum" else "mul", terms)
 
     def _folded(self, op: str, values: list[Number]) -> Number:
         total = values[0]
@@ -89,97 +128,3 @@ class Evaluator:
             if size > MAX_BITS:
                 raise UncheckableError
         return value
-
-
-def _power(base: Number, exponent: Number) -> Number:
-    base, exponent = settled(base), settled(exponent)
-    if not base and not exponent:
-        raise UncheckableError
-    if type(exponent) is Fraction and exponent.denominator != 1 and type(base) is Fraction:
-        return _power(_root(base, Fraction(exponent.denominator)), Fraction(exponent.numerator))
-    if type(base) is Fraction and type(exponent) is Fraction:
-        if (bits(base) - 1) * abs(exponent) > MAX_BITS:
-            raise UncheckableError
-        return base**exponent.numerator
-    size = abs(inexact(exponent))
-    if size > 1e6 or (base and size * (abs(mp.mag(inexact(base))) + 1) > 4 * MAX_BITS):
-        raise UncheckableError
-    return settled(mp.power(inexact(base), inexact(exponent)))
-
-
-def _root(radicand: Number, index: Number) -> Number:
-    radicand, degree = settled(radicand), integer(index)
-    if not 0 < degree <= 10**9:
-        raise UncheckableError
-    if degree == 2:
-        return settled(mp.sqrt(inexact(radicand)))
-    if real(radicand) < 0 and degree % 2 == 0:
-        raise UncheckableError
-    return settled(mp.sign(inexact(radicand)) * mp.power(abs(inexact(radicand)), mp.one / degree))
-
-
-def _factorial(value: Number) -> Number:
-    if (count := integer(value)) > 1_400:
-        raise UncheckableError
-    return Fraction(math.factorial(count))
-
-
-def _binomial(top: Number, bottom: Number) -> Number:
-    whole, part = integer(top), integer(bottom)
-    if min(part, whole - part) * whole.bit_length() > MAX_BITS:
-        raise UncheckableError
-    return Fraction(math.comb(whole, part))
-
-
-def _floor(value: Number) -> Number:
-    value = real(value)
-    if type(value) is not Fraction and mp.mag(value) >= 50:
-        raise UncheckableError
-    return Fraction(math.floor(value) if type(value) is Fraction else int(mp.floor(value)))
-
-
-def _elementary(function: Callable[[Number], Number], limit: float) -> Callable[[Number], Number]:
-    def bounded(value: Number) -> Number:
-        if abs(inexact(value)) > limit:
-            raise UncheckableError
-        return settled(function(inexact(value)))
-
-    return bounded
-
-
-_sin, _cos = _elementary(mp.sin, 1e4), _elementary(mp.cos, 1e4)
-
-
-def _over(top: Number, bottom: Number) -> Number:
-    top, bottom = alike(top, settled(bottom))
-    return top / bottom
-
-
-_COSTLY: dict[str, Callable[..., Number]] = {
-    "root": _root,
-    "exp": _elementary(mp.exp, 5e3),
-    "ln": lambda value: real(mp.ln(inexact(value))),
-    "sin": _sin,
-    "cos": _cos,
-    "tan": lambda angle: _over(_sin(angle), _cos(angle)),
-    "cot": lambda angle: _over(_cos(angle), _sin(angle)),
-    "sec": lambda angle: _over(Fraction(1), _cos(angle)),
-    "csc": lambda angle: _over(Fraction(1), _sin(angle)),
-    "arcsin": _elementary(mp.asin, 1),
-    "arccos": _elementary(mp.acos, 1),
-    "arctan": _elementary(mp.atan, 1e30),
-}
-_OPERATIONS: dict[str, Callable[..., Number]] = {
-    "pi": lambda: +mp.pi,
-    "neg": lambda value: -value,
-    "inverse": lambda value: _over(Fraction(1), value),
-    "percent": lambda value: value / 100,
-    "degrees": lambda value: inexact(value) * mp.pi / 180,
-    "abs": abs,
-    "pow": _power,
-    "factorial": _factorial,
-    "binom": _binomial,
-    "floor": _floor,
-    "ceil": lambda value: -_floor(-value),
-    **_COSTLY,
-}

@@ -11,10 +11,14 @@ class Node(NamedTuple):
     op: str
     args: tuple["Node", ...] = ()
     name: str = ""
-    """A variable, also the one that a sum runs over."""
+    """A variable, a function that is called, or the variable that an operation runs over."""
     value: Fraction = Fraction(0)
     unit: Fraction | None = None
     """For a number written with a decimal point, the worth of its last digit."""
+
+
+_BINDING = ("sum", "prod", "integral", "let")
+"""Their last argument is a body, in which `name` is bound."""
 
 
 def number(value: Fraction | int, unit: Fraction | None = None) -> Node:
@@ -37,7 +41,14 @@ def variables(node: Node) -> frozenset[str]:
         return frozenset([node.name])
     if not node.args:
         return frozenset()
-    return frozenset().union(*map(variables, node.args)) - {node.name}
+    if len(node.args) == 1 and not node.name:
+        return variables(node.args[0])
+    inner = [variables(arg) for arg in node.args if arg.op != "num" or node.name]
+    if node.op in _BINDING:
+        inner[-1] -= {node.name}
+    elif node.name:
+        inner.append(frozenset([f"{node.name}()" if node.op == "call" else node.name]))
+    return frozenset().union(*inner)
 
 
 def replaced(node: Node, old: Node, new: Node) -> Node:
@@ -51,3 +62,10 @@ def literal(node: Node) -> Node | None:
     while node.op in ("neg", "percent"):
         node = node.args[0]
     return node if node.op == "num" else None
+
+
+def division(node: Node) -> tuple[Node, Node] | None:
+    """The dividend and the divisor, if the node's last operation is a division."""
+    if node.op == "mul" and len(node.args) > 1 and node.args[-1].op == "inverse":
+        return node._replace(args=node.args[:-1]), node.args[-1].args[0]
+    return None

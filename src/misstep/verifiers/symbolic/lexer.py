@@ -77,7 +77,7 @@ _TOKEN = re.compile(
         (?:[eE][-+]?[0-9]{{1,3}}\b(?<![eE][-+][0-9]))?)
     | (?P<power>(?<=[0-9a-z)])\*\*(?=[0-9(])|(?<=[0-9a-z)]\ )\*\*(?=\ [0-9(]))
     | (?P<skip>\\[,;:!\ $]|[$€£¥₹~`]|\*\*|\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?
-        |\\(?:displaystyle|textstyle|limits|nonumber|notag|mathbf|boldsymbol)(?![a-zA-Z])
+        |\\(?:displaystyle|textstyle|limits|nonumber|notag|mathbf(?=\{{\d))(?![a-zA-Z])
         |\\(?:tag|label)\{{[^{{}}]*\}}|\\(?:euro|pounds)\b)
     | \\(?:text(?:bf|it|rm|normal)?|mbox|mathrm|operatorname)\ ?\{{(?P<text>[^{{}}]*)\}}
     | \\(?P<edge>begin|end)\{{(?P<environment>[a-zA-Z]+)\*?\}}(?:(?<=array\}})\{{[^{{}}]*\}})?
@@ -91,6 +91,10 @@ _TOKEN = re.compile(
 )
 _ARTICLE = re.compile(r" +(?!(?:and|or|is|in|into|to|by|for|mod|be|with|from)\b)[A-Za-z]{2}")
 _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft|mph")
+# Of a long run of words, only the ends can touch a calculation.
+_FAR_WORDS = re.compile(r"(?:[,.]? [A-Za-z]+){1,200}(?=(?: [A-Za-z]{2,}){3})")
+_ENDS_UNITS = frozenset("is are we that which To The This We Now Next First".split())
+_new_tuple = tuple.__new__  # A third of the cost of calling Token.
 _MATRICES = ("pmatrix", "bmatrix", "vmatrix", "matrix")
 
 
@@ -122,16 +126,35 @@ class _Lexer:
         """GSM8K's <<2*3=6>> notes, set apart from the sentence that they interrupt."""
 
     def add(self, kind: str, text: str, start: int, end: int) -> None:
-        self.tokens.append(Token(kind, text, start, end))
+        self.tokens.append(_new_tuple(Token, (kind, text, start, end)))
 
     def scan(self, position: int, limit: int, mode: str) -> None:
+        words = 0
         while match := _TOKEN.match(self.text, position, limit):
             kind = match.lastgroup or ""
             start, position = match.span(kind)
             if kind == "letters":
                 self._letters(match[kind], start, mode)
-            elif kind == "num":
-                self.add("num", re.sub(_GROUPING, "", match[kind]), start, position)
+                words = (
+                    words + 1
+                    if self.tokens[-1].kind == "word" and self.tokens[-1].end == position
+                    else 0
+                )
+                if (
+                    mode == "prose"
+                    and (words > 5 or match[kind] in _ENDS_UNITS)
+                    and (far := _FAR_WORDS.match(self.text, position, limit))
+                ):
+                    position = far.end()
+                continue
+            words = 0
+            if kind == "num":
+                self.add(
+                    "num",
+                    match[kind] if match[kind].isdigit() else re.sub(_GROUPING, "", match[kind]),
+                    start,
+                    position,
+                )
             elif kind == "symbol":
                 self._symbol(match[kind], start, position, mode)
             elif kind != "skip":
@@ -144,6 +167,8 @@ class _Lexer:
             self.add(*FUNCTIONS[letters.lower()], start, end)
         elif letters == "pi":
             self.add("cmd", "pi", start, end)
+        elif mode == "math" and len(letters) > 1 and letters.isupper():
+            self.add("var", "".join(sorted(letters)), start, end)  # A segment: AB, or BA.
         elif mode == "math" and not _NAME.fullmatch(letters):
             for offset, letter in enumerate(letters, start):
                 self.add("var", letter, offset, offset + 1)
@@ -154,10 +179,13 @@ class _Lexer:
             self.add("word" if article else "var", letters, start, end)
 
     def _symbol(self, symbol: str, start: int, end: int, mode: str) -> None:
+        kind, meaning = _SYMBOLS.get(symbol, ("junk", symbol))
+        if symbol not in "...:,\n!":
+            self.add(kind, meaning, start, end)
+            return
         between_digits = (
             self.text[start - 1 : start].isdigit() and self.text[end : end + 1].isdigit()
         )
-        kind, meaning = _SYMBOLS.get(symbol, ("junk", symbol))
         if symbol == "...":
             kind, meaning = "op", "…"
         elif symbol == ":":

@@ -14,6 +14,8 @@ Number = Any
 
 MAX_BITS = 12_000
 _NOISE = mp.mpf(10) ** -32
+# What a numerical derivative or integral is good to.
+_PRECISION = mp.mpf(10) ** -11
 
 
 class UncheckableError(Exception):
@@ -74,10 +76,10 @@ def less(first: Number, second: Number) -> bool:
 
 
 def equal(first: Number, second: Number) -> bool:
-    first, second = alike(first, second)
-    if type(first) is Fraction:
+    if type(first) is type(second) is Fraction:
         return bool(first == second)
-    return bool(abs(first - second) <= _NOISE * max(1, abs(first), abs(second)))
+    first, second = inexact(first), inexact(second)
+    return bool(abs(first - second) <= _PRECISION * max(_PRECISION, abs(first), abs(second)))
 
 
 def shown(value: Number, *, decimal: bool = False) -> str:
@@ -86,6 +88,11 @@ def shown(value: Number, *, decimal: bool = False) -> str:
     if isinstance(value, mp.mpc):
         parts = [shown(part).removeprefix("about ") for part in (value.real, abs(value.imag))]
         return f"{parts[0]} {'-' if value.imag < 0 else '+'} {parts[1]}i"
+    if type(value) is not Fraction:
+        simple = Fraction(
+            mp.nstr(value, 30, max_fixed=40) if abs(mp.mag(value)) < 40 else 0
+        ).limit_denominator(1000)
+        value = simple if simple and equal(simple, value) else value
     if type(value) is Fraction and bits(value) < 130:
         ends = 10**12 % value.denominator == 0
         if value.denominator == 1 or (not decimal and value.denominator < 10**7):

@@ -42,7 +42,11 @@ def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
         kind = token.kind
         depth += (kind == "open") - (kind == "close")
         if depth == 0 and (kind in ("word", "stop", "soft") or token.text == ","):
-            if start < index:
+            if start < index and (
+                index - start > 2
+                or tokens[start - 1].text in ("to", "$(")
+                or any(t.kind == "rel" for t in tokens[start:index])
+            ):
                 before, after = tokens[max(start - 3, 0) : start], tokens[index : index + 6]
                 phrase = tokens[start:index]
                 trailing = [t.text for t in after[:3] if t.kind == "word"] if kind == "word" else []
@@ -210,6 +214,8 @@ def _whole_left(before: list[Token], phrase: list[Token]) -> bool:
     if not before or before[-1].kind != "word":
         return phrase[0].text != "+"
     word, first = before[-1], phrase[0]
+    if word.text == "choose" and first.kind == "var":
+        return True
     if word.end == first.start or word.text in _CONTINUES_LEFT or first.text == "+":
         return False
     if first.text == "-":
@@ -217,7 +223,12 @@ def _whole_left(before: list[Token], phrase: list[Token]) -> bool:
     if word.text == "of" and len(before) > 1:
         return before[-2].kind in ("word", "stop") and before[-2].text not in _TAKES_OF
     after_number = len(before) > 1 and before[-2].kind == "num"
-    return not (after_number and (word.text == "and" or first.text == "("))
+    if word.text == "and":
+        return not (after_number and first.kind != "var") and before[0].text not in (
+            "of",
+            "between",
+        )
+    return not (after_number and first.text == "(")
 
 
 def _whole_right(after: list[Token]) -> bool:

@@ -25,7 +25,7 @@ class Rounding:
 
     def fit(self, left: Node, right: Node, point: Point, *, approximate: bool) -> Fit:
         """For two sides whose values are not equal."""
-        exact, claimed = (self._evaluator.value(side, point) for side in (left, right))
+        exact, claimed = (self._evaluator.number(side, point) for side in (left, right))
         gap = distance(exact, claimed)
         shown = _decimals(right)
         result = literal(right)
@@ -64,7 +64,7 @@ class Rounding:
             assert node.unit
             self._evaluator.spend(sum(1 for _ in walk(side)))
             nudged = replaced(side, node, node._replace(value=node.value + node.unit))
-            total += inexact(distance(self._evaluator.value(nudged, point), value))
+            total += inexact(distance(self._evaluator.number(nudged, point), value))
         return total
 
 

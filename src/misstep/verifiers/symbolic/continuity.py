@@ -1,0 +1,141 @@
+"""How one chain goes on from the one before it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from enum import Enum
+from itertools import pairwise
+
+from misstep.verifiers.symbolic.chains import Chain, Link
+from misstep.verifiers.symbolic.context import Context
+
+_FOLLOWS = re.compile(
+    r"simplif|expand|rearrang|multipl|divid|subtract|\badd|combin|solv|distribut|factor|isolat|squar|mov(?:e|ing)"
+    r"|cancel|reduc|becomes|re-?writ|collect|clear|Rightarrow|implies|⇒",
+    re.IGNORECASE,
+)
+_SO = re.compile(
+    r"\W*(?:(?:so|thus|hence|therefore|this|which|gives|yields|means|we|get|find|that|us|then|have)\W+)*",
+    re.IGNORECASE,
+)
+_STARTS_ANEW = re.compile(
+    r"\b(?:if|when|(?<!solving )(?<!solve )for|solutions|case|let|also|other|another|second"
+    r"|similarly|suppose|assum\w+|try|check\w*|now consider"
+    r"|substitut\w+|plug\w*|using|from (?:the )?(?:eq|first|problem|step)|equations|systems?"
+    r"|match\w*|round\w*|integer|whole|since|because"
+    r"|but|however|given|know|derivative|differentiat\w+|replac\w+|swap\w*|approx\w*|modulo|ceiling|floor|convert\w*|total|instead"
+    r"|remainder|coefficients?|equat(?:e|ing)|compar\w+|set(?:ting)?|inverse|next term|correct\w*"
+    r"|original|either)\b"
+    r"|\b(?:equation \(?\d|(?:the|an) equation\W*$(?<=\$))|(?:have|up) the equation"
+    r"|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
+    re.IGNORECASE,
+)
+_PREMISE = re.compile(r"\b(?:given|since|using|because|substituting)(?: that)?\W*$", re.IGNORECASE)
+_LISTS = re.compile(r"system|coefficients|equations|cases|possibilities|pair|factor", re.IGNORECASE)
+_BECOMES = re.compile(
+    r"\W*(?:(?:this|which|it|that|the|expression|further|then|now|can|be|and)\W+)*"
+    r"(?:(?:simplif|factor|expand|reduc|re-?writ|writ|combin)\w*\W+(?:further\W+)?(?:to|as|into)|becomes"
+    r"|(?:simplifying|expanding|factoring|combining like terms)\W+(?:(?:this|further|we)\W+)*"
+    r"(?:get|gives(?: us)?))\W*",
+    re.IGNORECASE,
+)
+_LATEX = re.compile(r"\\(?:begin|end)\{\w+\*?\}|\\(?:q?quad|text|boxed|left|right)|\\[ ,]")
+_NEW_LINE = re.compile(r"[\s$\\\[\](){}.&]*|,\s*\\[\]\\][\s\\\[&]*")
+_LONGEST_GAP = 200
+
+
+class Tie(Enum):
+    NONE = "a new fact, for all one can tell"
+    NEXT = "the next line, or joined by no more than a so"
+    SAID = "said to follow"
+
+
+def words_between(before: Chain, after: Chain) -> str | None:
+    gap = after.gap_after(before)
+    return None if gap is None else _LATEX.sub(" ", gap)
+
+
+def tie(before: Chain, words: str | None, context: Context) -> Tie:
+    if words is None or len(words) > _LONGEST_GAP or "=" in words or _STARTS_ANEW.search(words):
+        return Tie.NONE
+    lead = context.before(before.step, before.span)
+    if _PREMISE.search(lead):
+        return Tie.NONE
+    if _FOLLOWS.search(words):
+        return Tie.SAID if _FOLLOWS.search(re.split(r"\w\.\s", words)[-1]) else Tie.NEXT
+    if re.search(r"[A-Za-z]", words):
+        return Tie.NEXT if _SO.fullmatch(words) else Tie.NONE
+    if _LISTS.search(lead) or not _NEW_LINE.fullmatch(words):
+        return Tie.NONE
+    return (
+        Tie.SAID
+        if _FOLLOWS.search(lead) or re.search("substitut", lead, re.IGNORECASE)
+        else Tie.NEXT
+    )
+
+
+def connected(found: Iterable[Chain]) -> list[Chain]:
+    """A chain that starts with its relation goes on from the one that ended just before it."""
+    joined: list[Chain] = []
+    for chain in found:
+        if joined and not chain.sides[0].tokens:
+            last = joined[-1]
+            if not any(map(str.isalnum, chain.gap_after(last) or "far")):
+                chain.sides[0] = replace(last.sides[-1])
+                chain.continues = True
+        joined.append(chain)
+    return joined
+
+
+def restatements(chains: list[Chain], context: Context) -> Iterator[Link]:
+    """Links between lines that repeat their left side: "Total = 20 + 23. Total = 43"."""
+    for before, after in pairwise(chain for chain in chains if chain.relations):
+        left, right = before.sides[-1], after.sides[1]
+        if (
+            before.relations[-1] != "="
+            or after.relations[0] not in "=≈"
+            or after.continues
+            or len(left.tokens) < 3
+        ):
+            continue
+        words = words_between(before, after)
+        first, second = (
+            [token.text for token in chain.sides[0].tokens] for chain in (before, after)
+        )
+        if words is None or first != second:
+            continue
+        if not first:
+            words = _without_label(words, _LATEX.sub(" ", context.before(before.step, before.span)))
+        strength = tie(before, words, context)
+        if strength is Tie.NONE or not (left.readings and right.readings) or left.literal:
+            continue
+        # Between numbers, the second is the first worked out. Otherwise it may be a second root.
+        if left.variables or len(right.tokens) < len(left.tokens):
+            yield Link(
+                left,
+                after.relations[0],
+                right,
+                after,
+                left.modulus or right.modulus,
+                restates=True,
+                is_cued=strength is Tie.SAID,
+            )
+
+
+def rewordings(chains: list[Chain]) -> Iterator[Link]:
+    """Links in words: an expression, "which simplifies to", and another."""
+    for before, after in pairwise(chains):
+        if not after.relations and _BECOMES.fullmatch(words_between(before, after) or ""):
+            left, right = before.sides[-1], after.sides[0]
+            # After an equation, "this" is the equation, unless that only names a value.
+            named = not before.relations or (set(before.relations) == {"="} and not left.variables)
+            if named and left.readings and right.readings and not left.literal:
+                yield Link(left, "=", right, after, restates=True, is_cued=True)
+
+
+def _without_label(words: str, lead: str) -> str | None:
+    """The words between two lines, if they end in the name that the first line has too."""
+    last = re.split(r"[.:,\n\[(]", words)[-1]
+    label = re.findall(r"\w+", last)
+    same = label and re.findall(r"\w+", re.split(r"[.:,\n\[(]", lead)[-1]) == label
+    return words.removesuffix(last) if same else None

@@ -1,0 +1,122 @@
+"""Equations in variables: testing them at points, and finding points at which they hold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from zlib import crc32
+
+from misstep.verifiers.symbolic.chains import Chain, Side
+from misstep.verifiers.symbolic.evaluator import Evaluator, Point
+from misstep.verifiers.symbolic.expression import Node, apply, walk
+from misstep.verifiers.symbolic.numbers import UncheckableError, distance, equal, inexact, shown
+from misstep.verifiers.symbolic.polynomials import roots
+
+_VALUES = (2, 3, 5, 7, 4, 6, 11, 13)
+
+
+def seeded_point(names: Iterable[str], trial: int) -> dict[str, Fraction]:
+    """Small positive integers, or for trial -1 fractions below 1. The same on every run."""
+    point = {}
+    for index, name in enumerate(sorted(names)):
+        shift = trial + index + (crc32(f"{trial}{name}".encode()) % 3 if trial > 0 else 0)
+        value = Fraction(_VALUES[shift % len(_VALUES)])
+        point[name] = 1 / value if trial < 0 else value
+    return point
+
+
+def described(point: Point) -> str:
+    return ", ".join(f"{name} = {shown(value)}" for name, value in sorted(point.items()))
+
+
+@dataclass(eq=False)
+class Equation:
+    left: Side
+    right: Side
+    chain: Chain
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        return self.left.variables | self.right.variables
+
+    @cached_property
+    def differences(self) -> list[Node]:
+        """Left minus right, in each reading."""
+        pairs = product(self.left.readings, self.right.readings)
+        return [apply("add", left, apply("neg", right)) for left, right in pairs]
+
+    @cached_property
+    def solved(self) -> tuple[str, Side] | None:
+        """The variable that stands alone on one side, and the other side."""
+        for alone, other in ((self.left, self.right), (self.right, self.left)):
+            if alone.name and alone.name not in other.variables:
+                return alone.name, other
+        return None
+
+    @cached_property
+    def is_rounded(self) -> bool:
+        return "≈" in self.chain.relations or any(n.unit for n in walk(self.differences[0]))
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether a letter in it may be a constant, or a length that a figure ties to others."""
+        return any(
+            name in "ei" or (len(name) > 1 and name.isupper() and name.isalpha())
+            for name in self.variables
+        )
+
+    def __str__(self) -> str:
+        return f"{self.left.quote} = {self.right.quote}"
+
+    def holds(self, point: Point, evaluator: Evaluator, *, rounded: bool = False) -> bool:
+        """In some reading. Where decimals are involved, within a few percent."""
+        for pair in product(self.left.readings, self.right.readings):
+            left, right = (evaluator.number(side, point) for side in pair)
+            if equal(left, right):
+                return True
+            if rounded or self.is_rounded:
+                terms = [
+                    term for side in pair for term in (side.args if side.op == "add" else [side])
+                ]
+                size = max(abs(inexact(evaluator.number(term, point))) for term in terms)
+                if inexact(distance(left, right)) <= size / 30:
+                    return True
+        return False
+
+    def solutions(self, evaluator: Evaluator, trial: int = 0) -> list[Point]:
+        """Points at which it holds, in any reading: one variable solved for, the rest seeded."""
+        solved = [self.solved[0]] if self.solved else []
+        for name in [*solved, *sorted(self.variables, reverse=True)][:4]:
+            rest = seeded_point(self.variables - {name}, trial)
+            try:
+                found = [
+                    root for each in self.differences for root in roots(each, name, rest, evaluator)
+                ]
+            except UncheckableError:
+                continue
+            return [{**rest, name: root} for root in found]
+        raise UncheckableError
+
+    def implies(self, other: "Equation", evaluator: Evaluator) -> bool:
+        """Whether the other holds at some of this one's solutions, in two trials."""
+        return all(
+            any(
+                other.holds(point, evaluator, rounded=self.is_rounded)
+                for point in self.solutions(evaluator, trial)
+            )
+            for trial in range(1 + (len(self.variables) > 1))
+        )
+
+    def agrees_with(self, other: "Equation", evaluator: Evaluator) -> bool | None:
+        """Whether two equations in the same variables share solutions; None if unknown."""
+        for first, second in ((self, other), (other, self)):
+            try:
+                if first.implies(second, evaluator):
+                    return True
+            except UncheckableError:
+                continue
+            # In one variable, all of the first one's solutions have been tried.
+            if len(self.variables) == 1 or first is other:
+                return False
+        return None

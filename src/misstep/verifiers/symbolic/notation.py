@@ -1,0 +1,29 @@
+"""What a solution's letters stand for."""
+
+import re
+from typing import NamedTuple
+
+_APPLIED = re.compile(
+    r"(?<![A-Za-z\\])([A-Za-z])'*(?:\\left)?\((?:-?[a-z]|\\theta|[^(),]{1,12},)(?:(?<=,)|\s*(?:\\right)?\))"
+)
+_INDEX = re.compile(
+    r"i(?<![A-Za-z]i)(?: ?(?:=(?! ?\\sqrt)|\\le|<|\\in\b)(?<![\d+-] i =)|(?<=[_{]i)\b(?![\s\\])"
+    r"|\W{0,4}th\b)|nterest"
+)
+_EULER = re.compile(r"e\^|\\ln\b")
+_DEFINED_E = re.compile(r"e(?<![A-Za-z]e) ?=|d ?[,+] ?e\b")
+
+
+class Notation(NamedTuple):
+    functions: frozenset[str] = frozenset()
+    """Letters after which a bracket holds an argument, and is no factor."""
+    imaginary: bool = False
+    euler: bool = False
+
+
+def notation_of(text: str) -> Notation:
+    return Notation(
+        frozenset(_APPLIED.findall(text)) | frozenset("fghφστμ"),
+        not _INDEX.search(text),
+        bool(_EULER.search(text)) and not _DEFINED_E.search(text),
+    )

@@ -1,0 +1,167 @@
+"""arithmetic: a link between two numbers, or two matrices of numbers."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+
+from misstep.verifiers.symbolic import units
+from misstep.verifiers.symbolic.chains import Link
+from misstep.verifiers.symbolic.evaluator import Evaluator
+from misstep.verifiers.symbolic.expression import Node, division, literal, number, walk
+from misstep.verifiers.symbolic.matrices import Matrix
+from misstep.verifiers.symbolic.numbers import Number, alike, equal, less, real, shown
+from misstep.verifiers.symbolic.rounding import Fit, is_neighbour
+from misstep.verifiers.symbolic.work import Result, Ruling, Work
+
+Pairs = list[tuple[Number, Number]]
+
+_ROUNDS = re.compile(
+    r"round|approx|about|nearest|whole|at least|ceil|floor|integer|full", re.IGNORECASE
+)
+
+
+def check(work: Work) -> Iterator[Result]:
+    numeric = (link for link in work.links if not (link.left.variables or link.right.variables))
+    return work.each(
+        (
+            link
+            for link in numeric
+            if link.relation not in "≡≠" and not (link.chain.modulus or link.modulus)
+        ),
+        _decide,
+    )
+
+
+def _decide(link: Link, work: Work) -> Ruling | None:
+    left, right = link.left, link.right
+    pairs = list(
+        product(*([work.evaluator.value(node) for node in side.readings] for side in (left, right)))
+    )
+    if any(isinstance(value, Matrix) for pair in pairs for value in pair):
+        return _matrices(link, pairs)
+    bare = left.literal and right.literal
+    if any(_holds(first, link.relation, second) for first, second in pairs):
+        return None if bare else Ruling()
+    # "3 boxes = 3 * 12" names or converts a quantity.
+    quantity = left.units and not any(token.text in "+-*/÷" for token in left.tokens)
+    if quantity or units.are_mixed(left.units + right.units) or work.context.has_own_operation:
+        return None
+    fits = {
+        work.rounding.fit(first, second, {}, approximate=link.relation == "≈")
+        for first, second in product(left.readings, right.readings)
+    }
+    if link.relation not in "=≈":
+        return (
+            _inequality(link, *pairs[0]) if fits == {Fit.APART} or not _has_decimals(link) else None
+        )
+    if Fit.ROUNDED in fits:
+        return Ruling()
+    if bare or (link.relation == "≈" and not right.literal) or _is_loose(link, pairs, work):
+        return None
+    return Ruling(_message(link, *pairs[0]), note=Fit.SLIP in fits)
+
+
+def _holds(first: Number, relation: str, second: Number) -> bool:
+    if equal(first, second):
+        return relation in "=≈≤≥"
+    return relation not in "=≈" and less(real(first), real(second)) == (relation in "<≤")
+
+
+def _has_decimals(link: Link) -> bool:
+    return any(node.unit for side in (link.left, link.right) for node in walk(side.readings[0]))
+
+
+def _inequality(link: Link, left: Number, right: Number) -> Ruling | None:
+    # A lone "0 < 0" is how a contradiction is written, and a tie may be a chain's loose end.
+    if (
+        link.left.literal
+        and link.right.literal
+        and len(link.chain.sides) == 2
+        and equal(left, right)
+    ):
+        return None
+    sides = ((link.left, left), (link.right, right))
+    values = " and ".join(
+        f"{side.quote} is {shown(v)}" for side, v in sides if side.quote != shown(v, decimal=True)
+    )
+    claim = f"{link.left.quote} {link.relation} {link.right.quote} is false"
+    return Ruling(f"{claim}: {values}" if values else claim)
+
+
+def _matrices(link: Link, pairs: Pairs) -> Ruling | None:
+    comparable = [
+        (a, b)
+        for a, b in pairs
+        if isinstance(a, Matrix) == isinstance(b, Matrix) and len(_entries(a)) == len(_entries(b))
+    ]
+    if link.relation != "=" or not comparable or _has_decimals(link):
+        return None
+    if any(all(map(equal, _entries(a), _entries(b))) for a, b in comparable):
+        return Ruling()
+    tree = link.left.readings[0]
+    if tree.op == "matrix" and all(map(literal, tree.args)):
+        return None  # It names a point, or is one of several.
+    left, right = (
+        str(value) if isinstance(value, Matrix) else shown(value) for value in comparable[0]
+    )
+    return Ruling(f"the left side is {left}, and the right side is {right}")
+
+
+def _entries(value: Number) -> list[Number]:
+    return value.entries if isinstance(value, Matrix) else [value]
+
+
+def _is_loose(link: Link, pairs: Pairs, work: Work) -> bool:
+    """Whether the equals sign has one of its everyday meanings, and is true in that sense."""
+    nearby = link.chain.text[max(link.right.span[0] - 250, 0) : link.right.span[1] + 200]
+    factors = units.conversion_factors(link.left.units + link.right.units)
+    if "cent" in nearby:
+        factors |= {Fraction(100), Fraction(1, 100)}
+    moduli = work.context.moduli + [360] * bool(re.search("°|circ|degree", nearby))
+    opening = link.right.readings[0]
+    while opening.op in ("add", "mul") and link.right.tokens[0].kind == "num":
+        opening = opening.args[0]
+    goes_on = opening.op == "num" and link.right is not link.chain.sides[-1]
+    for left, right in pairs:
+        if link.right.literal and is_neighbour(left, right):
+            quotient = division(link.left.readings[0]) and less(abs(right), abs(left))
+            if quotient or _ROUNDS.search(nearby):
+                return True
+        if any(
+            equal(scaled * factor, right) for f in factors for scaled, factor in [alike(left, f)]
+        ):
+            return True
+        if type(left) is type(right) is Fraction and any((left - right) % m == 0 for m in moduli):
+            return True
+        if goes_on and equal(left, opening.value):
+            return True  # A running total: 3 + 4 = 7 * 2 = 14.
+    return any(_holds_in_base(link, base, work.evaluator) for base in work.context.bases)
+
+
+def _holds_in_base(link: Link, base: int, evaluator: Evaluator) -> bool:
+    def converted(node: Node) -> Node:
+        if node.op == "num":
+            return number(int(str(node.value), base))
+        return node._replace(args=tuple(map(converted, node.args)))
+
+    def values(node: Node) -> list[Number]:
+        try:
+            return [evaluator.value(node), evaluator.value(converted(node))]
+        except ValueError:
+            return [evaluator.value(node)]
+
+    sides = values(link.left.readings[0]), values(link.right.readings[0])
+    return any(equal(first, second) for first, second in product(*sides))
+
+
+def _message(link: Link, left: Number, right: Number) -> str:
+    first, second = link.left.quote, link.right.quote
+    values = [shown(value, decimal=_has_decimals(link)) for value in (left, right)]
+    if link.right.literal and link.right.readings[0].op == "percent":
+        return f"{first} is {shown(left * 100, decimal=True)}%, not {second}"
+    if link.right.literal or second == values[1]:
+        return f"{first} is {values[0]}, not {second}"
+    if link.left.literal:
+        return f"{second} is {values[1]}, not {first}"
+    return f"{first} is {values[0]}, but {second} is {values[1]}"

@@ -1,0 +1,89 @@
+"""congruence: a link modulo a number. remainder: a division with its remainder stated."""
+
+import math
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from misstep.verifiers.symbolic.chains import Link
+from misstep.verifiers.symbolic.evaluator import Evaluator
+from misstep.verifiers.symbolic.expression import Node, division
+from misstep.verifiers.symbolic.numbers import UncheckableError, integer, shown
+from misstep.verifiers.symbolic.work import Result, Ruling, Work
+
+_REMAINDER = re.compile(
+    r"[\s$\\)\]},(]{0,9}(?:\\?text\{)?\s{0,3}(?:(?:\w+ )?with |and )?(?:a )?"
+    r"(?:remainder(?: of| is)?|rem\.?|R)[\s$\\(}:]{0,9}(\d{1,30})\b(?![./,]\d)",
+    re.IGNORECASE,
+)
+
+
+def check(work: Work) -> Iterator[Result]:
+    return work.each(
+        (link for link in work.links if link.modulus and link.relation in "≡="), _congruence
+    )
+
+
+def check_remainders(work: Work) -> Iterator[Result]:
+    return work.each(
+        (link for link in work.links if link.relation == "=" and link.right.literal), _remainder
+    )
+
+
+def _congruence(link: Link, work: Work) -> Ruling | None:
+    assert link.modulus
+    modulus = integer(work.evaluator.number(link.modulus))
+    if (
+        link.left.variables
+        or link.right.variables
+        or not 1 < modulus < 10**30
+        or work.context.bases
+    ):
+        return None
+    left, right = (
+        [_residue(node, modulus, work.evaluator) for node in s.readings]
+        for s in (link.left, link.right)
+    )
+    if set(left) & set(right):
+        return Ruling()
+    other = (
+        f"not {right[0]}"
+        if link.right.quote == str(right[0])
+        else f"but {link.right.quote} is {right[0]}"
+    )
+    return Ruling(f"modulo {modulus}, {link.left.quote} is {left[0]}, {other}")
+
+
+def _residue(node: Node, modulus: int, evaluator: Evaluator) -> int:
+    """Powers are reduced as they grow, so 7^{2023} costs little."""
+    evaluator.spend(2)
+    if node.op == "pow":
+        exponent = integer(evaluator.number(node.args[1]))
+        evaluator.spend(exponent.bit_length() // 4)
+        base = _residue(node.args[0], modulus, evaluator)
+        if exponent < 0 and math.gcd(base, modulus) > 1:
+            raise UncheckableError
+        return pow(base, exponent, modulus)
+    if node.op in ("add", "neg") or (
+        node.op == "mul" and all(arg.op != "inverse" for arg in node.args)
+    ):
+        parts = [_residue(arg, modulus, evaluator) for arg in node.args]
+        return {"add": sum(parts), "neg": -parts[0], "mul": math.prod(parts)}[node.op] % modulus
+    return integer(evaluator.number(node)) % modulus
+
+
+def _remainder(link: Link, work: Work) -> Ruling | None:
+    parts, quotient = division(link.left.readings[0]), link.right.literal
+    stated = parts and _REMAINDER.match(link.chain.text, link.right.span[1])
+    if not (parts and stated and quotient) or quotient.unit or work.context.bases:
+        return None
+    dividend, divisor = (integer(work.evaluator.number(part)) for part in parts)
+    if min(dividend, divisor) < 1:
+        return None
+    if dividend == quotient.value * divisor + int(stated[1]):
+        return Ruling()
+    whole, rest = (shown(Fraction(part)) for part in divmod(dividend, divisor))
+    return Ruling(
+        f"{link.left.quote} is {whole} remainder {rest}, not {shown(quotient.value)} "
+        f"remainder {stated[1]}"
+    )

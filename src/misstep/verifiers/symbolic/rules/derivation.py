@@ -1,0 +1,156 @@
+"""derivation: an equation said to follow from the one before. root: a value said to solve it."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
+
+from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
+from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
+from misstep.verifiers.symbolic.expression import walk
+from misstep.verifiers.symbolic.numbers import UncheckableError, equal, inexact, mp, shown
+from misstep.verifiers.symbolic.work import Result, Ruling, Work
+
+_ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
+
+
+def check(work: Work) -> Iterator[Result]:
+    return _check(work, roots=False)
+
+
+def check_roots(work: Work) -> Iterator[Result]:
+    return _check(work, roots=True)
+
+
+def _is_value(equation: Equation) -> bool:
+    return bool(equation.solved) and len(equation.variables) == 1
+
+
+def _check(work: Work, *, roots: bool) -> Iterator[Result]:
+    source, deriving = None, False
+    for before, after in pairwise(work.equations):
+        comparable = before.chain.step >= 0 and before.variables == after.variables
+        words = words_between(before.chain, after.chain) if comparable else None
+        if words is None or after.chain.continues:
+            source = None
+        elif not _is_value(before):
+            strength = tie(before.chain, words, work.context)
+            source = before if _follows(before, strength, after, deriving) else None
+        elif not (_is_value(after) and _ALSO.fullmatch(words)):
+            source = None  # Otherwise it is a second root of the same equation.
+        results = (
+            list(work.each([after], partial(_decide, source)))
+            if source and _is_value(after) == roots
+            else []
+        )
+        deriving = bool(results)
+        yield from results
+
+
+def _follows(before: Equation, strength: Tie, after: Equation, deriving: bool) -> bool:
+    if strength is Tie.NONE or len(after.variables) == 1:
+        return strength is not Tie.NONE  # Two equations in one variable are no system.
+    defines = before.left.name and not after.left.name
+    return (
+        (strength is Tie.SAID or deriving)
+        and len(before.chain.sides) == 2
+        and not (defines or after.is_opaque)
+    )
+
+
+def _decide(source: Equation, claim: Equation, work: Work) -> Ruling | None:
+    evaluator = work.evaluator
+    sides = [source.left, source.right, claim.left, claim.right]
+    if (
+        any(side.units for side in sides[:3])
+        or work.context.is_modular(claim.chain.step)
+        or work.context.bases
+    ):
+        return None
+    agrees = (
+        claim.agrees_with(source, evaluator)
+        if _is_value(claim)
+        else source.agrees_with(claim, evaluator)
+    )
+    if agrees is not False:
+        return Ruling() if agrees else None
+    if any(
+        part.op in ("degrees", "percent", "floor", "ceil")
+        for s in sides
+        for r in s.readings
+        for part in walk(r)
+    ):
+        return None
+    # The chain's own first link is what was derived; the rest is for other rules.
+    first = Equation(claim.left, claim.chain.sides[1], claim.chain)
+    if first.right is not claim.right and (
+        not first.right.readings
+        or first.variables != claim.variables
+        or first.agrees_with(source, evaluator) is not False
+    ):
+        return None
+    if (
+        _is_identity(claim, work)
+        or _is_identity(source, work)
+        or _has_another_source(source, claim, work)
+    ):
+        return None
+    if _is_value(claim):
+        point = claim.solutions(evaluator)[0]
+        left, right = (shown(evaluator.number(side.readings[0], point)) for side in sides[:2])
+        return Ruling(
+            f"{described(point)} does not solve {source}: its left side is then {left}, and its "
+            f"right side {right}"
+        )
+    for holding, failing in ((source, claim), (claim, source)):
+        try:
+            point = holding.solutions(evaluator)[0]
+        except UncheckableError:
+            continue
+        return Ruling(
+            f"this does not follow: {described(point)} solves {holding}, but not {failing}"
+        )
+    return None
+
+
+def _is_identity(equation: Equation, work: Work) -> bool:
+    return all(equation.holds(seeded_point(equation.variables, n), work.evaluator) for n in (0, 1))
+
+
+def _has_another_source(source: Equation, claim: Equation, work: Work) -> bool:
+    """Whether it follows from an earlier equation instead, or from a sum of several."""
+    earlier = [
+        e for e in work.around(claim.chain)[0] if e.variables <= claim.variables and e is not source
+    ]
+    alike = [other for other in earlier if other.variables == claim.variables]
+    if any(not _is_identity(e, work) and e.agrees_with(claim, work.evaluator) for e in alike):
+        return True
+    if any(other.variables < claim.variables and not other.solved for other in earlier):
+        return True
+    return len(claim.variables) > 1 and _is_combination(claim, [source, *earlier[-5:]], work)
+
+
+def _is_combination(claim: Equation, others: list[Equation], work: Work) -> bool:
+    """By elimination on the values that each takes at the same points."""
+    work.evaluator.spend(40 * len(others) ** 2)
+    points = [
+        {
+            name: value + Fraction(trial, 7 + 2 * n)
+            for n, (name, value) in enumerate(seeded_point(claim.variables, trial).items())
+        }
+        for trial in range(len(others) + 2)
+    ]
+    rows = [
+        [inexact(work.evaluator.number(e.differences[0], p)) for p in points]
+        for e in [*others, claim]
+    ]
+    while len(rows) > 1:
+        pivot = rows.pop(0)
+        column = max(range(len(pivot)), key=lambda n: abs(pivot[n]))
+        if not equal(pivot[column], mp.zero):
+            rows = [
+                [a - row[column] / pivot[column] * b for a, b in zip(row, pivot, strict=True)]
+                for row in rows
+            ]
+    return all(equal(value, mp.zero) for value in rows[0])

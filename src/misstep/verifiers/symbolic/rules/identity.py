@@ -1,0 +1,144 @@
+"""identity: an expression that is rewritten must keep its value."""
+
+import re
+from collections.abc import Iterator
+
+from misstep.verifiers.symbolic.chains import Link
+from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
+from misstep.verifiers.symbolic.evaluator import Point
+from misstep.verifiers.symbolic.expression import Node, walk
+from misstep.verifiers.symbolic.numbers import UncheckableError, shown
+from misstep.verifiers.symbolic.work import Result, Ruling, Work
+
+_REWRITES = re.compile(
+    r"expan[ds]|factor(?:ing|s|ed)?\b|factori[sz]|distribut|multiply(?:ing)? (?:out|the)|FOIL"
+    r"|like terms"
+    r"|(?:simplif|re-?writ)\w+ (?:the |this |each )?(?:expression|numerator|denominator|term"
+    r"|fraction)"
+    r"|complet\w+ the square|common denominator|identity|partial fraction|(?:difference|sum) of "
+    r"(?:cubes|squares)"
+    r"|(?:long|synthetic|polynomial) division|quotient|(?:polynomial|expression) can be \w+ as",
+    re.IGNORECASE,
+)
+_SOLVES = re.compile(
+    r"equat|both sides|solv|\bset\b|setting|\bif\b|suppose|assum|\bwant|must|such that|equal"
+    r"|condition"
+    r"|(?:left|right)(?:-hand)? side|\bgiven\b(?! (?:polynomial|expression))|\blet\b(?!')",
+    re.IGNORECASE,
+)
+_UNSAFE = {
+    "abs",
+    "floor",
+    "ceil",
+    "gcd",
+    "lcm",
+    "matrix",
+    "percent",
+    "degrees",
+    "arcsin",
+    "arccos",
+    "arctan",
+}
+
+
+def check(work: Work) -> Iterator[Result]:
+    links = [
+        link
+        for link in work.links
+        if link.relation == "=" and link.left.variables and not link.chain.modulus
+    ]
+    return work.each(links, _decide)
+
+
+def _is_rewriting(link: Link, work: Work) -> bool:
+    """Whether the link is offered as true for all values, and not as an equation to solve."""
+    chain = link.chain
+    # Two sides that differ only in their numbers are two quantities set equal.
+    if _shape(link.left.readings[0]) == _shape(link.right.readings[0]) and not link.restates:
+        return False
+    if any(part.op == "derivative" for part in walk(link.left.readings[0])):
+        return True
+    if link.restates:
+        return link.is_cued
+    lead = work.context.before(chain.step, chain.span)
+    if link.left is not chain.sides[0] or chain.continues:
+        return set(chain.relations) == {"="} and not (
+            chain.sides[0].literal or chain.sides[-1].literal
+        )
+    # In a = b = c, all in the same variables, an equation to solve would be an odd start.
+    calculates = len(chain.sides) > 2 and all(
+        side.variables == link.left.variables for side in chain.sides
+    )
+    return bool(calculates or _REWRITES.search(lead)) and not _SOLVES.search(lead)
+
+
+def _shape(tree: Node) -> list[tuple[str, str]]:
+    return [(part.op, part.name) for part in walk(tree)]
+
+
+def _decide(link: Link, work: Work) -> Ruling | None:
+    left, right = link.left, link.right
+    differentiates = any(part.op == "derivative" for part in walk(left.readings[0]))
+    if not differentiates and (left.variables != right.variables or left.name or right.name):
+        return None
+    if (
+        left.units
+        or right.units
+        or _UNSAFE & {part.op for s in (left, right) for part in walk(s.readings[0])}
+    ):
+        return None
+    claim = Equation(left, right, link.chain)
+    first = seeded_point(claim.variables, 0)
+    points = [first, *(seeded_point(claim.variables, trial) for trial in (1, -1))]
+    outcomes = [claim.holds(point, work.evaluator) for point in points[:2]]
+    if all(outcomes):
+        return Ruling()
+    # True for small values, it may rest on a sign or a range that the solution knows.
+    if (
+        not _is_rewriting(link, work)
+        or claim.is_opaque
+        or work.context.is_modular(link.chain.step)
+        or (not any(outcomes) and _holds(claim, points[2], work))
+    ):
+        return None
+    if (outcomes[0] and len(claim.variables) > 1) or _rests_on_an_equation(claim, work):
+        return None
+    point = points[outcomes.index(False)]
+    values = [shown(work.evaluator.number(side.readings[0], point)) for side in (left, right)]
+    return Ruling(
+        f"at {described(point)} the left side is {values[0]} and the right side is {values[1]}"
+    )
+
+
+def _holds(claim: Equation, point: Point, work: Work) -> bool:
+    try:
+        return claim.holds(point, work.evaluator)
+    except UncheckableError:
+        return False
+
+
+def _rests_on_an_equation(claim: Equation, work: Work) -> bool:
+    """Whether it may be true only for the values that another equation allows."""
+    earlier, later = work.around(claim.chain)
+    sides = {claim.left.readings, claim.right.readings}
+    for other in [*earlier, *later[: len(claim.chain.sides) == 2]]:
+        if not other.variables <= claim.variables:
+            continue
+        # A value is put in for its variable; it does not turn one expression in it into another.
+        # Nor does the equation whose side is being rewritten.
+        rewritten = other.right.literal and other.left.readings in sides
+        if rewritten or (other.solved and len(other.variables) == 1 and other not in later):
+            continue
+        if all(_holds(other, seeded_point(other.variables, trial), work) for trial in (0, 1)):
+            continue
+        if other.variables == claim.variables:
+            agrees = other.agrees_with(claim, work.evaluator)
+        else:
+            rest = seeded_point(claim.variables, 2)
+            agrees = any(
+                claim.holds({**rest, **point}, work.evaluator)
+                for point in other.solutions(work.evaluator)
+            )
+        if agrees is not False:
+            return True
+    return False

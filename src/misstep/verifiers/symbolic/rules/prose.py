@@ -1,0 +1,162 @@
+"""number-fact: "91 is prime". worded-calculation: "15% of 80 is 14"."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+from misstep.verifiers.symbolic.numbers import shown
+from misstep.verifiers.symbolic.work import Result, Ruling, Work
+
+_MARKUP = re.compile(r"\\[()\[\]$]|\$|\*\*|\\(?=%)")
+_INTEGER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,3}|\d{1,12})"
+_DECIMAL = rf"{_INTEGER}(?:\.\d{{1,9}})?"
+# In "a number that ends in 5 is prime", or "the sum of 3 and 4 is prime", 5 and 4 are no subjects.
+_OPENS = re.compile(
+    r"(?:^|[.:;\n] |\n|^ *[-*] |\n *[-*] |[a-z] \(|\b(?:since|because|so|but|thus|therefore|hence"
+    r"|however|clearly|indeed|now|then"
+    r"|(?:note|know|see|notice|find|found|observe) that),? )\s*$",
+    re.IGNORECASE,
+)
+_ENDS = (
+    r"(?=\s*(?:$|[.;:)](?!\d)|,\s+[a-z]|,\s*$|\n|\([a-z]"
+    r"|(?:and|so|because|since|but|which|as)\s+[a-z]))"
+)
+_ENDS_OR_UNIT = rf"(?:{_ENDS}|(?=\s+(?:dollars|students|people)\b))"
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(r"(?<![\w.,^/{])" + text.replace(" ", r" {1,6}"), re.IGNORECASE)
+
+
+_WHICH = r"(?:\s{0,4},\s{1,3}which)?"
+_PROPERTY = _pattern(
+    rf"({_INTEGER}){_WHICH} is (not )?(?:an? )?(prime|composite|even|odd|perfect square"
+    rf"|perfect cube)(?: number| integer)?{_ENDS}"
+)
+_DIVIDES = _pattern(
+    rf"({_INTEGER}){_WHICH} is (not )?(divisible by|a multiple of|a factor of|a divisor of) "
+    rf"({_INTEGER}){_ENDS}"
+)
+_IS = "(?:is|equals|gives|is equal to)"
+_Calculation = Callable[[Fraction, Fraction], Fraction]
+_CALCULATIONS: dict[str, _Calculation] = {
+    "A% of B": lambda a, b: a * b / 100,
+    "A percent of B": lambda a, b: a * b / 100,
+    "the sum of A and B": lambda a, b: a + b,
+    "the product of A and B": lambda a, b: a * b,
+    "the (?:positive )?difference (?:between|of) A and B": lambda a, b: abs(a - b),
+    "the (?:average|mean) of A and B": lambda a, b: (a + b) / 2,
+    "A plus B": lambda a, b: a + b,
+    "A minus B": lambda a, b: a - b,
+    "A (?:times|multiplied by) B": lambda a, b: a * b,
+    "A divided by B": lambda a, b: a / b,
+    "the remainder (?:when|of) A (?:is )?divided by B": lambda a, b: a % b,
+    r"the (?:greatest common (?:divisor|factor)|gcd|gcf)(?: \(\w+\))? of A and B": lambda a, b: (
+        Fraction(math.gcd(int(a), int(b)))
+    ),
+    r"the (?:least common multiple|lcm)(?: \(\w+\))? of A and B": lambda a, b: Fraction(
+        math.lcm(int(a), int(b))
+    ),
+}
+_WORDED = [
+    (
+        _pattern(
+            f"({re.sub('[AB]', lambda _: f'({_DECIMAL})', words)}) {_IS} "
+            f"({_DECIMAL}){_ENDS_OR_UNIT}"
+        ),
+        calculation,
+    )
+    for words, calculation in _CALCULATIONS.items()
+]
+_WORDED.append(
+    (
+        _pattern(
+            rf"(({_INTEGER}) (?:divided by|÷|\\div) ({_INTEGER})) (?:leaves|gives"
+            rf"|has) a remainder of ({_INTEGER}){_ENDS}"
+        ),
+        lambda a, b: a % b,
+    )
+)
+_HINT = re.compile(r"\d\W{1,6}(?:which|is|equals|gives|leaves|has) ")
+
+
+def check_facts(work: Work) -> Iterator[Result]:
+    yield from _each(work, [(_PROPERTY, _property), (_DIVIDES, _divisibility)])
+
+
+def check_calculations(work: Work) -> Iterator[Result]:
+    yield from _each(
+        work, [(pattern, _calculated_by(calculation)) for pattern, calculation in _WORDED]
+    )
+
+
+_Decide = Callable[[re.Match[str]], Ruling | None]
+
+
+def _each(work: Work, rules: list[tuple[re.Pattern[str], _Decide]]) -> Iterator[Result]:
+    for step, marked in enumerate(work.context.steps):
+        if not _HINT.search(marked) or work.context.bases:
+            continue
+        text = _MARKUP.sub(lambda markup: " " * len(markup[0]), marked).replace(" %", "% ")
+        for pattern, decide in rules:
+            for match in pattern.finditer(text):
+                start = match.start()
+                lead = "x" * (start > 40) + text[max(start - 40, 0) : start]
+                # In "7 × 3 = 21, which is odd", a rejection that follows is the conclusion.
+                trial = "which" not in match[0]
+                if not (_OPENS.search(lead) if trial else lead.rstrip().endswith("=")):
+                    continue
+                ruling = decide(match)
+                if ruling and not (
+                    ruling.message and work.context.disowns(step, match.span(), may_be_trial=trial)
+                ):
+                    yield Result(step, match.span(), ruling)
+
+
+def _value(text: str) -> Fraction:
+    return Fraction(text.replace(",", ""))
+
+
+def _property(match: re.Match[str]) -> Ruling | None:
+    value, kind = int(_value(match[1])), match[3].lower()
+    if kind in ("prime", "composite"):
+        if not 1 < value < 10**8:
+            return None
+        factor = next((n for n in range(2, math.isqrt(value) + 1) if value % n == 0), None)
+        holds = (factor is None) == (kind == "prime")
+        fact = f"{value} = {factor} × {value // factor}" if factor else f"{value} is prime"
+    elif kind in ("even", "odd"):
+        holds, fact = (
+            (value % 2 == 0) == (kind == "even"),
+            f"{value} is {'odd' if value % 2 else 'even'}",
+        )
+    else:
+        power = 2 if kind == "perfect square" else 3
+        root = round(value ** (1 / power))
+        holds, fact = root**power == value, f"{root}^{power} is {root**power}"
+    return Ruling() if holds != bool(match[2]) else Ruling(fact)
+
+
+def _divisibility(match: re.Match[str]) -> Ruling | None:
+    first, second = int(_value(match[1])), int(_value(match[4]))
+    whole, part = (second, first) if match[3].lower()[:3] in ("a f", "a d") else (first, second)
+    if not part:
+        return None
+    quotient, rest = divmod(whole, part)
+    fact = f"{whole} = {part} × {quotient}" + (f" + {rest}" if rest else "")
+    return Ruling() if bool(rest) == bool(match[2]) else Ruling(fact)
+
+
+def _calculated_by(calculation: _Calculation) -> _Decide:
+    def decide(match: re.Match[str]) -> Ruling | None:
+        first, second, claimed = map(_value, match.group(2, 3, 4))
+        if not second:
+            return None
+        exact = calculation(first, second)
+        if abs(exact - claimed) < Fraction(1, 10 ** len(match[4].partition(".")[2])):
+            return Ruling()
+        words = " ".join(match[1].split())
+        return Ruling(f"{words} gives {shown(exact, decimal=True)}, not {match[4]}")
+
+    return decide

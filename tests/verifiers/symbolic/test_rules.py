@@ -1,0 +1,128 @@
+"""For each rule: a claim in a right and a wrong version, and what must be left alone."""
+
+import pytest
+
+import misstep
+
+M = r"\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}"
+
+
+def verdict_on(text):
+    """A problem may come first, before "||". Steps are parted by " ¶ "."""
+    problem, _, steps = text.rpartition("||")
+    return misstep.check(problem, steps.split(" ¶ "))
+
+
+CLAIMS = {
+    "arithmetic": [
+        (r"$\sum_{k=1}^{10} k^2 = #$", "385", "358"),
+        (r"$\prod_{k=1}^{4} (k + 1) = #$", "120", "24"),
+        (r"$\lfloor 7/2 \rfloor + \sqrt[3]{27} = #$", "6", "7"),
+        (r"$\cos \frac{\pi}{3} + \ln e^2 = #$", "2.5", "1.5"),
+        ("$(1 + 2i)(3 - i) = #$", "5 + 5i", "1 + 5i"),
+        (r"$\gcd(12, 18) + \text{lcm}(4, 6) = #$", "18", "30"),
+        ("$101_2 + 12_{3} = #$", "10", "11"),
+        ("C(5, 2) = #", "10", "20"),
+        ("√16 × 2³ = #", "32", "24"),
+        (rf"$\det {M} = #$", "-2", "2"),
+        (rf"${M}^2 = \begin{{pmatrix}} 7 & 10 \\ 15 & # \end{{pmatrix}}$", "22", "16"),
+        (r"$(1, 2, 3) \cdot (4, 5, 6) = #$", "32", "30"),
+        (r"$(1, 0, 0) \times (0, 1, 0) = (0, 0, #)$", "1", "-1"),
+        (r"$\int_0^1 x^2 \, dx = #$", r"\frac13", r"\frac12"),
+        (r"\[ S = 12 \cdot 4 \] ¶ \[ = # \]", "48", "46"),
+        ("Total cost = 20 + 23. Total cost = #.", "43", "44"),
+        (r"This is $\frac{10}{4}$, which simplifies to $\frac{#}{2}$.", "5", "3"),
+    ],
+    "remainder": [("So 47 ÷ 5 = 9 with a remainder of #.", "2", "3")],
+    "congruence": [
+        (r"$7^{2023} \equiv # \pmod{100}$", "43", "49"),
+        ("2310 mod 42 = #", "0", "18"),
+        (r"$3^{-1} \equiv # \pmod 7$", "5", "4"),
+    ],
+    "identity": [
+        ("Expanding, $(x + 3)^2 = x^2 + #$.", "6x + 9", "9"),
+        ("$f(x) = (x - 1)(x + 2) = x^2 + #$", "x - 2", "3x - 2"),
+        ("We factor: $a^3 - b^3 = (a - b)(a^2 # + b^2)$.", "+ ab", "- ab"),
+        (r"$\frac{d}{dx}(x^3 \sin x) = 3x^2 \sin x # x^3 \cos x$", "+", "-"),
+        ("Take $2(x + 1) + x$. This simplifies to $3x + #$.", "2", "1"),
+    ],
+    "derivation": [
+        ("$7x + 12 = 341$ ¶ Subtracting 12 from both sides, $7x = #$.", "329", "339"),
+        ("$2(a + b) = 5b + 4$. Expanding gives $2a + # = 5b + 4$.", "2b", "b"),
+    ],
+    "root": [
+        ("$x^2 - 3x - 4 = 0$, so $x = 4$ or $x = #$.", "-1", "1"),
+        (r"\[ 16 + x = 27 \] \[ x = # \]", "11", "8"),
+    ],
+    "substitution": [
+        ("Let $T = 43$.||Substituting, $2T + 1 = #$.", "87", "85"),
+        ("So $x = 3$. ¶ Then $x^2 + x = # + 3 = 12$.", "3^2", "2 \\cdot 3"),
+        ("Let $f(x) = x^2 + 1$.||$f(f(2)) = #$", "26", "25"),
+        ("Let $f(x) = x^3 + x$.||$f'(x) = 3x^2 + #$", "1", "x"),
+    ],
+    "number-fact": [
+        ("Note that # is prime.", "97", "91"),
+        ("Since $#$ is divisible by 9, we are done.", "81", "84"),
+        ("We get $7 \\cdot 3 = 21$, which is #a multiple of 3.", "", "not "),
+        ("So # is a perfect square.", "144", "145"),
+    ],
+    "worded-calculation": [
+        ("15% of 80 is #.", "12", "14"),
+        ("The sum of 12 and 9 is #.", "21", "22"),
+        ("So the remainder when 100 is divided by 7 is #.", "2", "3"),
+    ],
+    "final-answer": [
+        ("$6 \\cdot 7 = 42$ ¶ The answer is $\\boxed{#}$.", "42", "24"),
+        ("$x = 15$. Therefore, the value of $x$ is $\\boxed{#}$.", "15", "51"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("rule", "claim", "right", "wrong"),
+    [(rule, *case) for rule, cases in CLAIMS.items() for case in cases],
+)
+def test_the_right_version_passes_and_the_wrong_one_is_flagged(rule, claim, right, wrong):
+    passed, flagged = (verdict_on(claim.replace("#", each)) for each in (right, wrong))
+    assert (passed.first_error, passed.scores[-1]) == (-1, 1)
+    assert flagged.first_error == len(flagged.scores) - 1
+    assert rule in [finding.rule for finding in flagged.findings]
+
+
+def test_the_evidence_is_a_counter_example():
+    [finding] = verdict_on("Expanding, $(x + 3)^2 = x^2 + 9$.").findings
+    assert finding.message == "at x = 2 the left side is 25 and the right side is 13"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We get $x^2 + 1 = (x+3)^2$.",
+        "Expanding the equation $x^2 + 1 = (x+3)^2$ is next.",
+        "Case 1: $x = 2$. ¶ Case 2: $x + 1 = 6$.",
+        "If $x = 2$, it is small. ¶ Substituting the other value, $x + 1 = 6$.",
+        r"\[ a + b = 5 \] \[ a - b = 1 \]",
+        "$a + b = 5$ and $a - b = 1$. Adding, $3a + b = 11$.",
+        "$x^2 - 3x - 4 = 0$ ¶ $x = 4$ ¶ $x = -1$",
+        r"$x = \frac{3 + 5}{2}$ or $x = -1$",
+        r"$y = \sqrt{t^2} = |t| = t$",
+        "Since $x^2 = x + 1$, $y = x^3 + x^2 = 2x^2 + x$.",
+        "$3x = 10$, so $x = 3.33$.",
+        "$3n = 10$, so rounding up, $n = 4$.",
+        r"$x + 1 = \sqrt{x + 7}$. Squaring, $x^2 + x - 6 = 0$.",
+        r"$r^2 = (h - 2)^2 + k^2 = (h - 4)^2 + k^2$",
+        r"$\tan^{-1}(-1) = \frac{3\pi}{4}$",
+        "A number that ends in 4 is odd only in jokes.",
+        "We check whether 91 is prime.",
+        "The sum of 3 and 4 is prime.",
+        "2 + 2 = 5. Wait, that is a mistake: 2 + 2 = 4.",
+        "Find $2x$.||$x = 4$. The answer is $\\boxed{8}$.",
+    ],
+)
+def test_no_false_alarm(text):
+    assert verdict_on(text).findings == []
+
+
+def test_many_costly_claims_leave_room_for_a_plain_one():
+    costly = r"$\sum_{a=1}^{999} \sum_{b=1}^{999} ab = 1$"
+    assert misstep.check("", [costly] * 50 + ["2 + 2 = 5"]).scores == [None] * 50 + [0]
