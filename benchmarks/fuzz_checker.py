@@ -12,11 +12,12 @@ import traceback
 import misstep
 
 PIECES = [
-    *r"""9^{9^{9^9}} 10^{4000} 1400! (10^9)! \binom{10^9}{10^4} 0^0 0^{-1} /0 1e999 .5 0.\overline{3} 1,000 = = = \approx
-    < \equiv \pmod{7} \pmod{0} mod + - * / ^ _ ! % ( ) [ ] { } | \| $ $$ \[ \] & \\ , x y i e f(x) f(2) f'(x) \pi 0 2 17 2.5
-    \frac \frac{1}{2} \sqrt \sqrt[0] \sqrt{-2} \log \log_1 \ln \sin \tan^{-1} ^\circ \lfloor \rfloor \gcd( \det \cis
-    \sum_{k=1}^{999} \prod_{k=1}^{9999} \int_0^1 dx \frac{d}{dx} \boxed{ \text{ (1,2) (1,2,3) 11_2 ² ½ √ ９ so is prime
-    Expanding Substituting remainder base cents hours""".split(),
+    *r"""9^{9^{9^9}} 10^{4000} 1400! (10^9)! \binom{10^9}{10^4} 0^0 0^{-1} /0 1e999 .5 1,000
+    0.\overline{3} = = = \approx < \equiv \pmod{7} \pmod{0} mod + - * / ^ _ ! % ( ) [ ] { } | \|
+    $ $$ \[ \] & \\ , x y i e f(x) f(2) f'(x) \pi 0 2 17 2.5 \frac \frac{1}{2} \sqrt \sqrt[0]
+    \sqrt{-2} \log \log_1 \ln \sin \tan^{-1} ^\circ \lfloor \rfloor \gcd( \det \cis
+    \sum_{k=1}^{999} \prod_{k=1}^{9999} \int_0^1 dx \frac{d}{dx} \boxed{ \text{ (1,2) (1,2,3)
+    11_2 ² ½ √ ９ so is prime Expanding Substituting remainder base cents hours""".split(),
     r"\begin{pmatrix} 9 & 2 \\ x & 4 \end{pmatrix}",
     "\n",
 ]

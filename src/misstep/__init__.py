@@ -14,6 +14,7 @@ from misstep.version import __version__
 if TYPE_CHECKING:
     from misstep.answers.comparison import same_answer
     from misstep.answers.extraction import final_answer
+    from misstep.benchmarks.comparing import compare
     from misstep.benchmarks.evaluating import evaluate
     from misstep.benchmarks.scoreboard import Evaluation
     from misstep.checking import check, check_many
@@ -23,7 +24,12 @@ if TYPE_CHECKING:
     from misstep.labelling.rollouts import label_rollouts
     from misstep.labelling.sampling import sample
     from misstep.labelling.splitting import split
+    from misstep.labelling.votes import label_votes
+    from misstep.pages.labelling import label_page
+    from misstep.pages.reporting import report
+    from misstep.rewards import Reward, StepRewards
     from misstep.selection import Choice, select
+    from misstep.server.serving import serve
     from misstep.training.train import train
     from misstep.verifiers.base import Verifier
     from misstep.verifiers.loading import load
@@ -35,24 +41,31 @@ __all__ = [
     "InputError",
     "MissingExtraError",
     "MisstepError",
+    "Reward",
     "RunError",
     "ServerError",
     "Solution",
+    "StepRewards",
     "Verdict",
     "Verifier",
     "__version__",
     "check",
     "check_many",
+    "compare",
     "evaluate",
     "final_answer",
     "label_consensus",
     "label_judge",
+    "label_page",
     "label_rollouts",
+    "label_votes",
     "load",
     "read_solutions",
+    "report",
     "same_answer",
     "sample",
     "select",
+    "serve",
     "split",
     "train",
 ]
@@ -61,19 +74,26 @@ __all__ = [
 _HOMES = {
     "Choice": "selection",
     "Evaluation": "benchmarks.scoreboard",
+    "Reward": "rewards",
+    "StepRewards": "rewards",
     "Verifier": "verifiers.base",
     "check": "checking",
     "check_many": "checking",
+    "compare": "benchmarks.comparing",
     "evaluate": "benchmarks.evaluating",
     "final_answer": "answers.extraction",
     "label_consensus": "labelling.consensus",
     "label_judge": "labelling.judging",
+    "label_page": "pages.labelling",
     "label_rollouts": "labelling.rollouts",
+    "label_votes": "labelling.votes",
     "load": "verifiers.loading",
     "read_solutions": "inputs.solutions",
+    "report": "pages.reporting",
     "same_answer": "answers.comparison",
     "sample": "labelling.sampling",
     "select": "selection",
+    "serve": "server.serving",
     "split": "labelling.splitting",
     "train": "training.train",
 }

@@ -3,8 +3,9 @@
 import json
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
+from functools import partial
 from time import sleep, time
 from typing import Any
 from urllib.parse import urlsplit
@@ -68,10 +69,17 @@ class Endpoint:
 
     def post(self, path: str, body: Mapping[str, Any]) -> Any:
         """The reply's JSON. Raises RequestError for this request alone, or ServerError."""
+        content = json.dumps(body).encode()
+        return self._request(path, partial(self._client.post, path, cast_to=str, content=content))
+
+    def get(self, path: str) -> Any:
+        return self._request(path, partial(self._client.get, path, cast_to=str))
+
+    def _request(self, path: str, send: Callable[[], str]) -> Any:
         for attempt in range(_ATTEMPTS):
             wait = None
             try:
-                text = self._client.post(path, cast_to=str, content=json.dumps(body).encode())
+                text = send()
             except openai.APIStatusError as error:
                 problem = self._temporary_problem(error, path)
                 wait = _retry_after(error.response.headers)

@@ -7,13 +7,20 @@ from misstep.errors import MissingExtraError
 _MODULES = {
     "tokenizer": ("transformers",),
     "prm": ("torch", "transformers", "accelerate"),
+    "report": ("jinja2", "plotly", "sphinxcontrib.katex"),
+    "serve": ("fastapi", "uvicorn"),
+    "ray": ("ray", "pandas"),
     "train": ("torch", "transformers", "accelerate", "peft"),
 }
 
 
 def require(extra: str, purpose: str) -> None:
-    if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
+    if missing := [module for module in _MODULES[extra] if not _is_installed(module)]:
         raise MissingExtraError(
             f"{purpose} needs {', '.join(missing)}. In misstep's folder, run: "
             f'pip install ".[{extra}]"'
         )
+
+
+def _is_installed(module: str) -> bool:
+    return all(find_spec(name) for name in (module.partition(".")[0], module))

@@ -1,6 +1,11 @@
 """Figures laid out for people."""
 
+import csv
+import io
+import re
 from dataclasses import dataclass
+
+from misstep.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -20,3 +25,62 @@ def shown(figure: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _is_figure(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?[\d.,]+(?: to -?[\d.]+| \(-?[\d.]+ to -?[\d.]+\))?", cell))
+
+
+def _markdown(table: Table) -> str:
+    def line(cells: list[str]) -> str:
+        return (
+            "| "
+            + " | ".join(re.sub(r"([\\|*_<>\[\]`$&])", r"\\\1", " ".join(c.split())) for c in cells)
+            + " |"
+        )
+
+    rule = "|---" + "|--:" * (len(table.header) - 1) + "|"
+    return "\n".join([f"**{table.title}**", "", line(table.header), rule, *map(line, table.rows)])
+
+
+def _latex(table: Table) -> str:
+    names = {
+        "\\": "textbackslash",
+        "~": "textasciitilde",
+        "^": "textasciicircum",
+        "<": "textless",
+        ">": "textgreater",
+        "|": "textbar",
+    }
+    escapes = {ord(c): f"\\{c}" for c in "&%$#_{}"} | {
+        ord(c): f"\\{name}{{}}" for c, name in names.items()
+    }
+
+    def line(cells: list[str]) -> str:
+        # After a line break, a bracket or a star would be read as that command's option.
+        text = " & ".join(" ".join(cell.split()).translate(escapes) for cell in cells)
+        return "{}" * text.startswith(("[", "*")) + text + r" \\"
+
+    opening = rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"
+    rows = [line(table.header), r"\hline", *map(line, table.rows)]
+    return "\n".join([f"% {table.title}", opening, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+
+
+def _csv(table: Table) -> str:
+    def as_text(cell: str) -> str:
+        """A spreadsheet would run a name such as =1+1 as a formula."""
+        return (
+            f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not _is_figure(cell) else cell
+        )
+
+    text = io.StringIO()
+    rows = [[as_text(cell.strip()) for cell in row] for row in [table.header, *table.rows]]
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().rstrip("\n")
+
+
+def formatted(tables: list[Table], style: str) -> str:
+    writers = {"markdown": _markdown, "latex": _latex, "csv": _csv}
+    if style not in writers:
+        raise InputError(f'--format is markdown, latex or csv, not "{style}".')
+    return "\n\n".join(map(writers[style], tables))

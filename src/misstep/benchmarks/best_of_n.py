@@ -25,6 +25,8 @@ from misstep.verdict import Verdict
 
 _BY_SCORE = [f"{rule}-{name}" for rule in ("best", "weighted", "plain") for name in AGGREGATES]
 _ROWS = ["pass@1", "majority", *_BY_SCORE, "oracle"]
+HEADLINE = "best-product"
+"""What `select` does by default, and so what comparisons and reports follow."""
 CURVES = ["majority", "best-product", "weighted-product", "plain-product", "oracle"]
 
 

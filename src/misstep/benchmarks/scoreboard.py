@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from misstep.benchmarks.statistics import Key, Tally
-from misstep.tables import Table, shown
+from misstep.tables import Table, formatted, shown
 
 
 class Figures:
@@ -24,7 +24,7 @@ class Figures:
         return f"{shown(ends[0])} to {shown(ends[1])}" if ends else "n/a"
 
     def to_dict(self) -> dict[str, Any]:
-        return {**_nested(self.values), "intervals": _nested(self.intervals)}
+        return {**nested(self.values), "intervals": nested(self.intervals)}
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Summary:
 
 
 class Evaluation(Mapping[str, Any]):
-    """A verifier's figures, under the keys of `misstep eval --json`: `result["f1"]`."""
+    """Figures under the keys that `eval` or `compare` prints with --json: `result["f1"]`."""
 
     def __init__(self, entries: dict[str, Any], tables: list[Table]) -> None:
         self._entries = entries
@@ -61,8 +61,12 @@ class Evaluation(Mapping[str, Any]):
     def to_dict(self) -> dict[str, Any]:
         return deepcopy(self._entries)
 
+    def to_text(self, style: str = "markdown") -> str:
+        """The tables as "markdown", "latex" or "csv"."""
+        return formatted(self._tables, style)
 
-def _nested(flat: Mapping[Key, Any]) -> dict[str, Any]:
+
+def nested(flat: Mapping[Key, Any]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
     for (*path, name), value in flat.items():
         branch = tree

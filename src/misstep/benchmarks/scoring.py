@@ -28,9 +28,9 @@ SCORERS: dict[str, Scorer] = {
 }
 
 
-def score(results: Results, manifest: Manifest) -> Evaluation:
+def score(results: Results, manifest: Manifest, tally: Tally | None = None) -> Evaluation:
     scorer = SCORERS[manifest.task]
-    figures = Figures(scorer.tally(results))
+    figures = Figures(tally or scorer.tally(results))
     summary = scorer.summarise(results, figures, manifest)
     if summary.unjudged:
         reasons = Counter(verdict.reason for _, verdict in results if not verdict.judged)

@@ -1,4 +1,4 @@
-"""Intervals for every benchmark, from per-item counts."""
+"""Intervals and paired draws for every benchmark, from per-item counts."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -26,6 +26,11 @@ class Tally:
     problems: Sequence[tuple[Hashable, Hashable]]
     """Each item's stratum and problem. A problem's items are drawn together, within the stratum."""
     figures: Callable[[Floats], dict[Key, Floats]]
+
+    @property
+    def size(self) -> int:
+        """The number of problems."""
+        return len(set(self.problems))
 
     def values(self) -> dict[Key, float | None]:
         figures = self.figures(self.counts.sum(axis=0))

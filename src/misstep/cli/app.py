@@ -4,14 +4,15 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
-from misstep.cli import check, evaluate, label, sample, select, split, train
+from misstep.cli import check, compare, evaluate, label, report, sample, select, serve, split, train
 from misstep.cli.options import with_groups
-from misstep.cli.terminal import complain, remark
+from misstep.cli.terminal import complain, json_only, remark
 from misstep.errors import MisstepError
 from misstep.version import __version__
 
@@ -48,7 +49,10 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            with warnings.catch_warnings():
+            with (
+                warnings.catch_warnings(),
+                json_only() if arguments.get("as_json") else nullcontext(),
+            ):
                 warnings.showwarning = lambda message, *_: remark(f"Warning: {message}", "yellow")
                 command(**arguments)
             sys.stdout.flush()
@@ -81,8 +85,10 @@ _labelling = typer.Typer(
     help="Make step labels.\n\nExample: `misstep label judge solutions.jsonl --out runs/labels`",
 )
 _add(app, check=check.command, eval=evaluate.command, select=select.command)
-_add(app, sample=sample.command, split=split.command, train=train.command)
+_add(app, compare=compare.command, report=report.command)
+_add(app, sample=sample.command, split=split.command, train=train.command, serve=serve.command)
 _add(_labelling, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
+_add(_labelling, page=label.page, votes=label.votes)
 app.add_typer(_labelling, name="label")
 
 

@@ -26,7 +26,7 @@ def command(
     solutions = misstep.read_solutions(source, problem=problem, **asdict(fields))
     console = terminal.console()
     # Verdicts that scroll past on the same terminal are their own sign of progress.
-    progress = out is not None or not console.is_terminal
+    progress = out is not None or not terminal.stdout().isatty()
     outcomes: Counter[str] = Counter()
     usage: Counter[str] = Counter()
     for solution, verdict in misstep.check_many(

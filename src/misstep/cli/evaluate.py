@@ -6,7 +6,7 @@ import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import FieldOptions, Json, Out, Seed, VerifierOptions, option
+from misstep.cli.options import FieldOptions, Format, Json, Out, Seed, VerifierOptions, option
 
 
 def command(
@@ -33,6 +33,7 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Also write ProcessBench's own output files.")
     ] = None,
     out: Out = None,
+    style: Format = None,
     as_json: Json = False,
 ) -> None:
     """Measure a verifier.
@@ -52,5 +53,5 @@ def command(
         progress=True,
         **asdict(fields),
     )
-    terminal.print_evaluation(evaluation, as_json)
+    terminal.print_evaluation(evaluation, as_json, style)
     raise typer.Exit(1 if evaluation["unjudged"] else 0)

@@ -6,11 +6,13 @@ from typing import Annotated, Any
 import typer
 
 import misstep
+from misstep import jsonl
 from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
     Json,
     Out,
+    Page,
     Policy,
     SamplingOptions,
     ServerOptions,
@@ -93,3 +95,54 @@ def _finish(rows: Sequence[dict[str, Any]], out: Path | None, as_json: bool, ver
     summary = f"{verb} {counted(len(labels), 'solution')}, {labels.count(-1):,} of them clean"
     terminal.print_records(rows, out, as_json, summary)
     terminal.finish_generation(rows)
+
+
+def page(source: Solutions, *, page: Page, fields: FieldOptions) -> None:
+    """Write a page on which a person marks each first wrong step.
+
+    Example: `misstep label page solutions.jsonl -o label.html`
+    """
+    terminal.remark(f"Wrote {misstep.label_page(source, page, **asdict(fields))}", "")
+
+
+def votes(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Saved from the page.")],
+    *,
+    settled: Annotated[
+        Path | None, typer.Option("-o", "--out", metavar="FILE", help="For the settled set.")
+    ] = None,
+    pending: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For what needs another vote.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Settle the items on which three people agree.
+
+    Example: `misstep label votes votes-*.jsonl -o settled.jsonl --pending again.jsonl`
+    """
+    targets = [path.resolve() for path in (settled, pending) if path]
+    if len(set(targets) - {file.resolve() for file in files}) < len(targets):
+        raise misstep.InputError(
+            "Each output needs a file of its own, and none of the votes' files."
+        )
+    result = misstep.label_votes(files)
+    for path, rows in ((settled, result.settled), (pending, result.pending)):
+        if path:
+            jsonl.write_lines(path, rows)
+    if as_json or not settled:
+        for row in result.settled:
+            terminal.print_json(row)
+    terminal.remark(
+        f"Settled {len(result.settled):,}, dropped {len(result.dropped):,}, "
+        f"and {len(result.pending):,} need another vote.",
+        "",
+    )
+    if result.pending:
+        terminal.remark("Another vote: " + ", ".join(str(row["id"]) for row in result.pending), "")
+    pairwise, unanimous, kappa = result.agreement.values()
+    if pairwise is not None:
+        by_chance = "" if kappa is None else f"; Fleiss's kappa {kappa:.2f}"
+        terminal.remark(
+            f"Agreement: {pairwise:.1f}% of pairs; {unanimous:.1f}% of items unanimous{by_chance}.",
+            "",
+        )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -15,6 +15,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else
 Out = Annotated[
     Path | None,
     typer.Option(metavar="RUN", help="Keep the work in this folder; the same command resumes it."),
+]
+Page = Annotated[Path, typer.Option("-o", "--out", metavar="FILE.html", help="The page to write.")]
+Format = Annotated[
+    Literal["markdown", "latex", "csv"] | None,
+    typer.Option("--format", help="Print the tables in this form; remarks go to standard error."),
 ]
 Seed = Annotated[int, typer.Option(help="Seed for everything drawn at random.")]
 
@@ -66,8 +71,8 @@ class _ModelOptions:
         str | None,
         option(
             "Verifier",
-            "`symbolic` (the default), a PRM's hub id or folder, `vllm:NAME`, `openai:NAME` or "
-            "`recorded:PATH`.",
+            "`symbolic` (the default), a PRM's hub id or folder, `vllm:NAME`, `openai:NAME`, "
+            "`http://HOST:PORT` or `recorded:PATH`.",
             "--model",
             "-m",
             metavar="SPEC",
@@ -84,6 +89,11 @@ class _ModelOptions:
         None
     )
     tokenizer: Tokenizer = None
+    workers: Annotated[int | None, option("Scale", "Copies of the verifier.")] = None
+    ray: Annotated[
+        str | None, option("Scale", "Run them on this Ray cluster.", metavar="ADDRESS")
+    ] = None
+    gpus: Annotated[float | None, option("Scale", "GPUs for each copy on Ray.")] = None
     protocol: Annotated[str | None, option("Critic", "`first-error` or `per-step`.")] = None
     prompt: Annotated[Path | None, option("Critic", "A template of your own.")] = None
     reading: Annotated[str | None, option("Critic", "`official` or `lenient`.")] = None

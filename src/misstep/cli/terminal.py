@@ -2,9 +2,11 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 from rich import box
@@ -18,6 +20,7 @@ from misstep.replies import total_usage, usage_notes
 from misstep.run_format import output_of
 from misstep.tables import Table
 
+_json_stream: ContextVar[TextIO] = ContextVar("json_stream")
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -38,9 +41,24 @@ def complain(message: str) -> None:
     remark(message, "red")
 
 
+@contextmanager
+def json_only() -> Iterator[None]:
+    """Whatever a library prints goes to standard error. Ray, for one, reports dead workers."""
+    token = _json_stream.set(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _json_stream.reset(token)
+
+
+def stdout() -> TextIO:
+    return _json_stream.get(sys.stdout)
+
+
 def print_json(value: Any) -> None:
-    sys.stdout.buffer.write(jsonl.encode(value))
-    sys.stdout.buffer.flush()
+    stdout().buffer.write(jsonl.encode(value))
+    stdout().buffer.flush()
 
 
 def print_tables(tables: Iterable[Table]) -> None:
@@ -61,14 +79,16 @@ def print_tables(tables: Iterable[Table]) -> None:
         output.print()
 
 
-def print_evaluation(evaluation: "misstep.Evaluation", as_json: bool) -> None:
+def print_evaluation(evaluation: "misstep.Evaluation", as_json: bool, style: str | None) -> None:
     if as_json:
         print_json(evaluation.to_dict())
     else:
-        print_tables(evaluation._tables)
-        for note in evaluation["notes"]:
-            say(note, "dim")
-        say(f"Signature: {evaluation['signature']}")
+        if style:
+            print(safe(evaluation.to_text(style)))
+        else:
+            print_tables(evaluation._tables)
+        for line in [*evaluation["notes"], f"Signature: {evaluation['signature']}"]:
+            (remark if style else say)(line)
     for warning in evaluation["warnings"]:
         remark(f"Warning: {warning}", "yellow")
 

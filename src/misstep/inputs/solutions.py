@@ -95,13 +95,7 @@ class Fields:
 def steps_of(value: Any, record: Record) -> list[str]:
     """The steps in a list, a text or a chat."""
     if chat := _chat(value):
-        replies = _turns(chat, "assistant", record)
-        if len(replies) > 1:
-            raise record.error(
-                f"the chat has {len(replies)} assistant turns, and a solution is one. "
-                "Keep the question and the reply to be checked."
-            )
-        return split_steps("".join(replies))
+        return split_steps(reply_in(chat, record))
     listed = unpacked(value)
     if isinstance(listed, list | tuple) and all(isinstance(step, str) for step in listed):
         return list(listed)
@@ -110,6 +104,16 @@ def steps_of(value: Any, record: Record) -> list[str]:
     if value is None or type(value) in (str, int, float):
         return split_steps("" if value is None else str(value))
     raise record.error("the solution must be a text, a list of texts or chat messages.")
+
+
+def reply_in(chat: list[Any], record: Record) -> str:
+    replies = _turns(chat, "assistant", record)
+    if len(replies) > 1:
+        raise record.error(
+            f"the chat has {len(replies)} assistant turns, and a solution is one. "
+            "Keep the question and the reply to be checked."
+        )
+    return "".join(replies)
 
 
 def _chat(value: Any) -> list[Any] | None:

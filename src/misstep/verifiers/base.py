@@ -54,6 +54,13 @@ class BaseVerifier:
         """All that decides the scores. A run folder is resumed only if this is unchanged."""
         raise NotImplementedError
 
+    def _prepare(self) -> None:
+        """Load now what would otherwise be loaded on first use."""
+
+    def _share(self, worker: int) -> dict[str, str]:
+        """The options that give one of several local copies its part of the machine."""
+        return {}
+
     def _for_benchmark(self, benchmark: str, data: Path | None) -> Self:
         """This verifier, following the benchmark's protocol if it has a choice."""
         return self

@@ -11,16 +11,24 @@ from misstep.errors import InputError
 from misstep.extras import require
 from misstep.verdict import checked_threshold
 from misstep.verifiers.base import Adapted, BaseVerifier, Verifier
+from misstep.verifiers.parallel.copies import Recipe
 
 VerifierLike = str | os.PathLike[str] | Verifier
 
 
 def load(
-    spec: str | os.PathLike[str] = "symbolic", *, threshold: float | None = None, **options: Any
+    spec: str | os.PathLike[str] = "symbolic",
+    *,
+    threshold: float | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    gpus: float | None = None,
+    **options: Any,
 ) -> BaseVerifier:
     """The verifier that a spec names. Options are the command line's, with underscores.
 
-    An option that the verifier does not take is an error.
+    `workers` runs copies of it in local processes; with `ray`, in the actors of that cluster, each
+    with `gpus`. An option that the verifier does not take is an error.
     """
     spec = os.fspath(spec)
     build, arguments = _builder(spec)
@@ -33,7 +41,18 @@ def load(
             raise InputError(f"{_flag(name)} does not apply to {named}, which takes {flags}.")
     if options.get("concurrency", 1) < 1:
         raise InputError("--concurrency must be at least 1.")
-    verifier = build(*arguments, **options)
+    if (workers is not None and workers < 1) or (gpus is not None and (gpus < 0 or not ray)):
+        raise InputError("--workers must be at least 1, and --gpus goes with --ray.")
+    if ray or (workers or 1) > 1:
+        if "concurrency" in accepted:
+            raise InputError(
+                "A server does this verifier's work. Use --concurrency, not --workers or --ray."
+            )
+        verifier = _copies(
+            Recipe(build, arguments, options), workers, ray, gpus, is_prm="device" in accepted
+        )
+    else:
+        verifier = build(*arguments, **options)
     verifier.threshold = checked_threshold(threshold)
     return verifier
 
@@ -42,6 +61,19 @@ def resolve(verifier: VerifierLike) -> BaseVerifier:
     if isinstance(verifier, str | os.PathLike):
         return load(verifier)
     return verifier if isinstance(verifier, BaseVerifier) else Adapted(verifier)
+
+
+def _copies(
+    recipe: Recipe, workers: int | None, ray: str | None, gpus: float | None, *, is_prm: bool
+) -> BaseVerifier:
+    if ray:
+        require("ray", "--ray")
+        from misstep.verifiers.parallel.cluster import Cluster
+
+        return Cluster(recipe, ray, workers, gpus, is_prm=is_prm)
+    from misstep.verifiers.parallel.processes import Processes
+
+    return Processes(recipe, workers or 1)
 
 
 def _builder(spec: str) -> tuple[Callable[..., BaseVerifier], list[str]]:
@@ -54,6 +86,10 @@ def _builder(spec: str) -> tuple[Callable[..., BaseVerifier], list[str]]:
         from misstep.verifiers.recorded import Recorded
 
         return Recorded, [rest]
+    if kind in ("http", "https"):
+        from misstep.verifiers.remote import Remote
+
+        return Remote, [spec]
     if kind == "openai" and rest:
         from misstep.verifiers.critic.critic import Critic
 
@@ -70,7 +106,7 @@ def _builder(spec: str) -> tuple[Callable[..., BaseVerifier], list[str]]:
         return LocalPrm, [spec]
     raise InputError(
         f'"{spec}" is no verifier and no folder. Use symbolic, a PRM\'s hub id or folder, '
-        "vllm:NAME, openai:NAME or recorded:PATH."
+        "vllm:NAME, openai:NAME, http://HOST:PORT or recorded:PATH."
     )
 
 

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import torch
+
 from misstep.errors import InputError
 from misstep.solution import Solution
 from misstep.verdict import Verdict
@@ -45,6 +47,16 @@ class LocalPrm(BaseVerifier):
             **family_identity(self._family, self._step_separator),
             "dtype": str(self._dtype).removeprefix("torch."),
         }
+
+    def _prepare(self) -> None:
+        _ = self._engine
+
+    def _share(self, worker: int) -> dict[str, str]:
+        return (
+            {"device": f"cuda:{worker % torch.cuda.device_count()}"}
+            if self._device == "auto"
+            else {}
+        )
 
     @cached_property
     def _engine(self) -> Engine:

@@ -1,6 +1,6 @@
-"""Peak memory and time of `misstep check` as the input grows tenfold.
+"""Peak memory and time of `misstep check` as the input grows tenfold, and with two workers.
 
-python benchmarks/memory.py [--count 3400] [options of check, such as -m SPEC]
+python benchmarks/scale.py [--count 3400] [options of check, such as -m SPEC]
 """
 
 import argparse
@@ -24,12 +24,25 @@ main()
 """
 
 
-def measure(*arguments):
-    """Seconds and peak megabytes of one misstep command (Linux)."""
-    started = time.perf_counter()
-    command = [sys.executable, "-c", REPORTING, *map(str, arguments)]
-    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-    return time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024
+def check(path, *options):
+    """Seconds and peak megabytes of one `misstep check` into a new run folder (Linux)."""
+    with tempfile.TemporaryDirectory() as run:
+        command = [
+            sys.executable,
+            "-c",
+            REPORTING,
+            "check",
+            path,
+            "--json",
+            "--out",
+            run,
+            *map(str, options),
+        ]
+        started = time.perf_counter()
+        done = subprocess.run(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+        )
+        return time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024
 
 
 def write_solutions(path, count):
@@ -51,20 +64,17 @@ def main():
             pyarrow.parquet.write_table(pyarrow.json.read_json(path), path.with_suffix(".parquet"))
         for suffix in (".jsonl", ".parquet"):
             (time_1, peak_1), (time_10, peak_10) = (
-                measure(
-                    "check",
-                    path.with_suffix(suffix),
-                    *options,
-                    "--json",
-                    "--out",
-                    f"{path}{suffix}.run",
-                )
-                for path in (small, large)
+                check(p.with_suffix(suffix), *options) for p in (small, large)
             )
             print(
                 f"{suffix:9} ten times the input: {time_10 / time_1:.1f} times the time, "
                 f"{peak_10 / peak_1:.2f} times the memory ({peak_1:.0f} to {peak_10:.0f} MB)"
             )
+            if suffix == ".jsonl" and not options:
+                print(
+                    f"{'':9} two workers: {time_10 / check(large, '--workers', 2)[0]:.2f} times "
+                    f"the speed"
+                )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.options import Page
+
+
+def command(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Folders made with --out.")],
+    *,
+    page: Page,
+) -> None:
+    """Write one page to read and pass on.
+
+    Example: `misstep report runs/old runs/new -o report.html`
+    """
+    terminal.remark(f"Wrote {misstep.report(runs, page)}", "")

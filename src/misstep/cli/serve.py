@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli.options import VerifierOptions
+
+
+def command(
+    *,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="The port to listen on.")] = 8000,
+    api_key: Annotated[
+        str | None,
+        typer.Option(envvar="MISSTEP_API_KEY", help="A bearer key for every route but /health."),
+    ] = None,
+    max_bytes: Annotated[int, typer.Option(help="The largest body.", min=1)] = 16_000_000,
+    max_queue: Annotated[int, typer.Option(help="The most solutions waiting.", min=1)] = 4_096,
+    verifier: VerifierOptions,
+) -> None:
+    """Serve any verifier over HTTP.
+
+    Example: `misstep serve -m Qwen/Qwen2.5-Math-PRM-7B --port 8000`
+    """
+    misstep.serve(
+        verifier.load(),
+        host=host,
+        port=port,
+        api_key=api_key,
+        max_bytes=max_bytes,
+        max_queue=max_queue,
+    )

@@ -1,0 +1,87 @@
+"""People's votes → settled labels, by the rule with which ProcessBench was made."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from misstep import jsonl
+from misstep.inputs.files import RecordFile
+from misstep.inputs.solutions import Fields
+from misstep.inputs.step_labels import first_error_of
+from misstep.labelling.rows import labelled
+from misstep.run_format import Row
+
+VOTES_FORMAT = 1
+_AGREEING = 3
+_MOST_VOTES = 5
+
+
+@dataclass(frozen=True)
+class Votes:
+    settled: list[dict[str, Any]]
+    pending: list[dict[str, Any]]
+    """Solutions that need another vote, with who has `voted` on them."""
+    dropped: list[dict[str, Any]]
+    agreement: dict[str, float | None]
+
+
+def label_votes(files: str | Path | Sequence[str | Path]) -> Votes:
+    """Three who agree settle an item; five without that drop it; otherwise it needs another vote.
+
+    Votes count in the order of the files. A person's later vote replaces their earlier one.
+    """
+    ballots = _read([files] if isinstance(files, str | Path) else files)
+    settled, pending, dropped = (list[Row]() for _ in range(3))
+    for row, votes in ballots:
+        counted = dict(list(votes.items())[:_MOST_VOTES])
+        [(label, support)] = Counter(counted.values()).most_common(1)
+        if support >= _AGREEING:
+            settled.append(labelled(row, label, {"method": "votes", "votes": counted}))
+        else:
+            (dropped if len(counted) == _MOST_VOTES else pending).append(
+                {**row, "voted": list(votes)}
+            )
+    return Votes(
+        settled, pending, dropped, _agreement([list(votes.values()) for _, votes in ballots])
+    )
+
+
+def _read(files: Sequence[str | Path]) -> list[tuple[Row, dict[str, int]]]:
+    fields = Fields()
+    ballots: dict[str, tuple[Row, dict[str, int]]] = {}
+    for file in files:
+        for position, record in enumerate(
+            RecordFile(file, [*fields.names(), "label", "annotator"])
+        ):
+            if record.get("votes_format") and record.integer("votes_format") > VOTES_FORMAT:
+                raise record.error("these votes have a later format. Upgrade misstep to read them.")
+            if not (person := " ".join(str(record.get("annotator") or "").split()).casefold()):
+                raise record.missing('"annotator"')
+            solution = fields.solution(record, position)
+            row = solution.to_dict() | (
+                {"answer": record.get("answer")} if record.get("answer") else {}
+            )
+            _, votes = ballots.setdefault(
+                jsonl.digest([str(solution.id), solution.problem, solution.steps]), (row, {})
+            )
+            votes[person] = first_error_of(record, solution)
+    return list(ballots.values())
+
+
+def _agreement(items: list[list[int]]) -> dict[str, float | None]:
+    """Among the items with two votes or more: shares in percent, and Fleiss's kappa."""
+    shared = [votes for votes in items if len(votes) > 1]
+    if not shared:
+        return {"pairwise": None, "unanimous": None, "kappa": None}
+    observed = fmean(fmean(a == b for a, b in combinations(votes, 2)) for votes in shared)
+    counts = Counter(vote for votes in shared for vote in votes)
+    by_chance = sum((count / counts.total()) ** 2 for count in counts.values())
+    return {
+        "pairwise": 100 * observed,
+        "unanimous": 100 * fmean(len(set(votes)) == 1 for votes in shared),
+        "kappa": (observed - by_chance) / (1 - by_chance) if len(counts) > 1 else None,
+    }

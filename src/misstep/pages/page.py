@@ -1,0 +1,96 @@
+"""Writing a self-contained page around the solution viewer."""
+
+import json
+import re
+from collections.abc import Sequence
+from importlib.metadata import distribution
+from importlib.resources import files
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from misstep.errors import InputError
+from misstep.formulas import Region, regions
+from misstep.jsonl import replacing
+
+# The browser parses a chunk only when one of its solutions is shown or searched.
+_CHUNK = 250
+_LIBRARIES = {
+    "katex": ("sphinxcontrib-katex", "sphinxcontrib/katex.min.js"),
+    "plotly": ("plotly", "plotly/package_data/plotly.min.js"),
+}
+
+
+def page_path(out: str | Path) -> Path:
+    path = Path(out).expanduser()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: the page's name must end in .html.")
+    return path
+
+
+def pieces(text: str, spans: Sequence[tuple[int, int]] = ()) -> list[str | list[str]]:
+    """Text as the viewer takes it: plain strings, and [kind, content] for the rest.
+
+    A kind has "m" for a formula or "d" for a displayed one, and "!" if a finding marks it.
+    """
+    formulas = {region.start: region for region in regions(text) if not region.code}
+    for box in re.finditer(r"\\boxed\{(?:[^{}]|\{[^{}]*\})*+\}", text):
+        start, end = box.span()
+        if not any(region.start < end and start < region.end for region in formulas.values()):
+            formulas[start] = Region(start, start, end, end, False)
+    outside = [
+        n for span in spans for n in span if not any(r.start < n < r.end for r in formulas.values())
+    ]
+    cuts = sorted(
+        {0, len(text), *formulas, *(region.end for region in formulas.values()), *outside}
+    )
+    parts: list[str | list[str]] = []
+    for start, end in pairwise(cuts):
+        kind, content = (
+            "!" * any(low < end and start < high for low, high in spans),
+            text[start:end],
+        )
+        if region := formulas.get(start):
+            kind += "d" if content.startswith(("$$", "\\[", "\\begin")) else "m"
+            content = text[region.left : region.right]
+        parts.append([kind, content] if kind else content)
+    return parts
+
+
+def write_page(
+    path: Path, mode: str, rows: list[dict[str, Any]], details: list[dict[str, Any]], **content: Any
+) -> Path:
+    """`rows` fill the list and `details` the reader. `content["data"]` goes to the script."""
+    from jinja2 import Environment
+
+    assets = files("misstep.pages") / "assets"
+    libraries = [distribution(package).locate_file(name) for package, name in _LIBRARIES.values()]
+    scripts: list[Any] = [
+        *libraries[: 2 if mode == "report" else 1],
+        assets / "viewer.js",
+        assets / f"{mode}.js",
+    ]
+    template = Environment(autoescape=True).from_string((assets / "page.html").read_text("utf-8"))
+    parts = template.generate(
+        content,
+        mode=mode,
+        style=(assets / "page.css").read_text("utf-8"),
+        index=_as_data({"rows": rows, "chunk": _CHUNK, **content["data"]}),
+        chunks=(
+            _as_data(details[start : start + _CHUNK]) for start in range(0, len(details), _CHUNK)
+        ),
+        scripts=[
+            re.sub(r"<(?=/script|!--)", r"\\x3c", script.read_text("utf-8")) for script in scripts
+        ],
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.writelines(part.encode("utf-8", "backslashreplace") for part in parts)
+    return path
+
+
+def _as_data(value: Any) -> str:
+    """JSON in which no text can close its script element."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).replace(
+        "<", "\\u003c"
+    )

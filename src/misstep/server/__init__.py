@@ -1,0 +1,1 @@
+"""Any verifier over HTTP."""

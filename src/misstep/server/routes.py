@@ -1,0 +1,125 @@
+"""The HTTP routes."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field
+
+from misstep import jsonl
+from misstep.errors import InputError
+from misstep.inputs.pools import read_pool
+from misstep.inputs.record import Record
+from misstep.inputs.solutions import Fields
+from misstep.selection import Choice, check_rule, choice_among
+from misstep.server.batcher import Batcher, QueueFullError
+from misstep.server.guard import Guard
+from misstep.solution import Solution
+from misstep.verdict import Verdict
+from misstep.verifiers.base import BaseVerifier
+from misstep.version import __version__
+
+
+class Solutions(BaseModel):
+    solutions: list[Any] = Field(
+        description="Each has `problem`, and `steps`, `solution` or `messages`; `id` is optional.",
+        examples=[[{"id": "a", "problem": "What is 17 × 23?", "steps": ["17 × 23 = 381."]}]],
+    )
+
+
+class Verdicts(BaseModel):
+    verdicts: list[Verdict]
+
+
+class PoolRecord(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    problem: str = Field(examples=["What is 2 + 2?"])
+    candidates: list[Any] = Field(examples=[[r"2 + 2 = \boxed{5}", r"2 + 2 = \boxed{4}"]])
+    strategy: str = Field("best", description="best, weighted or majority")
+    aggregate: str = Field("product", description="product, min, last or mean")
+
+
+def _reply(content: Any, status: int = 200) -> Response:
+    return Response(jsonl.encode(content), status, media_type="application/json")
+
+
+def _parsed(entry: Any, position: int) -> Solution | Verdict:
+    """An entry that is no solution gets its verdict here."""
+    name: str | int = position
+    try:
+        record = Record(f"solutions[{position}]", entry)
+        name = Fields().id(record, position)
+        return Fields().solution(record, position)
+    except InputError as error:
+        return Verdict.unjudged(Solution("", [], name), str(error).partition("; name one with")[0])
+
+
+def create_app(verifier: BaseVerifier, key: str | None, max_bytes: int, max_queue: int) -> FastAPI:
+    app = FastAPI(title="misstep", version=__version__, redoc_url=None)
+    app.add_middleware(Guard, key=key, max_bytes=max_bytes)
+    batcher, identity = Batcher(verifier, max_queue), verifier._identity()
+    threshold = (
+        verifier._own_threshold if verifier.threshold is None else f"{verifier.threshold} (given)"
+    )
+
+    async def judged(solutions: Sequence[Solution]) -> list[Verdict]:
+        if len(solutions) > max_queue:
+            raise HTTPException(
+                413, f"The request is too large: the limit is {max_queue:,} solutions."
+            )
+        try:
+            return await asyncio.wrap_future(batcher.submit(solutions))
+        except QueueFullError:
+            raise HTTPException(429, "The queue is full.", {"Retry-After": "1"}) from None
+
+    @app.exception_handler(InputError)
+    async def bad_input(request: Request, error: InputError) -> Response:
+        return _reply({"detail": str(error)}, 422)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_body(request: Request, error: RequestValidationError) -> Response:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
+        return _reply({"detail": "; ".join(faults) + ". Send JSON, as application/json."}, 422)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/v1/verifier")
+    async def describe() -> Response:
+        """What is served, as a signature names it."""
+        return _reply(
+            {
+                "identity": identity,
+                "threshold": threshold,
+                "max_bytes": max_bytes,
+                "max_queue": max_queue,
+            }
+        )
+
+    @app.post("/v1/verify", response_model=Verdicts)
+    async def verify(body: Solutions) -> Response:
+        """A verdict for each solution, in order. A bad one among good ones is unjudged."""
+        entries = [_parsed(entry, position) for position, entry in enumerate(body.solutions)]
+        solutions = [entry for entry in entries if isinstance(entry, Solution)]
+        if entries and not solutions and isinstance(entries[0], Verdict):
+            raise InputError(entries[0].reason)
+        found = iter(await judged(solutions))
+        verdicts = [entry if isinstance(entry, Verdict) else next(found) for entry in entries]
+        return _reply({"verdicts": [verdict.to_dict() for verdict in verdicts]})
+
+    @app.post("/v1/select", response_model=Choice)
+    async def select(body: PoolRecord) -> Response:
+        """The best candidate of one problem, by this server's verifier."""
+        check_rule(body.strategy, body.aggregate)
+        [problem] = read_pool([dict(body)], Fields())
+        verdicts = await judged(problem.solutions())
+        choice = await asyncio.to_thread(
+            choice_among, problem, verdicts, body.strategy, body.aggregate
+        )
+        return _reply(choice.to_dict())
+
+    return app

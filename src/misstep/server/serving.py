@@ -1,0 +1,53 @@
+"""Starting and stopping the server."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+
+from misstep.errors import InputError
+from misstep.extras import require
+from misstep.verifiers.loading import VerifierLike, resolve
+
+
+def serve(
+    verifier: VerifierLike = "symbolic",
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    api_key: str | None = None,
+    max_bytes: int = 16_000_000,
+    max_queue: int = 4_096,
+) -> None:
+    """Serve a verifier until SIGTERM or Ctrl-C, and then finish the requests that were accepted.
+
+    `api_key`, by default MISSTEP_API_KEY, guards every route but /health.
+    """
+    require("serve", "Serving")
+    import uvicorn
+
+    from misstep.server.routes import create_app
+
+    resolved = resolve(verifier)
+    resolved._prepare()
+    app = create_app(resolved, api_key or os.environ.get("MISSTEP_API_KEY"), max_bytes, max_queue)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2_048)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port} ({error}). Choose another."
+        ) from None
+    with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        name = resolved._identity()["verifier"]
+        print(
+            f"Serving {name} at http://{host}:{listener.getsockname()[1]} (see /docs)",
+            file=sys.stderr,
+        )
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_keep_alive=75))
+        if threading.current_thread() is threading.main_thread():
+            # Once it has drained, Uvicorn raises the signal again, which would read as a failure.
+            signal.signal(signal.SIGTERM, server.handle_exit)
+        server.run([listener])

@@ -1,0 +1,1 @@
+"""A verifier run as several copies: in local processes, or in Ray actors."""
