@@ -126,9 +126,8 @@ class Chain:
 
 
 def chains(step: int, text: str, notation: Notation) -> Iterator[Chain]:
-    if re.search(r"[-+=<>≈≤≥≡^\\]", text):
-        for phrase in phrases(tokenize(text), text):
-            yield _chain(step, text, phrase, notation)
+    for phrase in phrases(tokenize(text), text):
+        yield _chain(step, text, phrase, notation)
 
 
 def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:

@@ -23,7 +23,6 @@ _RULES = {
     "congruence": congruence.check,
     "identity": identity.check,
     "derivation": derivation.check,
-    "root": derivation.check_roots,
     "substitution": substitution.check,
     "number-fact": prose.check_facts,
     "worded-calculation": prose.check_calculations,
@@ -46,11 +45,13 @@ def _verdict(solution: Solution) -> Verdict:
     scores: list[float | None] = [None] * len(solution.steps)
     remarks: dict[tuple[bool, int, int], Finding] = {}
     for rule, check in _RULES.items():
-        for step, span, (message, note) in check(work):
+        for step, span, (message, note), other_rule in check(work):
             refuted = scores[step] == 0 or (message and not note)
             scores[step] = 0.0 if refuted else 1.0
             if message:
-                remarks.setdefault((note, step, span[1]), Finding(step, message, span, rule))
+                remarks.setdefault(
+                    (note, step, span[1]), Finding(step, message, span, other_rule or rule)
+                )
     findings, notes = (
         [remarks[k] for k in sorted(remarks) if k[0] == note] for note in (False, True)
     )

@@ -31,8 +31,9 @@ _MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})", re.IGNO
 _MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡", re.IGNORECASE)
 _CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡")
 _LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:\w+ )?digit", re.IGNORECASE)
-_BASE = re.compile(
-    r"\bbase[-\s$\\(]{0,6}(\d{1,2})\b|(?<![a-z_^])\d[})]?_\{?(\d{1,2})\b", re.IGNORECASE
+_BASES = (
+    re.compile(r"ase(?<=\b[Bb]ase)[-\s$\\(]{0,6}(\d{1,2})\b"),
+    re.compile(r"_(?:(?<=[^a-z_^]\d_)|(?<=\d[})]_))\{?(\d{1,2})\b"),
 )
 _BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8}
 _OWN_OPERATION = re.compile(
@@ -95,7 +96,7 @@ class Context:
     def bases(self) -> list[int]:
         """Other bases in which plain digits may be meant."""
         named = {base for name, base in _BASE_NAMES.items() if name in self.text}
-        written = {int(first or second) for first, second in _BASE.findall(self.text)}
+        written = {int(base) for pattern in _BASES for base in pattern.findall(self.text)}
         return sorted(base for base in named | written if 2 <= base <= 16 and base != 10)
 
     @cached_property

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
+from itertools import pairwise
 from typing import NamedTuple
 
 from misstep.formulas import regions
@@ -89,10 +91,18 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_SEPARATOR = re.compile(_GROUPING)
 _ARTICLE = re.compile(r" +(?!(?:and|or|is|in|into|to|by|for|mod|be|with|from)\b)[A-Za-z]{2}")
 _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft|mph")
 # Of a long run of words, only the ends can touch a calculation.
 _FAR_WORDS = re.compile(r"(?:[,.]? [A-Za-z]+){1,200}(?=(?: [A-Za-z]{2,}){3})")
+_FULL_STOP = re.compile(r"\.(?=\s+[A-Z])")
+_REWORDS = re.compile(
+    r"(?:es|s|ed|ten|ther) (?:to|as|into)\b(?=[\s:]*[$\\])|becomes|ing(?:, we get| gives)"
+)
+_CLAIMS = re.compile(
+    rf"[=<>≈≤≥≡]|\\(?:[lg](?:eq?|t)\b|approx|equiv|boxed)|{_REWORDS.pattern}|\\\]\s*$"
+)
 _ENDS_UNITS = frozenset("is are we that which To The This We Now Next First".split())
 _new_tuple = tuple.__new__  # A third of the cost of calling Token.
 _MATRICES = ("pmatrix", "bmatrix", "vmatrix", "matrix")
@@ -104,17 +114,25 @@ def plain(text: str) -> str:
 
 
 def tokenize(text: str) -> list[Token]:
-    """`text` must be `plain`. Code blocks are passed over."""
+    """`text` must be `plain`. Code blocks and sentences that claim nothing are passed over."""
+    if not _CLAIMS.search(text):
+        return []
     lexer = _Lexer(text)
-    position = 0
-    for region in regions(text):
-        lexer.scan(position, region.start, "prose")
-        lexer.add("stop" if region.code else "soft", "$(", region.start, region.left)
-        if not region.code:
-            lexer.scan(region.left, region.right, "math")
-        lexer.add("stop" if region.code else "soft", "$)", region.right, region.end)
-        position = region.end
-    lexer.scan(position, len(text), "prose")
+    found = list(regions(text))
+    edges = [edge for region in found for edge in (region.start, region.end)]
+    cuts = [m.end() for m in _FULL_STOP.finditer(text) if bisect_right(edges, m.start()) % 2 == 0]
+    rewords = _REWORDS.search(text)
+    for position, end in pairwise([0, *cuts, len(text)]):
+        if not (rewords or _CLAIMS.search(text, position, end)):
+            continue
+        for region in found[bisect_left(edges, position) // 2 : bisect_right(edges, end) // 2]:
+            lexer.scan(position, region.start, "prose")
+            lexer.add("stop" if region.code else "soft", "$(", region.start, region.left)
+            if not region.code:
+                lexer.scan(region.left, region.right, "math")
+            lexer.add("stop" if region.code else "soft", "$)", region.right, region.end)
+            position = region.end
+        lexer.scan(position, end, "prose")
     return lexer.tokens + lexer.calculations
 
 
@@ -149,12 +167,7 @@ class _Lexer:
                 continue
             words = 0
             if kind == "num":
-                self.add(
-                    "num",
-                    match[kind] if match[kind].isdigit() else re.sub(_GROUPING, "", match[kind]),
-                    start,
-                    position,
-                )
+                self.add("num", _SEPARATOR.sub("", match[kind]), start, position)
             elif kind == "symbol":
                 self._symbol(match[kind], start, position, mode)
             elif kind != "skip":

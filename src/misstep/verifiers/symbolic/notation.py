@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-_APPLIED = re.compile(
-    r"(?<![A-Za-z\\])([A-Za-z])'*(?:\\left)?\((?:-?[a-z]|\\theta|[^(),]{1,12},)(?:(?<=,)|\s*(?:\\right)?\))"
-)
+# It starts at the bracket, which is far rarer than a letter.
+_ARGUMENT = re.compile(r"\((?:(?:-?[a-z]|\\theta)\s*(?:\\right)?\)|[^(),]{1,12},)")
+_APPLIED = re.compile(r"(?<![A-Za-z\\])([A-Za-z])'*(?:\\left)?$")
 _INDEX = re.compile(
     r"i(?<![A-Za-z]i)(?: ?(?:=(?! ?\\sqrt)|\\le|<|\\in\b)(?<![\d+-] i =)|(?<=[_{]i)\b(?![\s\\])"
     r"|\W{0,4}th\b)|nterest"
@@ -22,8 +22,11 @@ class Notation(NamedTuple):
 
 
 def notation_of(text: str) -> Notation:
+    letters = (
+        _APPLIED.search(text, max(m.start() - 8, 0), m.start()) for m in _ARGUMENT.finditer(text)
+    )
     return Notation(
-        frozenset(_APPLIED.findall(text)) | frozenset("fghφστμ"),
+        frozenset(match[1] for match in letters if match) | frozenset("fghφστμ"),
         not _INDEX.search(text),
         bool(_EULER.search(text)) and not _DEFINED_E.search(text),
     )

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from functools import reduce
 from itertools import zip_longest
+from math import isqrt
 
 from misstep.verifiers.symbolic.evaluator import Evaluator, Point
 from misstep.verifiers.symbolic.expression import Node, variables
@@ -36,6 +37,8 @@ def roots(difference: Node, name: str, point: Point, evaluator: Evaluator) -> li
     if len(top) == 2:
         constant, slope = alike(*top)
         found.append(-constant / slope)
+    elif len(top) == 3 and (exact := _rational_roots(*top)):
+        found += exact
     elif len(top) == 3:
         evaluator.spend(60)
         c, b, a = map(inexact, top)
@@ -48,12 +51,23 @@ def roots(difference: Node, name: str, point: Point, evaluator: Evaluator) -> li
     return found
 
 
+def _rational_roots(c: Number, b: Number, a: Number) -> list[Number]:
+    if not all(type(coefficient) is Fraction for coefficient in (a, b, c)):
+        return []
+    square = b * b - 4 * a * c
+    root = Fraction(isqrt(abs(square.numerator)), isqrt(square.denominator))
+    return [(sign * root - b) / (2 * a) for sign in (1, -1)] if root * root == square else []
+
+
 class _Expander:
     def __init__(self, name: str, point: Point, evaluator: Evaluator) -> None:
         self._name, self._point, self._evaluator = name, point, evaluator
 
     def quotient(self, node: Node) -> Quotient:
-        if self._name not in variables(node):
+        self._evaluator.spend(1)
+        if node.op == "num":
+            return [node.value], _ONE
+        if node.op not in ("add", "mul", "neg") and self._name not in variables(node):
             return [self._evaluator.number(node, self._point)], _ONE
         if node.op == "var":
             return [Fraction(0), Fraction(1)], _ONE

@@ -32,6 +32,8 @@ class Result(NamedTuple):
     step: int
     span: tuple[int, int]
     ruling: Ruling
+    rule: str | None = None
+    """Where one pass serves two rules, the other one's name."""
 
 
 class Work:

@@ -15,19 +15,11 @@ from misstep.verifiers.symbolic.work import Result, Ruling, Work
 _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
 
 
-def check(work: Work) -> Iterator[Result]:
-    return _check(work, roots=False)
-
-
-def check_roots(work: Work) -> Iterator[Result]:
-    return _check(work, roots=True)
-
-
 def _is_value(equation: Equation) -> bool:
     return bool(equation.solved) and len(equation.variables) == 1
 
 
-def _check(work: Work, *, roots: bool) -> Iterator[Result]:
+def check(work: Work) -> Iterator[Result]:
     source, deriving = None, False
     for before, after in pairwise(work.equations):
         comparable = before.chain.step >= 0 and before.variables == after.variables
@@ -39,13 +31,9 @@ def _check(work: Work, *, roots: bool) -> Iterator[Result]:
             source = before if _follows(before, strength, after, deriving) else None
         elif not (_is_value(after) and _ALSO.fullmatch(words)):
             source = None  # Otherwise it is a second root of the same equation.
-        results = (
-            list(work.each([after], partial(_decide, source)))
-            if source and _is_value(after) == roots
-            else []
-        )
+        results = list(work.each([after], partial(_decide, source))) if source else []
         deriving = bool(results)
-        yield from results
+        yield from (r._replace(rule="root") if _is_value(after) else r for r in results)
 
 
 def _follows(before: Equation, strength: Tie, after: Equation, deriving: bool) -> bool:

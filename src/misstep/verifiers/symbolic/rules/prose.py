@@ -78,25 +78,33 @@ _WORDED.append(
         lambda a, b: a % b,
     )
 )
-_HINT = re.compile(r"\d\W{1,6}(?:which|is|equals|gives|leaves|has) ")
+# Most steps have nothing of the kind, and these tell so quickly.
+_FACT_HINT = re.compile(
+    r" is (?:not )?(?:an? )?(?:prime|compos|even|odd|perfect|divis|multiple|factor)"
+)
+_CALCULATION_HINT = re.compile(r"\d\W{1,6}(?:is|equals|gives|leaves|has) (?:\W{0,3}\d|equal|a rem)")
 
 
 def check_facts(work: Work) -> Iterator[Result]:
-    yield from _each(work, [(_PROPERTY, _property), (_DIVIDES, _divisibility)])
+    yield from _each(work, _FACT_HINT, [(_PROPERTY, _property), (_DIVIDES, _divisibility)])
 
 
 def check_calculations(work: Work) -> Iterator[Result]:
     yield from _each(
-        work, [(pattern, _calculated_by(calculation)) for pattern, calculation in _WORDED]
+        work,
+        _CALCULATION_HINT,
+        [(pattern, _calculated_by(calculation)) for pattern, calculation in _WORDED],
     )
 
 
 _Decide = Callable[[re.Match[str]], Ruling | None]
 
 
-def _each(work: Work, rules: list[tuple[re.Pattern[str], _Decide]]) -> Iterator[Result]:
+def _each(
+    work: Work, hint: re.Pattern[str], rules: list[tuple[re.Pattern[str], _Decide]]
+) -> Iterator[Result]:
     for step, marked in enumerate(work.context.steps):
-        if not _HINT.search(marked) or work.context.bases:
+        if not hint.search(marked) or work.context.bases:
             continue
         text = _MARKUP.sub(lambda markup: " " * len(markup[0]), marked).replace(" %", "% ")
         for pattern, decide in rules:
