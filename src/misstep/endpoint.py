@@ -107,7 +107,7 @@ class Endpoint:
         detail = (
             (body.get("message") or body.get("detail") or body) if isinstance(body, dict) else body
         )
-        problem = f"the server answered {status}: {self._redacted(str(detail))[:400]}"
+        problem = f"the server answered {status}: {self._redacted(str(detail))[:400].rstrip('.')}"
         if status in (401, 403):
             raise ServerError(
                 f"{self.url}: {problem}. Set {self._key_name} to a valid key."

@@ -75,6 +75,14 @@ class Reward:
     def _judged(
         self, prompts: Sequence[Any], completions: Sequence[Any]
     ) -> list[tuple[str, Solution, Verdict]]:
+        if (
+            isinstance(prompts, str)
+            or not all(isinstance(c, str | list) for c in completions)
+            or isinstance(completions, str)
+        ):
+            raise InputError(
+                "Give a list of prompts and a list of completions, each a text or a chat."
+            )
         if len(prompts) != len(completions):
             raise InputError(f"{len(prompts)} prompts for {len(completions)} completions.")
         texts, solutions = [], []

@@ -75,7 +75,7 @@ def check_rule(strategy: str, aggregate: str) -> None:
         ("aggregate", aggregate, AGGREGATES),
     ):
         if value not in known:
-            raise InputError(f'--{flag} is one of {", ".join(known)}, not "{value}".')
+            raise InputError(f'The {flag} is one of {", ".join(known)}, not "{value}".')
 
 
 def choice_among(

@@ -86,7 +86,10 @@ def paired(first: Tally, second: Tally, headline: Key) -> dict[Key, dict[str, An
 
 def _table(differences: dict[Key, dict[str, Any]], headline: Key, first: str, second: str) -> Table:
     rows = []
-    for key in sorted(differences, key=lambda key: key == headline):
+    # A single part would only repeat the whole.
+    for key in (
+        sorted(differences, key=lambda key: key == headline) if len(differences) > 2 else [headline]
+    ):
         entry = differences[key]
         rows.append(
             [

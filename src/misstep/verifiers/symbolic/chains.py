@@ -13,6 +13,10 @@ from misstep.verifiers.symbolic.parser import readings
 from misstep.verifiers.symbolic.phrases import Phrase, phrases
 
 _TYPESET = (
+    (
+        r"\\begin\{[pb]matrix\}(.*?)\\end\{[pb]matrix\}",
+        lambda m: "(" + m[1].replace("\\\\", "; ").replace("&", ",") + ")",
+    ),
     (r"\\(?:left|right)\b|\\[,;! $()\[\]\\]|[$&]|<<[^<>]*>>", ""),
     (r"\\(?:boxed|text|mathrm)\{([^{}]*)\}", r"\1"),
     (r"(?<![\d}^/])\\[dt]?frac\{(\d+)\}\{(\d+)\}(?![\w^\\(])", r"\1/\2"),

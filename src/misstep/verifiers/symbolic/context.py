@@ -66,6 +66,9 @@ class Context:
         text = f"{self._of(step)[span[1] : span[1] + _NEARBY]} {following}"[:_NEARBY]
         return ". ".join(_SENTENCE_END.split(text)[:2])
 
+    def around(self, step: int, span: tuple[int, int]) -> str:
+        return self._of(step)[max(span[0] - 60, 0) : span[1] + 60]
+
     def disowns(self, step: int, span: tuple[int, int], *, may_be_trial: bool) -> bool:
         """Whether a claim is a slip that is taken back, or a trial that is meant to fail."""
         after = self.after(step, span)

@@ -185,7 +185,7 @@ class Grammar(Cursor):
         node = self._expression()
         if self._accept("choose"):
             node = apply("binom", node, self._expression())
-        elif opener in "(⟨" and self._accept(","):
+        elif opener in "(⟨" and (self._accept(",") or self._accept(",,")):
             node = _matrix([[node, *self._list()]])
         self._take(_CLOSERS[opener])
         self._bars = bars

@@ -16,6 +16,7 @@ from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 Pairs = list[tuple[Number, Number]]
 
+_OTHER_MEANING = re.compile(r"\d ?[AaPp]\.?[Mm]\b|o'clock|Legendre|Jacobi")
 _ROUNDS = re.compile(
     r"round|approx|about|nearest|whole|at least|ceil|floor|integer|full", re.IGNORECASE
 )
@@ -40,13 +41,19 @@ def _decide(link: Link, work: Work) -> Ruling | None:
     )
     if any(isinstance(value, Matrix) for pair in pairs for value in pair):
         return _matrices(link, pairs)
-    bare = left.literal and right.literal
+    # Two bare numbers are a contradiction or a naming, unless one is written in another base.
+    converts = any(token.text == "_" for token in left.tokens + right.tokens)
+    bare = left.literal and right.literal and not converts
     if any(_holds(first, link.relation, second) for first, second in pairs):
         return None if bare else Ruling()
     # "3 boxes = 3 * 12" names or converts a quantity.
     quantity = left.units and not any(token.text in "+-*/÷" for token in left.tokens)
     if quantity or units.are_mixed(left.units + right.units) or work.context.has_own_operation:
         return None
+    if left.readings[0].op == "pi" or _OTHER_MEANING.search(
+        work.context.around(link.chain.step, link.chain.span)
+    ):
+        return None  # "Take π = 22/7."
     fits = {
         work.rounding.fit(first, second, {}, approximate=link.relation == "≈")
         for first, second in product(left.readings, right.readings)
@@ -136,7 +143,11 @@ def _is_loose(link: Link, pairs: Pairs, work: Work) -> bool:
             return True
         if goes_on and equal(left, opening.value):
             return True  # A running total: 3 + 4 = 7 * 2 = 14.
-    return any(_holds_in_base(link, base, work.evaluator) for base in work.context.bases)
+    marked = all(
+        any(token.text == "_" for token in side.tokens) for side in (link.left, link.right)
+    )
+    bases = [] if marked else work.context.bases
+    return any(_holds_in_base(link, base, work.evaluator) for base in bases)
 
 
 def _holds_in_base(link: Link, base: int, evaluator: Evaluator) -> bool:

@@ -25,6 +25,8 @@ def check(work: Work) -> Iterator[Result]:
     derived = next((chain for chain in reversed(work.chains[: boxed[-1]]) if chain.relations), None)
     if not derived or answer.relations or set(derived.relations) != {"="}:
         return
+    if re.search("check|verif", work.context.before(derived.step, derived.span), re.IGNORECASE):
+        return
     name = derived.sides[0].name
     asked = name and re.search(
         rf"(?:find|value of|what is|for|compute)\W+{re.escape(name)}[$\\) ]*[.?]\W*$",
@@ -61,7 +63,7 @@ def _decide(link: Link, work: Work) -> Ruling | None:
     if (
         (seen and abs(boxed) != abs(derived))
         or converted
-        or re.search("round|nearest|digit|remainder|how many", work.context.problem)
+        or re.search("round|nearest|digit|remainder|how many", work.context.problem.lower())
     ):
         return None
     return Ruling(f"the value just derived is {link.left.quote}, not {link.right.quote}")

@@ -26,6 +26,7 @@ _SOLVES = re.compile(
     r"|(?:left|right)(?:-hand)? side|\bgiven\b(?! (?:polynomial|expression))|\blet\b(?!')",
     re.IGNORECASE,
 )
+_ASKS_TO_REWRITE = re.compile(r"\s*(?:expand|simplify|factor)", re.IGNORECASE)
 _UNSAFE = {
     "abs",
     "floor",
@@ -69,7 +70,20 @@ def _is_rewriting(link: Link, work: Work) -> bool:
     calculates = len(chain.sides) > 2 and all(
         side.variables == link.left.variables for side in chain.sides
     )
-    return bool(calculates or _REWRITES.search(lead)) and not _SOLVES.search(lead)
+    calculates = calculates and len(link.left.tokens) > 3  # Not r² = …, which is being solved.
+    asked = bool(_ASKS_TO_REWRITE.match(work.context.problem)) and "=" not in work.context.problem
+    # "Simplifying" also opens equations, but only where there has been one to simplify.
+    simplifies = "simplif" in lead.lower() and not _has_open_equation(link, work)
+    return bool(calculates or asked or simplifies or _REWRITES.search(lead)) and not _SOLVES.search(
+        lead
+    )
+
+
+def _has_open_equation(link: Link, work: Work) -> bool:
+    """Whether anything before the link may be an equation, if only in words."""
+    chain = link.chain
+    told = "=" in work.context.problem or chain.step > 0 or "=" in chain.text[: chain.span[0]]
+    return told or bool(work.around(chain)[1])
 
 
 def _shape(tree: Node) -> list[tuple[str, str]]:

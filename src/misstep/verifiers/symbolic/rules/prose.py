@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from operator import mod
 
 from misstep.verifiers.symbolic.numbers import shown
 from misstep.verifiers.symbolic.work import Result, Ruling, Work
@@ -51,7 +52,7 @@ _CALCULATIONS: dict[str, _Calculation] = {
     "A minus B": lambda a, b: a - b,
     "A (?:times|multiplied by) B": lambda a, b: a * b,
     "A divided by B": lambda a, b: a / b,
-    "the remainder (?:when|of) A (?:is )?divided by B": lambda a, b: a % b,
+    "the remainder (?:when|of) A (?:is )?divided by B": mod,
     r"the (?:greatest common (?:divisor|factor)|gcd|gcf)(?: \(\w+\))? of A and B": lambda a, b: (
         Fraction(math.gcd(int(a), int(b)))
     ),
@@ -69,20 +70,22 @@ _WORDED = [
     )
     for words, calculation in _CALCULATIONS.items()
 ]
-_WORDED.append(
-    (
-        _pattern(
-            rf"(({_INTEGER}) (?:divided by|÷|\\div) ({_INTEGER})) (?:leaves|gives"
-            rf"|has) a remainder of ({_INTEGER}){_ENDS}"
-        ),
-        lambda a, b: a % b,
+_DIVISION = rf"(({_INTEGER}) (?:is )?(?:divided by|÷|\\div) ({_INTEGER}))"
+_WORDED += [
+    (_pattern(rf"{form} ({_INTEGER}){_ENDS}"), mod)
+    for form in (
+        rf"{_DIVISION} (?:leaves|gives|has) a remainder of",
+        rf"when {_DIVISION} *, the remainder is".replace(" *", r"\s{0,4}"),
+        rf"{_DIVISION} is \d{{1,12}},? (?:and the remainder is|with a remainder of|remainder)",
     )
-)
+]
 # Most steps have nothing of the kind, and these tell so quickly.
 _FACT_HINT = re.compile(
     r" is (?:not )?(?:an? )?(?:prime|compos|even|odd|perfect|divis|multiple|factor)"
 )
-_CALCULATION_HINT = re.compile(r"\d\W{1,6}(?:is|equals|gives|leaves|has) (?:\W{0,3}\d|equal|a rem)")
+_CALCULATION_HINT = re.compile(
+    r"\d\W{1,6}(?:is|equals|gives|leaves|has) (?:\W{0,3}\d|equal|a rem)|remainder is"
+)
 
 
 def check_facts(work: Work) -> Iterator[Result]:
@@ -165,6 +168,8 @@ def _calculated_by(calculation: _Calculation) -> _Decide:
         if abs(exact - claimed) < Fraction(1, 10 ** len(match[4].partition(".")[2])):
             return Ruling()
         words = " ".join(match[1].split())
+        if calculation is mod:
+            return Ruling(f"{match[2]} divided by {match[3]} leaves {shown(exact)}, not {match[4]}")
         return Ruling(f"{words} gives {shown(exact, decimal=True)}, not {match[4]}")
 
     return decide

@@ -72,7 +72,9 @@ def _with_values(fixed: dict[str, Equation], link: Link, work: Work) -> Ruling |
     point: dict[str, Number] = {}
     for name in names:
         source = fixed[name].chain
-        supposed = _SUPPOSES.search(work.context.before(source.step, source.span))
+        lead = work.context.before(source.step, source.span)
+        # The problem's "if x = 3" holds throughout, unless it is an example.
+        supposed = _SUPPOSES.search(lead) if source.step >= 0 else "example" in lead.lower()
         if source.position >= chain.position or (supposed and source.step != chain.step):
             return None
         point |= fixed[name].solutions(work.evaluator)[0]
