@@ -22,6 +22,7 @@ def main(verdicts, *command):
         fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
     # Without these, Ray binds the outward address, and asks cloud metadata services at start.
     os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+    os.environ.update(RAY_worker_niceness="0")  # Or other tests would starve the actors.
     (Path.home() / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
 
     sys.stdout = sys.stderr  # Standard output is the command's alone.

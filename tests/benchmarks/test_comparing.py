@@ -11,9 +11,7 @@ import misstep
 def runs(tmp_path):
     """At 0.5 the verifier misses 30 of 100 errors; at 0.65, 29; at 0.8, none."""
     scores = [0.6] + [0.7] * 29 + [0.1] * 70
-    rows = [([s], 0, {"subset": "=a|b_c"}) for s in scores] + [
-        ([0.9], -1, {"subset": "=a|b_c"})
-    ] * 50
+    rows = [([s], 0) for s in scores] + [([0.9], -1)] * 50
     path = labelled(tmp_path / "a.jsonl", rows)
     for threshold in (0.5, 0.65, 0.8):
         misstep.evaluate(path, Spelled(), threshold=threshold, out=tmp_path / str(threshold))
@@ -33,16 +31,14 @@ def test_a_real_difference_and_one_that_is_noise(runs):
 
 def test_tables_keep_users_text_as_text(runs):
     def table(style):
-        return cli("compare", runs[0], runs[2], "--format", style).stdout
+        return cli("compare", renamed, runs[2], "--format", style).stdout
 
-    assert r"| =a\|b\_c | 82.4 | 100.0 | +17.6 |" in table("markdown")
-    assert r"=a\textbar{}b\_c & 82.4 & 100.0 & +17.6" in table("latex")
-    assert list(csv.reader(table("csv").splitlines()))[1][:4] == [
-        "'=a|b_c",
-        "82.4",
-        "100.0",
-        "+17.6",
-    ]
+    renamed = runs[0].rename(runs[0].with_name("=a|b_c"))
+
+    assert r"|  | =a\|b\_c | 0.8 |" in table("markdown")
+    assert r"& =a\textbar{}b\_c & 0.8" in table("latex")
+    header, overall = csv.reader(table("csv").splitlines())
+    assert (header[1], overall[:4]) == ("'=a|b_c", ["overall", "82.4", "100.0", "+17.6"])
 
 
 def test_other_data_and_unfinished_runs_are_refused(runs, tmp_path):

@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import wraps
 from typing import Annotated, Any
 
@@ -93,4 +93,10 @@ app.add_typer(_labelling, name="label")
 
 
 def main() -> None:
-    app(prog_name="misstep")
+    try:
+        app(prog_name="misstep")
+    finally:
+        # What a library prints as Python exits, as Ray does, is no part of the result.
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+        sys.stdout = sys.stderr
