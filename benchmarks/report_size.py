@@ -53,6 +53,7 @@ def main():
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-quic"]
         )
+        browser.new_page().set_content("A browser's first page also pays for its start.")
         for times, source in ((1, run), (10, repeated(run, 10, Path(scratch)))):
             path = misstep.report(source, Path(scratch, f"{times}.html"))
             print(
