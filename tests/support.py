@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from urllib.request import urlopen
 
 from typer.testing import CliRunner
 
@@ -28,6 +29,23 @@ def parse_lines(text):
 
 def read_lines(path):
     return parse_lines(path.read_text())
+
+
+def fetch_json(url):
+    with urlopen(url, timeout=30) as reply:
+        return json.load(reply)
+
+
+class Wrapping:
+    """A user's verifier that has nothing but `verify`, and passes the work on."""
+
+    signature = "wrapping"
+
+    def __init__(self, member):
+        self.member = member
+
+    def verify(self, solutions):
+        return self.member.verify(solutions)
 
 
 class Spelled:
