@@ -7,9 +7,9 @@ import argparse
 import random
 
 from misstep import Solution, Verdict
-from misstep.benchmarks.comparing import paired
+from misstep.benchmarks.compare import paired
 from misstep.benchmarks.processbench import tally
-from misstep.run_format import Item
+from misstep.runs.format import Item
 
 
 def trial(draw):

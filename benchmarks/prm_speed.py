@@ -19,7 +19,7 @@ from transformers import AutoModel, AutoTokenizer, Qwen2Config, Qwen2Model
 import misstep
 from misstep.benchmarks.labelled import SUBSETS, read_processbench
 from misstep.benchmarks.prmbench_data import read_prmbench
-from misstep.verifiers.prm.tree import PrefixTree
+from misstep.prm.tree import PrefixTree
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

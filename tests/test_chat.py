@@ -60,7 +60,7 @@ def test_a_slow_request_holds_up_no_other():
 
 def test_retry_after_is_honoured(monkeypatch):
     waits, refusals = [], [(429, {}, {"Retry-After": "7"})]
-    monkeypatch.setattr("misstep.endpoint.sleep", waits.append)
+    monkeypatch.setattr("misstep.llm.endpoint.sleep", waits.append)
     with serving(lambda _, body: refusals.pop() if refusals else right(body)) as server:
         assert critic(server).verify(solutions(1))[0].judged
     assert waits == [7]

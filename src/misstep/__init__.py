@@ -14,21 +14,21 @@ from misstep.version import __version__
 if TYPE_CHECKING:
     from misstep.answers.comparison import same_answer
     from misstep.answers.extraction import final_answer
-    from misstep.benchmarks.comparing import compare
-    from misstep.benchmarks.evaluating import evaluate
-    from misstep.benchmarks.scoreboard import Evaluation
-    from misstep.checking import check, check_many
+    from misstep.benchmarks.compare import compare
+    from misstep.benchmarks.evaluate import evaluate
+    from misstep.benchmarks.evaluation import Evaluation
+    from misstep.checking.check import check, check_many
+    from misstep.generation.sample import sample
+    from misstep.generation.split import split
     from misstep.inputs.solutions import read_solutions
     from misstep.labelling.consensus import label_consensus
     from misstep.labelling.judging import label_judge
     from misstep.labelling.rollouts import label_rollouts
-    from misstep.labelling.sampling import sample
-    from misstep.labelling.splitting import split
     from misstep.labelling.votes import label_votes
     from misstep.pages.labelling import label_page
-    from misstep.pages.reporting import report
-    from misstep.rewards import Reward, StepRewards
-    from misstep.selection import Choice, select
+    from misstep.pages.report import report
+    from misstep.rewards.reward import Reward, StepRewards
+    from misstep.selection.select import Choice, select
     from misstep.server.serving import serve
     from misstep.training.train import train
     from misstep.verifiers.base import Verifier
@@ -72,15 +72,15 @@ __all__ = [
 
 # Imported on first use, so that `misstep --help` loads nothing heavy.
 _HOMES = {
-    "Choice": "selection",
-    "Evaluation": "benchmarks.scoreboard",
-    "Reward": "rewards",
-    "StepRewards": "rewards",
+    "Choice": "selection.select",
+    "Evaluation": "benchmarks.evaluation",
+    "Reward": "rewards.reward",
+    "StepRewards": "rewards.reward",
     "Verifier": "verifiers.base",
-    "check": "checking",
-    "check_many": "checking",
-    "compare": "benchmarks.comparing",
-    "evaluate": "benchmarks.evaluating",
+    "check": "checking.check",
+    "check_many": "checking.check",
+    "compare": "benchmarks.compare",
+    "evaluate": "benchmarks.evaluate",
     "final_answer": "answers.extraction",
     "label_consensus": "labelling.consensus",
     "label_judge": "labelling.judging",
@@ -89,12 +89,12 @@ _HOMES = {
     "label_votes": "labelling.votes",
     "load": "verifiers.loading",
     "read_solutions": "inputs.solutions",
-    "report": "pages.reporting",
+    "report": "pages.report",
     "same_answer": "answers.comparison",
-    "sample": "labelling.sampling",
-    "select": "selection",
+    "sample": "generation.sample",
+    "select": "selection.select",
     "serve": "server.serving",
-    "split": "labelling.splitting",
+    "split": "generation.split",
     "train": "training.train",
 }
 

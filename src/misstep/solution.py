@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from misstep.errors import InputError
-from misstep.steps import split_steps
+from misstep.text.steps import split_steps
 
 MAX_STEPS = 2_000
 MAX_CHARACTERS = 500_000

@@ -23,7 +23,7 @@ def test_qwens_seven_sets_by_name(data, tmp_path, monkeypatch):
     for name in FIRST_ANSWERS:
         (remote / name).mkdir(parents=True)
         shutil.copy(data / "problems" / f"{name}.jsonl", remote / name / "test.jsonl")
-    monkeypatch.setattr("misstep.downloads._GITHUB", tmp_path.as_uri())
+    monkeypatch.setattr("misstep.support.downloads._GITHUB", tmp_path.as_uri())
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     with serving(lambda *_: said("a")) as server:
         pool = misstep.sample(list(FIRST_ANSWERS), f"openai:m@{server.url}", n=1)

@@ -16,11 +16,11 @@ from transformers import AutoModelForCausalLM
 import misstep
 from misstep import Solution
 from misstep.inputs.step_labels import Example
+from misstep.llm.checkpoint import Checkpoint
+from misstep.prm.families.qwen import QwenPrm
 from misstep.training.dataset import Packer
 from misstep.training.model import Trainee, prm_tokenizer, step_loss
 from misstep.training.settings import Settings
-from misstep.verifiers.prm.checkpoint import Checkpoint
-from misstep.verifiers.prm.families.qwen import QwenPrm
 
 
 def make_base(folder, kind="qwen2", *spare, **settings):

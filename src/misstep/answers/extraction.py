@@ -2,8 +2,8 @@
 
 import re
 
-from misstep.boxes import has_box, last_box
-from misstep.formulas import regions
+from misstep.text.boxes import has_box, last_box
+from misstep.text.formulas import regions
 
 _TAIL = 2_000
 _BARE_BOX = re.compile(r"\\boxed +([^\s${][^$\n]*)\$")

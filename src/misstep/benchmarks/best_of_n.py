@@ -13,14 +13,14 @@ import numpy as np
 from misstep.answers.comparison import answer_groups, same_answer
 from misstep.answers.extraction import final_answer
 from misstep.benchmarks import published
-from misstep.benchmarks.scoreboard import Figures, Summary
+from misstep.benchmarks.evaluation import Figures, Summary
 from misstep.benchmarks.statistics import Floats, Key, Tally, mean_of_defined, ratio
 from misstep.errors import InputError
 from misstep.inputs.pools import Candidate, Problem, read_pool
 from misstep.inputs.solutions import Fields
-from misstep.run_format import Item, Manifest
-from misstep.strategies import AGGREGATES, Score, choose, solution_score
-from misstep.tables import Table, counted
+from misstep.runs.format import Item, Manifest
+from misstep.selection.strategies import AGGREGATES, Score, choose, solution_score
+from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict
 
 _BY_SCORE = [f"{rule}-{name}" for rule in ("best", "weighted", "plain") for name in AGGREGATES]

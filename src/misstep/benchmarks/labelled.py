@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from misstep import jsonl
 from misstep.benchmarks.sampling import grouped
-from misstep.downloads import hub_data_file
 from misstep.errors import InputError
 from misstep.inputs.files import RecordFile
 from misstep.inputs.solutions import Fields
 from misstep.inputs.step_labels import first_error_of, is_unlabelled
-from misstep.run_format import Item
+from misstep.runs.format import Item
+from misstep.support import jsonl
+from misstep.support.downloads import hub_data_file
 from misstep.verdict import Verdict
 
 SUBSETS = ("gsm8k", "math", "olympiadbench", "omnimath")

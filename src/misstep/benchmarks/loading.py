@@ -13,9 +13,9 @@ from misstep.errors import InputError
 from misstep.inputs.pools import Problem
 from misstep.inputs.record import quoted
 from misstep.inputs.solutions import Fields
-from misstep.run_format import Item
+from misstep.runs.format import Item
 from misstep.solution import Solution
-from misstep.tables import counted
+from misstep.support.tables import counted
 
 
 class Loaded(NamedTuple):

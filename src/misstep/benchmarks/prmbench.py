@@ -8,11 +8,11 @@ from statistics import fmean
 import numpy as np
 
 from misstep.benchmarks import published
+from misstep.benchmarks.evaluation import Figures, Summary
 from misstep.benchmarks.prmbench_data import CATEGORIES, GROUPS, TWIN
-from misstep.benchmarks.scoreboard import Figures, Summary
 from misstep.benchmarks.statistics import Floats, Key, Tally, mean_of_defined, ratio
-from misstep.run_format import Item, Manifest
-from misstep.tables import Table, counted
+from misstep.runs.format import Item, Manifest
+from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict, step_passes, step_redundancies
 
 _WIDTH = 8

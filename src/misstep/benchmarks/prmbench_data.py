@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from misstep import jsonl
 from misstep.benchmarks.sampling import sample
-from misstep.downloads import hub_data_file
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record
 from misstep.inputs.solutions import steps_of
-from misstep.run_format import Item
+from misstep.runs.format import Item
 from misstep.solution import Solution
+from misstep.support import jsonl
+from misstep.support.downloads import hub_data_file
 
 GROUPS = {
     "simplicity": {"redundency": "NR", "circular": "NCL"},

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from misstep.tables import Table, shown
+from misstep.support.tables import Table, shown
 
 PROCESSBENCH_SOURCE = "arXiv 2501.07301, Table 7"
 PROCESSBENCH = {

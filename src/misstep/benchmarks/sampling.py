@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
-from misstep import jsonl
 from misstep.errors import InputError
-from misstep.run_format import Item
+from misstep.runs.format import Item
+from misstep.support import jsonl
 
 
 def sample(

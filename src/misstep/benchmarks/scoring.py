@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from misstep.benchmarks import best_of_n, prmbench, processbench
-from misstep.benchmarks.scoreboard import Evaluation, Figures, Summary
+from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
 from misstep.benchmarks.statistics import Tally
-from misstep.replies import total_usage, usage_notes
-from misstep.run_format import Item, Manifest
+from misstep.llm.replies import total_usage, usage_notes
+from misstep.runs.format import Item, Manifest
 from misstep.verdict import Verdict
 
 Results = Sequence[tuple[Item, Verdict]]

@@ -7,7 +7,7 @@ import numpy as np
 from misstep.benchmarks.processbench import harmonic_mean
 from misstep.benchmarks.statistics import Floats, ratio
 from misstep.errors import InputError
-from misstep.run_format import Item
+from misstep.runs.format import Item
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict
 
 

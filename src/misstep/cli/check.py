@@ -7,7 +7,7 @@ import misstep
 from misstep.cli import terminal
 from misstep.cli.diagnostics import diagnostic
 from misstep.cli.options import FieldOptions, Input, Json, Out, Problem, VerifierOptions
-from misstep.tables import counted
+from misstep.support.tables import counted
 
 
 def command(

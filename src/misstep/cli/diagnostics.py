@@ -8,7 +8,7 @@ from rich.text import Text
 
 from misstep.cli.terminal import safe
 from misstep.solution import Solution
-from misstep.tables import counted
+from misstep.support.tables import counted
 from misstep.verdict import Finding, Verdict, step_passes
 
 _GUTTER = Text("  │ ", "blue")

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 import misstep
-from misstep import jsonl
 from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
@@ -20,7 +19,8 @@ from misstep.cli.options import (
     Tokenizer,
     VerifierOptions,
 )
-from misstep.tables import counted
+from misstep.support import jsonl
+from misstep.support.tables import counted
 
 Solutions = Annotated[str, typer.Argument(metavar="INPUT", help="Solutions, or a pool.")]
 Labels = Annotated[str, typer.Argument(metavar="LABELS", help="A file or run folder of labels.")]

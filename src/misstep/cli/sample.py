@@ -16,7 +16,7 @@ from misstep.cli.options import (
     System,
     option,
 )
-from misstep.tables import counted
+from misstep.support.tables import counted
 
 
 def command(

@@ -6,7 +6,7 @@ import typer
 import misstep
 from misstep.cli import terminal
 from misstep.cli.options import FieldOptions, Json, Out, VerifierOptions
-from misstep.tables import Table, counted
+from misstep.support.tables import Table, counted
 
 
 def command(

@@ -6,7 +6,7 @@ import typer
 import misstep
 from misstep.cli import terminal
 from misstep.cli.options import FieldOptions, Input, Json, MaxTokens, Out, Problem, ServerOptions
-from misstep.tables import counted
+from misstep.support.tables import counted
 
 
 def command(

@@ -15,10 +15,10 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 import misstep
-from misstep import jsonl
-from misstep.replies import total_usage, usage_notes
-from misstep.run_format import output_of
-from misstep.tables import Table
+from misstep.llm.replies import total_usage, usage_notes
+from misstep.runs.format import output_of
+from misstep.support import jsonl
+from misstep.support.tables import Table
 
 _json_stream: ContextVar[TextIO] = ContextVar("json_stream")
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

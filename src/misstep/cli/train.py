@@ -8,7 +8,7 @@ import typer
 import misstep
 from misstep.cli import terminal
 from misstep.cli.options import Json, Seed, option
-from misstep.tables import counted
+from misstep.support.tables import counted
 from misstep.training.settings import Settings
 
 

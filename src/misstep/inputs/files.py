@@ -14,7 +14,7 @@ from typing import IO, Any
 from misstep.errors import InputError
 from misstep.inputs import delimited
 from misstep.inputs.record import Record, normal_name
-from misstep.run_format import is_run, output_of
+from misstep.runs.format import is_run, output_of
 
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{)')
 _SPACE = re.compile(r"\s*")

@@ -5,13 +5,13 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from misstep.boxes import last_box
-from misstep.downloads import github_file
 from misstep.errors import InputError
 from misstep.inputs.cells import unpacked
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record
 from misstep.inputs.solutions import Fields
+from misstep.support.downloads import github_file
+from misstep.text.boxes import last_box
 
 SETS = (
     "gsm8k",

@@ -11,7 +11,7 @@ from misstep.inputs.cells import unpacked
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record, normal_name, quoted
 from misstep.solution import Id, Solution
-from misstep.steps import split_steps
+from misstep.text.steps import split_steps
 
 PROBLEM_NAMES = ("problem", "question", "prompt")
 _TEXT_NAMES = ("solution", "response", "completion")

@@ -1,1 +1,1 @@
-"""Making solutions, steps and step labels."""
+"""Solutions → step labels."""

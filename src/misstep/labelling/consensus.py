@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from misstep import jsonl
 from misstep.errors import InputError
 from misstep.inputs.files import RecordFile
 from misstep.inputs.solutions import Fields
 from misstep.inputs.step_labels import first_error_of, is_unlabelled
 from misstep.labelling.rows import labelled
-from misstep.run_format import Manifest, Row
 from misstep.runs.folder import save_output
+from misstep.runs.format import Manifest, Row
+from misstep.support import jsonl
 
 
 @dataclass(frozen=True)

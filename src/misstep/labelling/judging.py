@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from misstep.checking.judging import describe, judge
 from misstep.inputs.solutions import Fields
 from misstep.labelling.rows import labelled, read_rows, unlabelled
-from misstep.run_format import Item
 from misstep.runs.folder import save_output
-from misstep.runs.judging import describe, judge
+from misstep.runs.format import Item
 from misstep.verifiers.loading import VerifierLike, resolve
 
 

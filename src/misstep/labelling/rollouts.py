@@ -7,20 +7,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from misstep import jsonl
 from misstep.answers.comparison import same_answer
 from misstep.answers.extraction import final_answer
-from misstep.chat import LanguageModel, ReplyLog
-from misstep.endpoint import RequestError
 from misstep.errors import InputError
+from misstep.generation.generating import generate
+from misstep.generation.sample import POLICY_SAMPLING
 from misstep.inputs.solutions import Fields
-from misstep.labelling.continuation import Continuation
 from misstep.labelling.rows import labelled, read_rows, solution_of, unlabelled
-from misstep.labelling.sampling import POLICY_SAMPLING
-from misstep.run_format import Row
-from misstep.runs.generating import generate
+from misstep.llm.chat import LanguageModel, ReplyLog
+from misstep.llm.endpoint import RequestError
+from misstep.llm.template import Continuation
+from misstep.prm.families.qwen import SYSTEM_PROMPT
+from misstep.runs.format import Row
 from misstep.solution import obstacle
-from misstep.verifiers.prm.families.qwen import SYSTEM_PROMPT
+from misstep.support import jsonl
 
 
 def label_rollouts(

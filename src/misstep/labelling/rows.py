@@ -8,7 +8,7 @@ from misstep.inputs.pools import listed_candidates
 from misstep.inputs.problems import ANSWER_NAMES, reference_answer
 from misstep.inputs.solutions import Fields
 from misstep.inputs.step_labels import LABELS_FORMAT, first_error_labels
-from misstep.run_format import Row
+from misstep.runs.format import Row
 from misstep.solution import Solution
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from misstep import jsonl
 from misstep.inputs.files import RecordFile
 from misstep.inputs.solutions import Fields
 from misstep.inputs.step_labels import first_error_of
 from misstep.labelling.rows import labelled
-from misstep.run_format import Row
+from misstep.runs.format import Row
+from misstep.support import jsonl
 
 VOTES_FORMAT = 1
 _AGREEING = 3

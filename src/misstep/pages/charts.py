@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from misstep.benchmarks import best_of_n, published
-from misstep.benchmarks.finished import Run
+from misstep.benchmarks.evaluation import Evaluation
+from misstep.benchmarks.judged_run import Run
 from misstep.benchmarks.prmbench_data import TWIN
 from misstep.benchmarks.processbench import published_f1
-from misstep.benchmarks.scoreboard import Evaluation
 from misstep.benchmarks.statistics import mean_of_defined
 from misstep.benchmarks.thresholds import f1_at
 from misstep.pages.outcomes import LABELLED, labelled_errors
-from misstep.run_format import Item
+from misstep.runs.format import Item
 
 Chart = dict[str, Any]
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from misstep import jsonl
-from misstep.extras import require
 from misstep.inputs.solutions import Fields
 from misstep.labelling.rows import read_rows
 from misstep.labelling.votes import VOTES_FORMAT
 from misstep.pages.page import page_path, pieces, write_page
+from misstep.support import jsonl
+from misstep.support.extras import require
 
 
 def label_page(

@@ -1,8 +1,8 @@
 """What became of each solution of a run, in a word."""
 
 from misstep.benchmarks import best_of_n
-from misstep.benchmarks.finished import Run
-from misstep.run_format import Item
+from misstep.benchmarks.judged_run import Run
+from misstep.runs.format import Item
 
 LABELLED = ("found", "clean", "early", "late", "missed", "false alarm", "unjudged")
 

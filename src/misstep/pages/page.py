@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.formulas import Region, regions
-from misstep.jsonl import replacing
+from misstep.support.jsonl import replacing
+from misstep.text.formulas import Region, regions
 
 # The browser parses a chunk only when one of its solutions is shown or searched.
 _CHUNK = 250

@@ -1,1 +1,1 @@
-"""Running a verifier over many solutions, with or without a run folder."""
+"""Run folders: their format, and how one is claimed and resumed."""

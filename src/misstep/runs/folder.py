@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from misstep import jsonl
 from misstep.errors import RunError
-from misstep.run_format import MANIFEST, OUTPUTS, Manifest, is_run, read_manifest
+from misstep.runs.format import MANIFEST, OUTPUTS, Manifest, is_run, read_manifest
+from misstep.support import jsonl
 
 
 @contextmanager

@@ -8,15 +8,15 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 
-from misstep import jsonl
 from misstep.errors import InputError
 from misstep.inputs.pools import read_pool
 from misstep.inputs.record import Record
 from misstep.inputs.solutions import Fields
-from misstep.selection import Choice, check_rule, choice_among
+from misstep.selection.select import Choice, check_rule, choice_among
 from misstep.server.batcher import Batcher, QueueFullError
 from misstep.server.guard import Guard
 from misstep.solution import Solution
+from misstep.support import jsonl
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.version import __version__

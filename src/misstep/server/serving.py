@@ -7,7 +7,7 @@ import sys
 import threading
 
 from misstep.errors import InputError
-from misstep.extras import require
+from misstep.support.extras import require
 from misstep.verifiers.loading import VerifierLike, resolve
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from misstep.verifiers.prm.families.qwen import SEPARATOR, SYSTEM_PROMPT
+from misstep.prm.families.qwen import SEPARATOR, SYSTEM_PROMPT
 
 
 def model_card(report: dict[str, Any], model_type: str, separator_id: int) -> str:

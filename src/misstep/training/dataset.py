@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from misstep import jsonl
 from misstep.inputs.step_labels import Example
-from misstep.progress import progress_bar
+from misstep.prm.families.base import Family
+from misstep.prm.tokens import Encoding
+from misstep.prm.tree import Batch, Integers, PrefixTree
 from misstep.solution import Solution, obstacle
+from misstep.support import jsonl
+from misstep.support.progress import progress_bar
 from misstep.training.exclusion import problem_key
 from misstep.training.settings import Settings
-from misstep.verifiers.prm.families.base import Family
-from misstep.verifiers.prm.tokens import Encoding
-from misstep.verifiers.prm.tree import Batch, Integers, PrefixTree
 
 Problem = list[Example]
 

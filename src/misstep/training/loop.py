@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from accelerate.utils import gather_object, reduce
 
-from misstep import jsonl
 from misstep.benchmarks.statistics import auc
 from misstep.errors import InputError
-from misstep.progress import progress_bar
+from misstep.support import jsonl
+from misstep.support.progress import progress_bar
 from misstep.training.dataset import Piece
 from misstep.training.model import Trainee, step_loss
 from misstep.training.settings import Settings

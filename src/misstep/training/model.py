@@ -9,14 +9,14 @@ import torch
 from huggingface_hub import save_torch_state_dict
 from torch import Tensor, nn
 
-from misstep import jsonl
 from misstep.errors import InputError
+from misstep.llm.checkpoint import CHECKPOINT_FORMAT, Checkpoint
+from misstep.prm.backends.torch import weights
+from misstep.prm.backends.torch.forward import exact_length, tree_forward
+from misstep.prm.families.qwen import CHAT_TEMPLATE, SEPARATOR, QwenPrm
+from misstep.support import jsonl
 from misstep.training.dataset import Piece
 from misstep.training.settings import Settings
-from misstep.verifiers.prm import weights
-from misstep.verifiers.prm.checkpoint import CHECKPOINT_FORMAT, Checkpoint
-from misstep.verifiers.prm.families.qwen import CHAT_TEMPLATE, SEPARATOR, QwenPrm
-from misstep.verifiers.prm.forward import exact_length, tree_forward
 
 # Where Qwen2.5-Math-PRM has its separator, and so where vLLM looks unless it is told otherwise.
 VLLM_SEPARATOR_ID = 151_651

@@ -8,19 +8,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from misstep import jsonl
 from misstep.errors import InputError
-from misstep.extras import require
 from misstep.inputs.step_labels import read_examples
-from misstep.run_format import Manifest
+from misstep.llm.checkpoint import Checkpoint
+from misstep.prm.families.qwen import SEPARATOR, QwenPrm
+from misstep.prm.inputs import context_length
 from misstep.runs.folder import claimed
+from misstep.runs.format import Manifest
+from misstep.support import jsonl
+from misstep.support.extras import require
 from misstep.training.card import model_card
 from misstep.training.dataset import Packer, Problem, by_problem
 from misstep.training.exclusion import excluded_problems
 from misstep.training.settings import Settings
-from misstep.verifiers.prm.checkpoint import Checkpoint
-from misstep.verifiers.prm.families.qwen import SEPARATOR, QwenPrm
-from misstep.verifiers.prm.inputs import context_length
 
 Paths = str | Path | Sequence[str | Path]
 

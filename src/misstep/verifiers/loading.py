@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.extras import require
+from misstep.support.extras import require
 from misstep.verdict import checked_threshold
 from misstep.verifiers.base import Adapted, BaseVerifier, Verifier
 from misstep.verifiers.parallel.copies import Recipe

@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from misstep import jsonl
 from misstep.errors import InputError, MisstepError
 from misstep.inputs import opencompass
 from misstep.inputs.cells import unpacked
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record
 from misstep.inputs.solutions import Fields
-from misstep.replies import Reply
-from misstep.run_format import StoredRun, is_run
+from misstep.llm.replies import Reply
+from misstep.runs.format import StoredRun, is_run
 from misstep.solution import Solution
+from misstep.support import jsonl
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.critic.reading import checked_reading, first_error_verdict

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from misstep.concurrency import concurrently
-from misstep.endpoint import Endpoint, RequestError
 from misstep.errors import ServerError
+from misstep.llm.endpoint import Endpoint, RequestError
+from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier, Job, windows
 

@@ -126,7 +126,7 @@ def test_the_official_prompt_is_fetched_at_its_commit_and_checked(data, tmp_path
     )
     remote.mkdir(parents=True)
     (remote / "critique_template.txt").write_text("{problem} {tagged_response}")
-    monkeypatch.setattr("misstep.downloads._GITHUB", tmp_path.as_uri())
+    monkeypatch.setattr("misstep.support.downloads._GITHUB", tmp_path.as_uri())
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     with pytest.raises(InputError, match="is not ProcessBench's official prompt"):
         misstep.evaluate(

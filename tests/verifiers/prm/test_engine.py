@@ -6,9 +6,9 @@ from tiny_models import build
 
 import misstep
 from misstep import Solution
-from misstep.verifiers.prm import attention, engine
-from misstep.verifiers.prm.tokens import Encoding
-from misstep.verifiers.prm.tree import PrefixTree
+from misstep.prm.backends.torch import attention, engine
+from misstep.prm.tokens import Encoding
+from misstep.prm.tree import PrefixTree
 
 SHORT = Solution("What is it?", ["So x = 2.", "y = 3."])
 LONG = Solution("What is it?", ["So x = 2.", *["The sum is good, bad or fine. 0123"] * 40])

@@ -90,6 +90,6 @@ def test_a_checkpoints_code_is_never_run(tiny, tmp_path):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr("misstep.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("misstep.support.extras.find_spec", lambda module: None)
     with pytest.raises(ImportError, match=r'pip install "\.\[prm\]"'):
         misstep.load("Qwen/Qwen2.5-Math-PRM-7B")

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from misstep.chat import LanguageModel, ReplyLog, Sampling
-from misstep.concurrency import concurrently
-from misstep.endpoint import RequestError
 from misstep.errors import InputError
+from misstep.llm.chat import LanguageModel, ReplyLog, Sampling
+from misstep.llm.endpoint import RequestError
+from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier, Job
 from misstep.verifiers.critic import prompts

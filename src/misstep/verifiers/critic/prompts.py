@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Formatter
 
-from misstep.downloads import github_file
 from misstep.errors import InputError
 from misstep.solution import Solution
+from misstep.support.downloads import github_file
 
 _OFFICIAL_NAME = "critique_template.txt"
 _OFFICIAL_COMMIT = "e8024636bcabdf8bd514440551b531d3f90dd18b"

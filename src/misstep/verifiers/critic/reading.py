@@ -8,10 +8,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from misstep.boxes import has_box, last_box
 from misstep.errors import InputError
-from misstep.replies import Reply
+from misstep.llm.replies import Reply
 from misstep.solution import Solution
+from misstep.text.boxes import has_box, last_box
 from misstep.verdict import Finding, Verdict
 
 _OFFICIAL_BOX = re.compile(r"\\boxed\{([^}]{0,2000})\}")

@@ -11,8 +11,8 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from misstep.concurrency import concurrently
 from misstep.errors import RunError
+from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
 from misstep.verifiers.base import Job, windows
 from misstep.verifiers.parallel.copies import WINDOW, Copies, Copy, Recipe

@@ -1,1 +1,1 @@
-"""Process reward models. A family builds token ids and reads outputs; an engine computes them."""
+"""A PRM as a verifier."""

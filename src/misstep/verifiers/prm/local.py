@@ -5,14 +5,14 @@ from functools import cached_property
 import torch
 
 from misstep.errors import InputError
+from misstep.llm.checkpoint import Checkpoint
+from misstep.prm.backends.torch import weights
+from misstep.prm.backends.torch.engine import Engine
+from misstep.prm.families.detection import family_of
+from misstep.prm.inputs import context_length, family_identity, inputs_for
 from misstep.solution import Solution
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
-from misstep.verifiers.prm import weights
-from misstep.verifiers.prm.checkpoint import Checkpoint
-from misstep.verifiers.prm.engine import Engine
-from misstep.verifiers.prm.families.detection import family_of
-from misstep.verifiers.prm.inputs import context_length, family_identity, inputs_for
 
 
 class LocalPrm(BaseVerifier):

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from misstep.concurrency import concurrently
-from misstep.endpoint import Endpoint, RequestError, split_address
 from misstep.errors import InputError, ServerError
+from misstep.llm.checkpoint import Checkpoint
+from misstep.llm.endpoint import Endpoint, RequestError, split_address
+from misstep.prm.families.base import Outputs
+from misstep.prm.families.detection import family_of
+from misstep.prm.families.qwen import QwenPrm, QwenRm
+from misstep.prm.inputs import context_length, family_identity, inputs_for
+from misstep.prm.tokens import Encoding
 from misstep.solution import Solution
+from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier, Job
-from misstep.verifiers.prm.checkpoint import Checkpoint
-from misstep.verifiers.prm.families.base import Outputs
-from misstep.verifiers.prm.families.detection import family_of
-from misstep.verifiers.prm.families.qwen import QwenPrm, QwenRm
-from misstep.verifiers.prm.inputs import context_length, family_identity, inputs_for
-from misstep.verifiers.prm.tokens import Encoding
 
 _KEY = "VLLM_API_KEY"
 

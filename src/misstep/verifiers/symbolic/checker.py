@@ -3,6 +3,7 @@
 from misstep.solution import Solution
 from misstep.verdict import Finding, Verdict
 from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.rules import (
     arithmetic,
     congruence,
@@ -12,7 +13,6 @@ from misstep.verifiers.symbolic.rules import (
     prose,
     substitution,
 )
-from misstep.verifiers.symbolic.work import Work
 
 # Raise it with any change that can alter a verdict, so that a resumed run is not a mixture.
 _RULES_VERSION = 1
@@ -41,11 +41,11 @@ class Checker(BaseVerifier):
 
 
 def _verdict(solution: Solution) -> Verdict:
-    work = Work(solution)
+    analysis = Analysis(solution)
     scores: list[float | None] = [None] * len(solution.steps)
     remarks: dict[tuple[bool, int, int], Finding] = {}
     for rule, check in _RULES.items():
-        for step, span, (message, note), other_rule in check(work):
+        for step, span, (message, note), other_rule in check(analysis):
             refuted = scores[step] == 0 or (message and not note)
             scores[step] = 0.0 if refuted else 1.0
             if message:

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from misstep.formulas import regions
+from misstep.text.formulas import regions
 
 
 class Token(NamedTuple):

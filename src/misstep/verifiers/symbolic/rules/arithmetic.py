@@ -6,13 +6,13 @@ from fractions import Fraction
 from itertools import product
 
 from misstep.verifiers.symbolic import units
+from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.evaluator import Evaluator
 from misstep.verifiers.symbolic.expression import Node, division, literal, number, walk
 from misstep.verifiers.symbolic.matrices import Matrix
 from misstep.verifiers.symbolic.numbers import Number, alike, equal, less, real, shown
 from misstep.verifiers.symbolic.rounding import Fit, is_neighbour
-from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 Pairs = list[tuple[Number, Number]]
 
@@ -22,9 +22,9 @@ _ROUNDS = re.compile(
 )
 
 
-def check(work: Work) -> Iterator[Result]:
-    numeric = (link for link in work.links if not (link.left.variables or link.right.variables))
-    return work.each(
+def check(analysis: Analysis) -> Iterator[Result]:
+    numeric = (link for link in analysis.links if not (link.left.variables or link.right.variables))
+    return analysis.each(
         (
             link
             for link in numeric
@@ -34,10 +34,12 @@ def check(work: Work) -> Iterator[Result]:
     )
 
 
-def _decide(link: Link, work: Work) -> Ruling | None:
+def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left, right = link.left, link.right
     pairs = list(
-        product(*([work.evaluator.value(node) for node in side.readings] for side in (left, right)))
+        product(
+            *([analysis.evaluator.value(node) for node in side.readings] for side in (left, right))
+        )
     )
     if any(isinstance(value, Matrix) for pair in pairs for value in pair):
         return _matrices(link, pairs)
@@ -48,14 +50,14 @@ def _decide(link: Link, work: Work) -> Ruling | None:
         return None if bare else Ruling()
     # "3 boxes = 3 * 12" names or converts a quantity.
     quantity = left.units and not any(token.text in "+-*/÷" for token in left.tokens)
-    if quantity or units.are_mixed(left.units + right.units) or work.context.has_own_operation:
+    if quantity or units.are_mixed(left.units + right.units) or analysis.context.has_own_operation:
         return None
     if left.readings[0].op == "pi" or _OTHER_MEANING.search(
-        work.context.around(link.chain.step, link.chain.span)
+        analysis.context.around(link.chain.step, link.chain.span)
     ):
         return None  # "Take π = 22/7."
     fits = {
-        work.rounding.fit(first, second, {}, approximate=link.relation == "≈")
+        analysis.rounding.fit(first, second, {}, approximate=link.relation == "≈")
         for first, second in product(left.readings, right.readings)
     }
     if link.relation not in "=≈":
@@ -64,7 +66,7 @@ def _decide(link: Link, work: Work) -> Ruling | None:
         )
     if Fit.ROUNDED in fits:
         return Ruling()
-    if bare or (link.relation == "≈" and not right.literal) or _is_loose(link, pairs, work):
+    if bare or (link.relation == "≈" and not right.literal) or _is_loose(link, pairs, analysis):
         return None
     return Ruling(_message(link, *pairs[0]), note=Fit.SLIP in fits)
 
@@ -119,13 +121,13 @@ def _entries(value: Number) -> list[Number]:
     return value.entries if isinstance(value, Matrix) else [value]
 
 
-def _is_loose(link: Link, pairs: Pairs, work: Work) -> bool:
+def _is_loose(link: Link, pairs: Pairs, analysis: Analysis) -> bool:
     """Whether the equals sign has one of its everyday meanings, and is true in that sense."""
     nearby = link.chain.text[max(link.right.span[0] - 250, 0) : link.right.span[1] + 200]
     factors = units.conversion_factors(link.left.units + link.right.units)
     if "cent" in nearby:
         factors |= {Fraction(100), Fraction(1, 100)}
-    moduli = work.context.moduli + [360] * bool(re.search("°|circ|degree", nearby))
+    moduli = analysis.context.moduli + [360] * bool(re.search("°|circ|degree", nearby))
     opening = link.right.readings[0]
     while opening.op in ("add", "mul") and link.right.tokens[0].kind == "num":
         opening = opening.args[0]
@@ -146,8 +148,8 @@ def _is_loose(link: Link, pairs: Pairs, work: Work) -> bool:
     marked = all(
         any(token.text == "_" for token in side.tokens) for side in (link.left, link.right)
     )
-    bases = [] if marked else work.context.bases
-    return any(_holds_in_base(link, base, work.evaluator) for base in bases)
+    bases = [] if marked else analysis.context.bases
+    return any(_holds_in_base(link, base, analysis.evaluator) for base in bases)
 
 
 def _holds_in_base(link: Link, base: int, evaluator: Evaluator) -> bool:

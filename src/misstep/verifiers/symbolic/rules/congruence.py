@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
+from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.evaluator import Evaluator
 from misstep.verifiers.symbolic.expression import Node, division
 from misstep.verifiers.symbolic.numbers import UncheckableError, integer, shown
-from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 _REMAINDER = re.compile(
     r"[\s$\\)\]},(]{0,9}(?:\\?text\{)?\s{0,3}(?:(?:\w+ )?with |and )?(?:a )?"
@@ -18,30 +18,30 @@ _REMAINDER = re.compile(
 )
 
 
-def check(work: Work) -> Iterator[Result]:
-    return work.each(
-        (link for link in work.links if link.modulus and link.relation in "≡="), _congruence
+def check(analysis: Analysis) -> Iterator[Result]:
+    return analysis.each(
+        (link for link in analysis.links if link.modulus and link.relation in "≡="), _congruence
     )
 
 
-def check_remainders(work: Work) -> Iterator[Result]:
-    return work.each(
-        (link for link in work.links if link.relation == "=" and link.right.literal), _remainder
+def check_remainders(analysis: Analysis) -> Iterator[Result]:
+    return analysis.each(
+        (link for link in analysis.links if link.relation == "=" and link.right.literal), _remainder
     )
 
 
-def _congruence(link: Link, work: Work) -> Ruling | None:
+def _congruence(link: Link, analysis: Analysis) -> Ruling | None:
     assert link.modulus
-    modulus = integer(work.evaluator.number(link.modulus))
+    modulus = integer(analysis.evaluator.number(link.modulus))
     if (
         link.left.variables
         or link.right.variables
         or not 1 < modulus < 10**30
-        or work.context.bases
+        or analysis.context.bases
     ):
         return None
     left, right = (
-        [_residue(node, modulus, work.evaluator) for node in s.readings]
+        [_residue(node, modulus, analysis.evaluator) for node in s.readings]
         for s in (link.left, link.right)
     )
     if set(left) & set(right):
@@ -72,12 +72,12 @@ def _residue(node: Node, modulus: int, evaluator: Evaluator) -> int:
     return integer(evaluator.number(node)) % modulus
 
 
-def _remainder(link: Link, work: Work) -> Ruling | None:
+def _remainder(link: Link, analysis: Analysis) -> Ruling | None:
     parts, quotient = division(link.left.readings[0]), link.right.literal
     stated = parts and _REMAINDER.match(link.chain.text, link.right.span[1])
-    if not (parts and stated and quotient) or quotient.unit or work.context.bases:
+    if not (parts and stated and quotient) or quotient.unit or analysis.context.bases:
         return None
-    dividend, divisor = (integer(work.evaluator.number(part)) for part in parts)
+    dividend, divisor = (integer(analysis.evaluator.number(part)) for part in parts)
     if min(dividend, divisor) < 1:
         return None
     if dividend == quotient.value * divisor + int(stated[1]):

@@ -6,11 +6,11 @@ from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 
+from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.expression import walk
 from misstep.verifiers.symbolic.numbers import UncheckableError, equal, inexact, mp, shown
-from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
 
@@ -19,19 +19,19 @@ def _is_value(equation: Equation) -> bool:
     return bool(equation.solved) and len(equation.variables) == 1
 
 
-def check(work: Work) -> Iterator[Result]:
+def check(analysis: Analysis) -> Iterator[Result]:
     source, deriving = None, False
-    for before, after in pairwise(work.equations):
+    for before, after in pairwise(analysis.equations):
         comparable = before.chain.step >= 0 and before.variables == after.variables
         words = words_between(before.chain, after.chain) if comparable else None
         if words is None or after.chain.continues:
             source = None
         elif not _is_value(before):
-            strength = tie(before.chain, words, work.context)
+            strength = tie(before.chain, words, analysis.context)
             source = before if _follows(before, strength, after, deriving) else None
         elif not (_is_value(after) and _ALSO.fullmatch(words)):
             source = None  # Otherwise it is a second root of the same equation.
-        results = list(work.each([after], partial(_decide, source))) if source else []
+        results = list(analysis.each([after], partial(_decide, source))) if source else []
         deriving = bool(results)
         yield from (r._replace(rule="root") if _is_value(after) else r for r in results)
 
@@ -47,13 +47,13 @@ def _follows(before: Equation, strength: Tie, after: Equation, deriving: bool) -
     )
 
 
-def _decide(source: Equation, claim: Equation, work: Work) -> Ruling | None:
-    evaluator = work.evaluator
+def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None:
+    evaluator = analysis.evaluator
     sides = [source.left, source.right, claim.left, claim.right]
     if (
         any(side.units for side in sides[:3])
-        or work.context.is_modular(claim.chain.step)
-        or work.context.bases
+        or analysis.context.is_modular(claim.chain.step)
+        or analysis.context.bases
     ):
         return None
     agrees = (
@@ -79,9 +79,9 @@ def _decide(source: Equation, claim: Equation, work: Work) -> Ruling | None:
     ):
         return None
     if (
-        _is_identity(claim, work)
-        or _is_identity(source, work)
-        or _has_another_source(source, claim, work)
+        _is_identity(claim, analysis)
+        or _is_identity(source, analysis)
+        or _has_another_source(source, claim, analysis)
     ):
         return None
     if _is_value(claim):
@@ -102,26 +102,32 @@ def _decide(source: Equation, claim: Equation, work: Work) -> Ruling | None:
     return None
 
 
-def _is_identity(equation: Equation, work: Work) -> bool:
-    return all(equation.holds(seeded_point(equation.variables, n), work.evaluator) for n in (0, 1))
+def _is_identity(equation: Equation, analysis: Analysis) -> bool:
+    return all(
+        equation.holds(seeded_point(equation.variables, n), analysis.evaluator) for n in (0, 1)
+    )
 
 
-def _has_another_source(source: Equation, claim: Equation, work: Work) -> bool:
+def _has_another_source(source: Equation, claim: Equation, analysis: Analysis) -> bool:
     """Whether it follows from an earlier equation instead, or from a sum of several."""
     earlier = [
-        e for e in work.around(claim.chain)[0] if e.variables <= claim.variables and e is not source
+        e
+        for e in analysis.around(claim.chain)[0]
+        if e.variables <= claim.variables and e is not source
     ]
     alike = [other for other in earlier if other.variables == claim.variables]
-    if any(not _is_identity(e, work) and e.agrees_with(claim, work.evaluator) for e in alike):
+    if any(
+        not _is_identity(e, analysis) and e.agrees_with(claim, analysis.evaluator) for e in alike
+    ):
         return True
     if any(other.variables < claim.variables and not other.solved for other in earlier):
         return True
-    return len(claim.variables) > 1 and _is_combination(claim, [source, *earlier[-5:]], work)
+    return len(claim.variables) > 1 and _is_combination(claim, [source, *earlier[-5:]], analysis)
 
 
-def _is_combination(claim: Equation, others: list[Equation], work: Work) -> bool:
+def _is_combination(claim: Equation, others: list[Equation], analysis: Analysis) -> bool:
     """By elimination on the values that each takes at the same points."""
-    work.evaluator.spend(40 * len(others) ** 2)
+    analysis.evaluator.spend(40 * len(others) ** 2)
     points = [
         {
             name: value + Fraction(trial, 7 + 2 * n)
@@ -130,7 +136,7 @@ def _is_combination(claim: Equation, others: list[Equation], work: Work) -> bool
         for trial in range(len(others) + 2)
     ]
     rows = [
-        [inexact(work.evaluator.number(e.differences[0], p)) for p in points]
+        [inexact(analysis.evaluator.number(e.differences[0], p)) for p in points]
         for e in [*others, claim]
     ]
     while len(rows) > 1:

@@ -5,32 +5,34 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from misstep.verifiers.symbolic import units
+from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.numbers import integer
-from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 _ANSWER_IS = r"(?:(?:so|thus|hence|therefore)\W+)?(?:the\W+)?(?:final\W+)?answer(?:\W+is)?"
 _VALUE_IS = r"(?:(?:so|thus|hence|therefore)\W+)?(?:the\W+)?value of\W+{}\W+is"
 
 
-def check(work: Work) -> Iterator[Result]:
+def check(analysis: Analysis) -> Iterator[Result]:
     boxed = [
         n
-        for n, chain in enumerate(work.chains)
+        for n, chain in enumerate(analysis.chains)
         if any(t.text == "boxed" for t in chain.sides[-1].tokens)
     ]
-    if not boxed or work.context.moduli or work.context.bases:
+    if not boxed or analysis.context.moduli or analysis.context.bases:
         return
-    answer = work.chains[boxed[-1]]
-    derived = next((chain for chain in reversed(work.chains[: boxed[-1]]) if chain.relations), None)
+    answer = analysis.chains[boxed[-1]]
+    derived = next(
+        (chain for chain in reversed(analysis.chains[: boxed[-1]]) if chain.relations), None
+    )
     if not derived or answer.relations or set(derived.relations) != {"="}:
         return
-    if re.search("check|verif", work.context.before(derived.step, derived.span), re.IGNORECASE):
+    if re.search("check|verif", analysis.context.before(derived.step, derived.span), re.IGNORECASE):
         return
     name = derived.sides[0].name
     asked = name and re.search(
         rf"(?:find|value of|what is|for|compute)\W+{re.escape(name)}[$\\) ]*[.?]\W*$",
-        work.context.problem,
+        analysis.context.problem,
         re.IGNORECASE,
     )
     # After a bare calculation, "the answer" can mean nothing else. After x = 4, only if x is asked.
@@ -42,28 +44,31 @@ def check(work: Work) -> Iterator[Result]:
     )
     gap = answer.gap_after(derived) or ""
     if any(re.fullmatch(rf"\W*{phrase}\W*", gap, re.IGNORECASE) for phrase in phrases):
-        yield from work.each([Link(derived.sides[-1], "=", answer.sides[0], answer)], _decide)
+        yield from analysis.each([Link(derived.sides[-1], "=", answer.sides[0], answer)], _decide)
 
 
-def _decide(link: Link, work: Work) -> Ruling | None:
+def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     sides = link.left, link.right
     if (
         not all(side.readings and side.tokens[-1].text != "%" for side in sides)
         or not link.left.literal
     ):
         return None
-    derived, boxed = (integer(work.evaluator.number(side.readings[0])) for side in sides)
+    derived, boxed = (integer(analysis.evaluator.number(side.readings[0])) for side in sides)
     if derived == boxed:
         return Ruling()
     # A number from earlier on may be the answer, and the last line only a check of it.
-    seen = len(re.findall(rf"(?<![\d.]){abs(boxed)}(?!\d)", work.context.text.replace(",", ""))) > 1
+    seen = (
+        len(re.findall(rf"(?<![\d.]){abs(boxed)}(?!\d)", analysis.context.text.replace(",", "")))
+        > 1
+    )
     converted = derived and Fraction(boxed, derived) in units.conversion_factors(
-        re.findall("[a-z]+", work.context.problem)
+        re.findall("[a-z]+", analysis.context.problem)
     )
     if (
         (seen and abs(boxed) != abs(derived))
         or converted
-        or re.search("round|nearest|digit|remainder|how many", work.context.problem.lower())
+        or re.search("round|nearest|digit|remainder|how many", analysis.context.problem.lower())
     ):
         return None
     return Ruling(f"the value just derived is {link.left.quote}, not {link.right.quote}")

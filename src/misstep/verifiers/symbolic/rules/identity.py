@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.evaluator import Point
 from misstep.verifiers.symbolic.expression import Node, walk
 from misstep.verifiers.symbolic.numbers import UncheckableError, shown
-from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 _REWRITES = re.compile(
     r"expan[ds]|factor(?:ing|s|ed)?\b|factori[sz]|distribut|multiply(?:ing)? (?:out|the)|FOIL"
@@ -42,16 +42,16 @@ _UNSAFE = {
 }
 
 
-def check(work: Work) -> Iterator[Result]:
+def check(analysis: Analysis) -> Iterator[Result]:
     links = [
         link
-        for link in work.links
+        for link in analysis.links
         if link.relation == "=" and link.left.variables and not link.chain.modulus
     ]
-    return work.each(links, _decide)
+    return analysis.each(links, _decide)
 
 
-def _is_rewriting(link: Link, work: Work) -> bool:
+def _is_rewriting(link: Link, analysis: Analysis) -> bool:
     """Whether the link is offered as true for all values, and not as an equation to solve."""
     chain = link.chain
     # Two sides that differ only in their numbers are two quantities set equal.
@@ -61,7 +61,7 @@ def _is_rewriting(link: Link, work: Work) -> bool:
         return True
     if link.restates:
         return link.is_cued
-    lead = work.context.before(chain.step, chain.span)
+    lead = analysis.context.before(chain.step, chain.span)
     if link.left is not chain.sides[0] or chain.continues:
         return set(chain.relations) == {"="} and not (
             chain.sides[0].literal or chain.sides[-1].literal
@@ -71,26 +71,29 @@ def _is_rewriting(link: Link, work: Work) -> bool:
         side.variables == link.left.variables for side in chain.sides
     )
     calculates = calculates and len(link.left.tokens) > 3  # Not r² = …, which is being solved.
-    asked = bool(_ASKS_TO_REWRITE.match(work.context.problem)) and "=" not in work.context.problem
+    asked = (
+        bool(_ASKS_TO_REWRITE.match(analysis.context.problem))
+        and "=" not in analysis.context.problem
+    )
     # "Simplifying" also opens equations, but only where there has been one to simplify.
-    simplifies = "simplif" in lead.lower() and not _has_open_equation(link, work)
+    simplifies = "simplif" in lead.lower() and not _has_open_equation(link, analysis)
     return bool(calculates or asked or simplifies or _REWRITES.search(lead)) and not _SOLVES.search(
         lead
     )
 
 
-def _has_open_equation(link: Link, work: Work) -> bool:
+def _has_open_equation(link: Link, analysis: Analysis) -> bool:
     """Whether anything before the link may be an equation, if only in words."""
     chain = link.chain
-    told = "=" in work.context.problem or chain.step > 0 or "=" in chain.text[: chain.span[0]]
-    return told or bool(work.around(chain)[1])
+    told = "=" in analysis.context.problem or chain.step > 0 or "=" in chain.text[: chain.span[0]]
+    return told or bool(analysis.around(chain)[1])
 
 
 def _shape(tree: Node) -> list[tuple[str, str]]:
     return [(part.op, part.name) for part in walk(tree)]
 
 
-def _decide(link: Link, work: Work) -> Ruling | None:
+def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left, right = link.left, link.right
     differentiates = any(part.op == "derivative" for part in walk(left.readings[0]))
     if not differentiates and (left.variables != right.variables or left.name or right.name):
@@ -104,36 +107,36 @@ def _decide(link: Link, work: Work) -> Ruling | None:
     claim = Equation(left, right, link.chain)
     first = seeded_point(claim.variables, 0)
     points = [first, *(seeded_point(claim.variables, trial) for trial in (1, -1))]
-    outcomes = [claim.holds(point, work.evaluator) for point in points[:2]]
+    outcomes = [claim.holds(point, analysis.evaluator) for point in points[:2]]
     if all(outcomes):
         return Ruling()
     # True for small values, it may rest on a sign or a range that the solution knows.
     if (
-        not _is_rewriting(link, work)
+        not _is_rewriting(link, analysis)
         or claim.is_opaque
-        or work.context.is_modular(link.chain.step)
-        or (not any(outcomes) and _holds(claim, points[2], work))
+        or analysis.context.is_modular(link.chain.step)
+        or (not any(outcomes) and _holds(claim, points[2], analysis))
     ):
         return None
-    if (outcomes[0] and len(claim.variables) > 1) or _rests_on_an_equation(claim, work):
+    if (outcomes[0] and len(claim.variables) > 1) or _rests_on_an_equation(claim, analysis):
         return None
     point = points[outcomes.index(False)]
-    values = [shown(work.evaluator.number(side.readings[0], point)) for side in (left, right)]
+    values = [shown(analysis.evaluator.number(side.readings[0], point)) for side in (left, right)]
     return Ruling(
         f"at {described(point)} the left side is {values[0]} and the right side is {values[1]}"
     )
 
 
-def _holds(claim: Equation, point: Point, work: Work) -> bool:
+def _holds(claim: Equation, point: Point, analysis: Analysis) -> bool:
     try:
-        return claim.holds(point, work.evaluator)
+        return claim.holds(point, analysis.evaluator)
     except UncheckableError:
         return False
 
 
-def _rests_on_an_equation(claim: Equation, work: Work) -> bool:
+def _rests_on_an_equation(claim: Equation, analysis: Analysis) -> bool:
     """Whether it may be true only for the values that another equation allows."""
-    earlier, later = work.around(claim.chain)
+    earlier, later = analysis.around(claim.chain)
     sides = {claim.left.readings, claim.right.readings}
     for other in [*earlier, *later[: len(claim.chain.sides) == 2]]:
         if not other.variables <= claim.variables:
@@ -143,15 +146,15 @@ def _rests_on_an_equation(claim: Equation, work: Work) -> bool:
         rewritten = other.right.literal and other.left.readings in sides
         if rewritten or (other.solved and len(other.variables) == 1 and other not in later):
             continue
-        if all(_holds(other, seeded_point(other.variables, trial), work) for trial in (0, 1)):
+        if all(_holds(other, seeded_point(other.variables, trial), analysis) for trial in (0, 1)):
             continue
         if other.variables == claim.variables:
-            agrees = other.agrees_with(claim, work.evaluator)
+            agrees = other.agrees_with(claim, analysis.evaluator)
         else:
             rest = seeded_point(claim.variables, 2)
             agrees = any(
-                claim.holds({**rest, **point}, work.evaluator)
-                for point in other.solutions(work.evaluator)
+                claim.holds({**rest, **point}, analysis.evaluator)
+                for point in other.solutions(analysis.evaluator)
             )
         if agrees is not False:
             return True

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from operator import mod
 
+from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.numbers import shown
-from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 _MARKUP = re.compile(r"\\[()\[\]$]|\$|\*\*|\\(?=%)")
 _INTEGER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,3}|\d{1,12})"
@@ -88,13 +88,13 @@ _CALCULATION_HINT = re.compile(
 )
 
 
-def check_facts(work: Work) -> Iterator[Result]:
-    yield from _each(work, _FACT_HINT, [(_PROPERTY, _property), (_DIVIDES, _divisibility)])
+def check_facts(analysis: Analysis) -> Iterator[Result]:
+    yield from _each(analysis, _FACT_HINT, [(_PROPERTY, _property), (_DIVIDES, _divisibility)])
 
 
-def check_calculations(work: Work) -> Iterator[Result]:
+def check_calculations(analysis: Analysis) -> Iterator[Result]:
     yield from _each(
-        work,
+        analysis,
         _CALCULATION_HINT,
         [(pattern, _calculated_by(calculation)) for pattern, calculation in _WORDED],
     )
@@ -104,10 +104,10 @@ _Decide = Callable[[re.Match[str]], Ruling | None]
 
 
 def _each(
-    work: Work, hint: re.Pattern[str], rules: list[tuple[re.Pattern[str], _Decide]]
+    analysis: Analysis, hint: re.Pattern[str], rules: list[tuple[re.Pattern[str], _Decide]]
 ) -> Iterator[Result]:
-    for step, marked in enumerate(work.context.steps):
-        if not hint.search(marked) or work.context.bases:
+    for step, marked in enumerate(analysis.context.steps):
+        if not hint.search(marked) or analysis.context.bases:
             continue
         text = _MARKUP.sub(lambda markup: " " * len(markup[0]), marked).replace(" %", "% ")
         for pattern, decide in rules:
@@ -120,7 +120,8 @@ def _each(
                     continue
                 ruling = decide(match)
                 if ruling and not (
-                    ruling.message and work.context.disowns(step, match.span(), may_be_trial=trial)
+                    ruling.message
+                    and analysis.context.disowns(step, match.span(), may_be_trial=trial)
                 ):
                     yield Result(step, match.span(), ruling)
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.expression import Node, variables, walk
 from misstep.verifiers.symbolic.numbers import Number, UncheckableError, shown
-from misstep.verifiers.symbolic.work import Result, Ruling, Work
 
 _SUPPOSES = re.compile(
     r"\b(?:if|when|for|try|case|suppose|assum\w+|at|or|test\w*|check\w*|example)\b", re.IGNORECASE
@@ -22,26 +22,26 @@ _ASKS = re.compile(r"for which|solve|find|satisf|equation|how many", re.IGNORECA
 _MOST_DEFINITIONS = 8
 
 
-def check(work: Work) -> Iterator[Result]:
+def check(analysis: Analysis) -> Iterator[Result]:
     links = [
         link
-        for link in work.links
+        for link in analysis.links
         if link.relation == "="
         and link.left.variables
         and not (link.chain.modulus or link.restates)
     ]
-    if not links or work.context.bases:
+    if not links or analysis.context.bases:
         return
-    yield from work.each(links, partial(_with_values, _fixed(work)))
-    if definitions := _definitions(work):
-        yield from work.each(links, partial(_with_functions, definitions))
+    yield from analysis.each(links, partial(_with_values, _fixed(analysis)))
+    if definitions := _definitions(analysis):
+        yield from analysis.each(links, partial(_with_functions, definitions))
 
 
-def _fixed(work: Work) -> dict[str, Equation]:
+def _fixed(analysis: Analysis) -> dict[str, Equation]:
     """The variables that are given one value, and no other anywhere, so that none can be stale."""
     first: dict[str, Equation] = {}
     changing = set()
-    for equation in work.equations:
+    for equation in analysis.equations:
         if equation.solved and len(equation.variables) == 1:
             name, value = equation.solved
             known = first.setdefault(name, equation).solved
@@ -50,13 +50,13 @@ def _fixed(work: Work) -> dict[str, Equation]:
     # A value that could not be read, such as x = ±2, is another value too.
     changing |= {
         c.sides[0].name
-        for c in [*work.given, *work.chains]
+        for c in [*analysis.given, *analysis.chains]
         if c.sides[0].name and not c.sides[-1].readings
     }
     return {name: equation for name, equation in first.items() if name not in changing}
 
 
-def _with_values(fixed: dict[str, Equation], link: Link, work: Work) -> Ruling | None:
+def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> Ruling | None:
     """2x + 1 = 2(3) + 1"""
     chain, names = link.chain, link.left.variables
     if (
@@ -67,26 +67,26 @@ def _with_values(fixed: dict[str, Equation], link: Link, work: Work) -> Ruling |
         or not names <= fixed.keys()
     ):
         return None
-    if work.context.is_modular(chain.step):
+    if analysis.context.is_modular(chain.step):
         return None
     point: dict[str, Number] = {}
     for name in names:
         source = fixed[name].chain
-        lead = work.context.before(source.step, source.span)
+        lead = analysis.context.before(source.step, source.span)
         # The problem's "if x = 3" holds throughout, unless it is an example.
         supposed = _SUPPOSES.search(lead) if source.step >= 0 else "example" in lead.lower()
         if source.position >= chain.position or (supposed and source.step != chain.step):
             return None
-        point |= fixed[name].solutions(work.evaluator)[0]
+        point |= fixed[name].solutions(analysis.evaluator)[0]
     claim = Equation(link.left, link.right, chain)
     rounded = any(fixed[name].is_rounded for name in names)
-    if claim.holds(point, work.evaluator, rounded=rounded):
+    if claim.holds(point, analysis.evaluator, rounded=rounded):
         return Ruling()
     # "x + 1 = 6" may be a new equation. "x + 1 = 2 + 1 = 3" is a calculation.
     calculates = not link.right.literal and link.right is not chain.sides[-1]
     written = {part.value for part in walk(link.right.readings[0]) if part.op == "num"}
     calculates = calculates and all(abs(value) in written for value in point.values())
-    if not (calculates or _SUBSTITUTES.search(work.context.before(chain.step, chain.span))):
+    if not (calculates or _SUBSTITUTES.search(analysis.context.before(chain.step, chain.span))):
         return None
     if any(
         part.op in ("degrees", "sin", "cos", "tan")
@@ -95,16 +95,18 @@ def _with_values(fixed: dict[str, Equation], link: Link, work: Work) -> Ruling |
         for part in walk(r)
     ):
         return None
-    value = shown(work.evaluator.number(link.left.readings[0], point))
-    other = shown(work.evaluator.number(link.right.readings[0]))
+    value = shown(analysis.evaluator.number(link.left.readings[0], point))
+    other = shown(analysis.evaluator.number(link.right.readings[0]))
     return Ruling(f"with {described(point)}, {link.left.quote} is {value}, not {other}")
 
 
-def _definitions(work: Work) -> dict[str, tuple[Node, Node]]:
+def _definitions(analysis: Analysis) -> dict[str, tuple[Node, Node]]:
     """The functions that the problem defines once, by one formula in one variable."""
-    if _CASES.search(work.context.problem):
+    if _CASES.search(analysis.context.problem):
         return {}
-    heads = [(c, c.sides[0].readings[0]) for c in work.given if c.relations and c.sides[0].readings]
+    heads = [
+        (c, c.sides[0].readings[0]) for c in analysis.given if c.relations and c.sides[0].readings
+    ]
     heads = [(c, head) for c, head in heads if head.op == "call" and variables(head.args[0])]
     counts = Counter(head.name for _, head in heads)
     return {
@@ -115,13 +117,13 @@ def _definitions(work: Work) -> dict[str, tuple[Node, Node]]:
         and len(head.args) == len(chain.sides[1].readings) == 1
         and head.args[0].op == "var"
         and not chain.sides[1].name
-        and not _ASKS.search(work.context.before(-1, chain.span))
+        and not _ASKS.search(analysis.context.before(-1, chain.span))
         and chain.sides[1].variables == {head.args[0].name}
     }
 
 
-def _expanded(node: Node, definitions: dict[str, tuple[Node, Node]], work: Work) -> Node:
-    args = tuple(_expanded(arg, definitions, work) for arg in node.args)
+def _expanded(node: Node, definitions: dict[str, tuple[Node, Node]], analysis: Analysis) -> Node:
+    args = tuple(_expanded(arg, definitions, analysis) for arg in node.args)
     if node.op != "call":
         return node._replace(args=args)
     if node.name.removesuffix("'") not in definitions or len(args) != 1:
@@ -134,14 +136,14 @@ def _expanded(node: Node, definitions: dict[str, tuple[Node, Node]], work: Work)
 
 
 def _with_functions(
-    definitions: dict[str, tuple[Node, Node]], link: Link, work: Work
+    definitions: dict[str, tuple[Node, Node]], link: Link, analysis: Analysis
 ) -> Ruling | None:
     """f(3) = 2(3) + 1, or f'(x) = 2"""
     left, right = link.left, link.right
     if left.readings[0].op != "call" or right.name or right.units:
         return None
     expanded = [
-        side.read_as([_expanded(tree, definitions, work) for tree in side.readings])
+        side.read_as([_expanded(tree, definitions, analysis) for tree in side.readings])
         for side in (left, right)
     ]
     claim = Equation(expanded[0], expanded[1], link.chain)
@@ -150,9 +152,9 @@ def _with_functions(
     if claim.variables and not (derivative and expanded[0].variables == expanded[1].variables):
         return None
     point = seeded_point(claim.variables, 0)
-    if claim.holds(point, work.evaluator):
+    if claim.holds(point, analysis.evaluator):
         return Ruling()
-    values = [shown(work.evaluator.number(side.readings[0], point)) for side in expanded]
+    values = [shown(analysis.evaluator.number(side.readings[0], point)) for side in expanded]
     where = f"at {described(point)}, " if point else ""
     return Ruling(
         f"by the problem's definition, {where}{left.quote} is {values[0]}, not {values[1]}"

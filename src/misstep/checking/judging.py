@@ -1,0 +1,96 @@
+"""Items and a verifier → verdicts in input order, kept in a run folder if there is one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from misstep.runs.folder import claimed
+from misstep.runs.format import SOLUTIONS, Item, Manifest, StoredRun
+from misstep.support import jsonl
+from misstep.support.progress import progress_bar
+from misstep.verdict import Verdict, checked_threshold
+from misstep.verifiers.base import BaseVerifier, Job
+
+
+def describe(
+    task: str,
+    items: Iterable[Item],
+    verifier: BaseVerifier,
+    threshold: float | None,
+    *,
+    partial: bool = False,
+) -> Manifest:
+    count = 0
+
+    def counted() -> Iterator[object]:
+        nonlocal count
+        for item in items:
+            count += 1
+            yield item.to_dict()
+
+    data = jsonl.digest(counted())
+    manifest = Manifest(
+        task=task, data=data, count=count, partial=partial, verifier=verifier._identity()
+    )
+    threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
+    if threshold is None:
+        return replace(manifest, threshold_label=verifier._own_threshold)
+    return with_threshold(manifest, threshold, "given")
+
+
+def with_threshold(manifest: Manifest, threshold: float, origin: str) -> Manifest:
+    return replace(manifest, threshold=threshold, threshold_label=f"{threshold} ({origin})")
+
+
+def judge(
+    items: Iterable[Item],
+    verifier: BaseVerifier,
+    manifest: Manifest,
+    out: str | Path | None,
+    progress: bool,
+) -> Iterator[tuple[Item, Verdict]]:
+    """Without `out`, work is done as the result is read; with it, before this returns."""
+    if out is None:
+        return _in_order(items, verifier, manifest, progress)
+    folder = Path(out).expanduser()
+    with claimed(folder, manifest):
+        jsonl.write_lines(folder / SOLUTIONS, (item.to_dict() for item in items))
+        _finish(StoredRun(folder), verifier, progress)
+        return StoredRun(folder).results()
+
+
+def _in_order(
+    items: Iterable[Item], verifier: BaseVerifier, manifest: Manifest, progress: bool
+) -> Iterator[tuple[Item, Verdict]]:
+    waiting: dict[int, Item] = {}
+    ready: dict[int, Verdict] = {}
+
+    def jobs() -> Iterator[Job]:
+        for position, item in enumerate(items):
+            waiting[position] = item
+            yield position, item.solution
+
+    due = 0
+    with progress_bar("Judging", manifest.count, shown=progress) as advance:
+        for position, verdict in verifier._stream(jobs()):
+            advance()
+            ready[position] = verdict
+            while due in ready:
+                yield waiting.pop(due), ready.pop(due).at_threshold(manifest.threshold)
+                due += 1
+
+
+def _finish(run: StoredRun, verifier: BaseVerifier, progress: bool) -> None:
+    """Judge what has no verdict yet, and leave the verdicts in input order."""
+    offsets, journal = run.offsets, run.journal
+    for position in run.retries:
+        offsets[position] = -1
+    jobs = ((n, item.solution) for n, item in enumerate(run.items()) if offsets[n] < 0)
+    done = len(offsets) - offsets.count(-1)
+    with progress_bar("Judging", len(offsets), shown=progress, done=done) as advance:
+        for position, verdict in verifier._stream(jobs, run.folder):
+            offsets[position] = journal.append({**verdict.to_dict(), "position": position})
+            advance()
+    if run.retries or any(earlier > later for earlier, later in pairwise(offsets)):
+        jsonl.write_lines(journal.path, map(journal.at, offsets))

@@ -1,0 +1,1 @@
+"""Language models: their files, and the one client for their servers."""

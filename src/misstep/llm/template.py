@@ -1,0 +1,40 @@
+"""Prompts that make a chat model go on with a solution, in the turn that it has begun."""
+
+import re
+from collections.abc import Sequence
+
+from misstep.errors import InputError
+from misstep.llm.checkpoint import Checkpoint
+from misstep.support.extras import require
+
+
+class Continuation:
+    def __init__(self, name: str, system: str) -> None:
+        require("tokenizer", "Rendering a chat template")
+        try:
+            self._tokenizer = Checkpoint(name).tokenizer()
+        except InputError as error:
+            raise InputError(f"{error} --tokenizer names the policy's hub id or folder.") from None
+        if not self._tokenizer.chat_template:
+            raise InputError(f"{name} has no chat template. Name one that has with --tokenizer.")
+        self._system = [{"role": "system", "content": system}] if system else []
+        added = self._tokenizer.added_tokens_decoder.values()
+        self._special = re.compile(
+            "|".join(re.escape(t.content) for t in added if t.special) or "(?!)"
+        )
+        # The server tokenises the prompt, and so adds the BOS if this tokenizer would.
+        adds_bos = self._tokenizer.encode("a")[0] == self._tokenizer.bos_token_id
+        self._bos = self._tokenizer.bos_token if adds_bos else ""
+
+    def prompt(self, problem: str, steps: Sequence[str]) -> str:
+        messages = [*self._system, {"role": "user", "content": self._as_text(problem)}]
+        opening: str = self._tokenizer.apply_chat_template(
+            messages, add_generation_prompt=True, tokenize=False
+        )
+        return opening.removeprefix(self._bos) + self._as_text(
+            "".join(f"{step}\n\n" for step in steps)
+        )
+
+    def _as_text(self, text: str) -> str:
+        """With a zero-width space in each special token, which the server then reads as text."""
+        return self._special.sub(lambda token: f"{token[0][0]}\u200b{token[0][1:]}", text)

@@ -1,0 +1,1 @@
+"""Token ids → the outputs of a PRM's head."""

@@ -1,0 +1,1 @@
+"""A PRM run in this process, over a prefix tree."""

@@ -1,0 +1,60 @@
+"""What a family defines."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from misstep.prm.tokens import Encoding, Tokens
+from misstep.solution import Solution
+from misstep.verdict import Verdict
+
+Outputs = Sequence[Sequence[float]]
+"""The head's logits at each read position."""
+
+
+class Head(NamedTuple):
+    """Linear layers by their names in the checkpoint, with a ReLU between them."""
+
+    layers: tuple[str, ...]
+    outputs: int
+    bias: bool = True
+    rows: tuple[int, ...] | None = None
+    """For a language model's head, the only vocabulary rows that are computed."""
+
+
+class Family:
+    name: ClassVar[str]
+    markers: ClassVar[tuple[str, ...]] = ()
+    head: Head
+
+    def __init__(self, tokenizer: Any, config: Mapping[str, Any]) -> None:
+        self.tokens = Tokens(tokenizer, self.markers)
+
+    def encode(self, solution: Solution) -> Encoding:
+        """The whole solution's input."""
+        raise NotImplementedError
+
+    def prefixes(self, solution: Solution) -> list[Encoding]:
+        """Further inputs, whose outputs come before those of the whole solution."""
+        return []
+
+    def verdict(self, outputs: Outputs) -> Verdict:
+        """By default, the second of two classes means "correct"."""
+        return Verdict(scores=[softmax(logits)[1] for logits in outputs])
+
+
+def softmax(logits: Sequence[float]) -> list[float]:
+    weights = [math.exp(logit - max(logits)) for logit in logits]
+    return [weight / sum(weights) for weight in weights]
+
+
+def separated(
+    tokens: Tokens, prompt: list[int], steps: Sequence[str], separator: list[int]
+) -> Encoding:
+    """Each step followed by the separator, whose last token is read."""
+    ids, reads = list(prompt), []
+    for step in steps:
+        # Tokenised apart: joined to the text, a newline would merge with a final full stop.
+        ids += tokens.text(step) + separator
+        reads.append(len(ids) - 1)
+    return Encoding(ids, reads)

@@ -1,0 +1,56 @@
+"""Qwen2.5-Math-PRM, and the outcome model Qwen2.5-Math-RM."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from misstep.errors import InputError
+from misstep.prm.families.base import Family, Head, Outputs
+from misstep.prm.tokens import Encoding, Piece, Tokens, own
+from misstep.solution import Solution
+from misstep.verdict import Verdict
+
+SYSTEM_PROMPT = r"Please reason step by step, and put your final answer within \boxed{}."
+SEPARATOR = "<extra_0>"
+CHAT_TEMPLATE = (
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>"
+    "{{ '<|endoftext|>' if loop.last else '\n' }}{% endfor %}"
+)
+"""For a checkpoint that has none of its own."""
+
+
+def _dialogue(tokens: Tokens, problem: str, reply: Sequence[Piece]) -> Encoding:
+    turns = [("system", [own(SYSTEM_PROMPT)]), ("user", [Piece(problem)]), ("assistant", reply)]
+    return tokens.joined(tokens.chat(turns, CHAT_TEMPLATE))
+
+
+class QwenPrm(Family):
+    name = "qwen-prm"
+    markers = (SEPARATOR,)
+    head = Head(("score.0", "score.2"), 2)
+
+    def __init__(self, tokenizer: Any, config: Mapping[str, Any]) -> None:
+        if SEPARATOR not in tokenizer.get_vocab():
+            raise InputError(f"The tokenizer has no {SEPARATOR}, which {self.name} needs.")
+        super().__init__(tokenizer, config)
+
+    def encode(self, solution: Solution) -> Encoding:
+        reply = [p for step in solution.steps for p in (Piece(step), own(SEPARATOR, read=True))]
+        return _dialogue(self.tokens, solution.problem, reply)
+
+
+class QwenRm(Family):
+    """A step's score is the raw reward of the solution up to that step."""
+
+    name = "qwen-rm"
+    head = Head(("score.0", "score.2"), 1)
+
+    def encode(self, solution: Solution) -> Encoding:
+        ids, _ = _dialogue(self.tokens, solution.problem, [Piece("\n\n".join(solution.steps))])
+        return Encoding(ids, [len(ids) - 1])
+
+    def prefixes(self, solution: Solution) -> list[Encoding]:
+        ends = range(1, len(solution.steps))
+        return [self.encode(Solution(solution.problem, solution.steps[:end])) for end in ends]
+
+    def verdict(self, outputs: Outputs) -> Verdict:
+        return Verdict(scores=[reward for [reward] in outputs], outcome=outputs[-1][0])

@@ -1,0 +1,1 @@
+"""Verdicts → rewards for reinforcement learning."""

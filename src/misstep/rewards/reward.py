@@ -1,0 +1,108 @@
+"""Verdicts → rewards for reinforcement learning."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from misstep.errors import InputError
+from misstep.inputs.record import Record
+from misstep.inputs.solutions import Fields, reply_in
+from misstep.selection.select import check_rule
+from misstep.selection.strategies import factors
+from misstep.solution import Solution
+from misstep.verdict import Verdict
+from misstep.verifiers.loading import VerifierLike, resolve
+
+
+@dataclass(frozen=True)
+class StepRewards:
+    """One completion's rewards. `completion[:ends[k]]` ends with step k."""
+
+    rewards: list[float | None]
+    ends: list[int]
+    verdict: Verdict
+
+
+class Reward:
+    """A reward function for TRL's GRPO trainer: `GRPOTrainer(reward_funcs=Reward(verifier), …)`.
+
+    A completion gets its step scores combined by `aggregate`. One that is empty gets `empty`, one
+    that could not be judged gets `unjudged`, and one in which the verifier had no opinion on any
+    step gets `unchecked`. None tells TRL that this function does not apply.
+    """
+
+    def __init__(
+        self,
+        verifier: VerifierLike = "symbolic",
+        *,
+        aggregate: str = "min",
+        empty: float | None = 0.0,
+        unjudged: float | None = 0.0,
+        unchecked: float | None = 1.0,
+    ) -> None:
+        check_rule("best", aggregate)
+        self.__name__ = "misstep"  # TRL logs the reward under this name.
+        self._verifier = resolve(verifier)
+        self._aggregate = aggregate
+        self._empty, self._unjudged, self._unchecked = empty, unjudged, unchecked
+
+    def __call__(
+        self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any
+    ) -> list[float | None]:
+        """Prompts and completions are texts or chats. The verifier is called once."""
+        return [self._whole(verdict) for _, _, verdict in self._judged(prompts, completions)]
+
+    def steps(self, prompts: Sequence[Any], completions: Sequence[Any]) -> list[StepRewards]:
+        """A reward for each step, None where the verifier has no opinion.
+
+        An empty or unjudged completion has one reward, `empty` or `unjudged`, at its very end.
+        """
+        results = []
+        for text, solution, verdict in self._judged(prompts, completions):
+            if not verdict.judged:
+                results.append(StepRewards([self._whole(verdict)], [len(text)], verdict))
+                continue
+            word_ends = [word.end() for word in re.finditer(r"\S+", text)]
+            ends = [
+                word_ends[count - 1] for count in accumulate(len(s.split()) for s in solution.steps)
+            ]
+            results.append(StepRewards(verdict.scores, ends, verdict))
+        return results
+
+    def _judged(
+        self, prompts: Sequence[Any], completions: Sequence[Any]
+    ) -> list[tuple[str, Solution, Verdict]]:
+        if (
+            isinstance(prompts, str)
+            or not all(isinstance(c, str | list) for c in completions)
+            or isinstance(completions, str)
+        ):
+            raise InputError(
+                "Give a list of prompts and a list of completions, each a text or a chat."
+            )
+        if len(prompts) != len(completions):
+            raise InputError(f"{len(prompts)} prompts for {len(completions)} completions.")
+        texts, solutions = [], []
+        for position, (prompt, completion) in enumerate(zip(prompts, completions, strict=True)):
+            record = Record(f"Completion {position}", {"prompt": prompt})
+            # A policy's text is never taken for a list of steps, whatever it looks like.
+            texts.append(
+                completion if isinstance(completion, str) else _written(completion, record)
+            )
+            solutions.append(Solution.from_text(Fields().problem(record), texts[-1]))
+        return list(zip(texts, solutions, self._verifier.verify(solutions), strict=True))
+
+    def _whole(self, verdict: Verdict) -> float | None:
+        if not verdict.judged:
+            return self._unjudged if verdict.scores else self._empty
+        if verdict.outcome is None and all(score is None for score in verdict.scores):
+            return self._unchecked
+        return math.prod(factors(verdict, self._aggregate))
+
+
+def _written(chat: Sequence[Any], record: Record) -> str:
+    """What the policy wrote. With tool calls that is several turns, here joined by blank lines."""
+    return "\n\n".join(filter(None, (reply_in([message], record) for message in chat)))

@@ -1,0 +1,1 @@
+"""Verdicts → the best of several candidates."""

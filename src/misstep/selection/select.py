@@ -1,0 +1,98 @@
+"""Picking the best of several candidate solutions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from misstep.answers.comparison import answer_groups
+from misstep.answers.extraction import final_answer
+from misstep.checking.judging import describe, judge
+from misstep.errors import InputError
+from misstep.inputs.pools import Pool, Problem, read_pool
+from misstep.inputs.solutions import Fields
+from misstep.runs.format import Item
+from misstep.selection.pool_scores import pool_verifier
+from misstep.selection.strategies import AGGREGATES, STRATEGIES, choose, factors, solution_score
+from misstep.solution import Id
+from misstep.verdict import Verdict
+from misstep.verifiers.loading import VerifierLike
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The candidate chosen for one problem. `index` is None only where there are no candidates."""
+
+    id: Id
+    index: int | None
+    answer: str | None
+    score: float | None
+    solution: str | None
+    unjudged: int
+    """How many of the problem's candidates could not be judged."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def select(
+    pool: Pool,
+    verifier: VerifierLike | None = None,
+    *,
+    strategy: str = "best",
+    aggregate: str = "product",
+    out: str | Path | None = None,
+    progress: bool = False,
+    problem_field: str | None = None,
+    solution_field: str | None = None,
+    id_field: str | None = None,
+) -> list[Choice]:
+    """The best candidate for each problem of a pool: a file, or records such as
+    `{"problem": "…", "candidates": ["…", "…"]}`.
+
+    `strategy` is "best", "weighted" or "majority"; `aggregate` is "product", "min", "last" or
+    "mean". Without a `verifier`, the pool's own scores are used if it has any.
+    """
+    check_rule(strategy, aggregate)
+    problems = read_pool(pool, Fields(problem_field, solution_field, id_field))
+    resolved = pool_verifier(problems, verifier)
+    if resolved.threshold is not None:
+        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
+    items = [Item(solution) for problem in problems for solution in problem.solutions()]
+    results = judge(items, resolved, describe("select", items, resolved, None), out, progress)
+    verdicts = iter([verdict for _, verdict in results])
+    return [
+        choice_among(problem, list(islice(verdicts, len(problem.candidates))), strategy, aggregate)
+        for problem in problems
+    ]
+
+
+def check_rule(strategy: str, aggregate: str) -> None:
+    for flag, value, known in (
+        ("strategy", strategy, STRATEGIES),
+        ("aggregate", aggregate, AGGREGATES),
+    ):
+        if value not in known:
+            raise InputError(f'The {flag} is one of {", ".join(known)}, not "{value}".')
+
+
+def choice_among(
+    problem: Problem, verdicts: Sequence[Verdict], strategy: str, aggregate: str
+) -> Choice:
+    if not verdicts:
+        return Choice(problem.id, None, None, None, None, 0)
+    answers = [final_answer(candidate.text, problem.problem) for candidate in problem.candidates]
+    # The best score needs to know only who has an answer, not which ones agree.
+    groups = (
+        [None if a is None else 0 for a in answers]
+        if strategy == "best"
+        else answer_groups(answers)
+    )
+    index = choose(strategy, groups, [solution_score(verdict, aggregate) for verdict in verdicts])
+    score = math.prod(factors(verdicts[index], aggregate)) if verdicts[index].judged else None
+    unjudged = sum(not verdict.judged for verdict in verdicts)
+    return Choice(
+        problem.id, index, answers[index], score, problem.candidates[index].text, unjudged
+    )

@@ -1,0 +1,1 @@
+"""The structure of mathematical text: formulas, boxes and steps."""

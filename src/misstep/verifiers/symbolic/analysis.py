@@ -1,0 +1,105 @@
+"""What the rules share while they check one solution."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from misstep.solution import Solution
+from misstep.verifiers.symbolic.chains import Chain, Link, chains
+from misstep.verifiers.symbolic.context import Context
+from misstep.verifiers.symbolic.continuity import connected, restatements, rewordings
+from misstep.verifiers.symbolic.equations import Equation
+from misstep.verifiers.symbolic.evaluator import Evaluator
+from misstep.verifiers.symbolic.lexer import plain
+from misstep.verifiers.symbolic.notation import notation_of
+from misstep.verifiers.symbolic.numbers import UncheckableError
+from misstep.verifiers.symbolic.rounding import Rounding
+
+T = TypeVar("T", bound=Link | Equation)
+
+_REMEMBERED = 16
+
+
+class Ruling(NamedTuple):
+    """With a message, the claim is refuted, unless this is only a note."""
+
+    message: str | None = None
+    note: bool = False
+
+
+class Result(NamedTuple):
+    step: int
+    span: tuple[int, int]
+    ruling: Ruling
+    rule: str | None = None
+    """Where one pass serves two rules, the other one's name."""
+
+
+class Analysis:
+    def __init__(self, solution: Solution) -> None:
+        self.context = Context(plain(solution.problem), [plain(step) for step in solution.steps])
+        self.evaluator = Evaluator()
+        self.rounding = Rounding(self.evaluator)
+        self._notation = notation_of(self.context.text)
+        self.chains = connected(
+            chain
+            for step, text in enumerate(self.context.steps)
+            for chain in chains(step, text, self._notation)
+        )
+        self.links = [link for chain in self.chains for link in chain.links()]
+        self.links += [*restatements(self.chains, self.context), *rewordings(self.chains)]
+
+    @cached_property
+    def given(self) -> list[Chain]:
+        """The problem's own chains, as step -1."""
+        return list(chains(-1, self.context.problem, self._notation))
+
+    @cached_property
+    def equations(self) -> list[Equation]:
+        """From each chain of equals signs that has variables, its first side with its last."""
+        found = []
+        for chain in [*self.given, *self.chains]:
+            if chain.relations and set(chain.relations) <= {"=", "≈"} and not chain.modulus:
+                equation = Equation(chain.sides[0], chain.sides[-1], chain)
+                if equation.left.readings and equation.right.readings and equation.variables:
+                    found.append(equation)
+        return found
+
+    @cached_property
+    def _positions(self) -> list[tuple[int, int]]:
+        return [equation.chain.position for equation in self.equations]
+
+    def around(self, chain: Chain) -> tuple[list[Equation], list[Equation]]:
+        """The latest equations before a chain, with the problem's; and the next ones after it."""
+        start, end = (
+            search(self._positions, chain.position) for search in (bisect_left, bisect_right)
+        )
+        given = min(bisect_left(self._positions, (0, 0)), _REMEMBERED)
+        earlier = self.equations[:given] + self.equations[max(start - _REMEMBERED, given) : start]
+        return earlier, self.equations[end : end + 3]
+
+    def each(
+        self, claims: Iterable[T], decide: Callable[[T, "Analysis"], Ruling | None]
+    ) -> Iterator[Result]:
+        """Decide each claim within its budget. One that the solution disowns is never flagged."""
+        for claim in claims:
+            chain, (start, end) = claim.chain, claim.right.span
+            if claim.left.text is chain.text:
+                start = min(start, claim.left.span[0])
+            self.evaluator.begin_claim(end - start)
+            try:
+                ruling = decide(claim, self)
+            except UncheckableError:
+                continue
+            # A solution may reject the case that it derives, but the deriving must still be right.
+            trial = (
+                isinstance(claim, Link)
+                and not claim.restates
+                and claim.right is chain.sides[-1]
+                and not chain.sides[0].name
+            )
+            if ruling and not (
+                ruling.message and self.context.disowns(chain.step, chain.span, may_be_trial=trial)
+            ):
+                yield Result(chain.step, (start, end), ruling)
