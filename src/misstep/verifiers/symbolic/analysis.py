@@ -19,6 +19,8 @@ from misstep.verifiers.symbolic.rounding import Rounding
 T = TypeVar("T", bound=Link | Equation)
 
 _REMEMBERED = 16
+_FORESEEN = 3
+_FIRST_STEP_START = (0, 0)
 
 
 class Ruling(NamedTuple):
@@ -75,9 +77,9 @@ class Analysis:
         start, end = (
             search(self._positions, chain.position) for search in (bisect_left, bisect_right)
         )
-        given = min(bisect_left(self._positions, (0, 0)), _REMEMBERED)
+        given = min(bisect_left(self._positions, _FIRST_STEP_START), _REMEMBERED)
         earlier = self.equations[:given] + self.equations[max(start - _REMEMBERED, given) : start]
-        return earlier, self.equations[end : end + 3]
+        return earlier, self.equations[end : end + _FORESEEN]
 
     def each(
         self, claims: Iterable[T], decide: Callable[[T, "Analysis"], Ruling | None]

@@ -28,6 +28,9 @@ _TYPESET = (
 
 
 _FARTHEST = 400
+_LONGEST_QUOTE = 120
+_QUOTE_HEAD = 70
+_QUOTE_TAIL = 45
 
 
 @dataclass(eq=False)
@@ -76,7 +79,9 @@ class Side:
         for pattern, replacement in _TYPESET:
             text = re.sub(pattern, replacement, text)
         text = " ".join(text.split())
-        return text if len(text) <= 120 else f"{text[:70]} … {text[-45:]}"
+        if len(text) <= _LONGEST_QUOTE:
+            return text
+        return f"{text[:_QUOTE_HEAD]} … {text[-_QUOTE_TAIL:]}"
 
 
 @dataclass(eq=False)
@@ -153,16 +158,12 @@ def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:
 
 
 def _side(tokens: list[Token], text: str, notation: Notation) -> Side:
-    side = Side(
-        tokens,
-        text,
-        notation,
-        True,
-        [w for t in tokens if t.kind == "unit" for w in t.text.split()],
-    )
+    units = [word for token in tokens if token.kind == "unit" for word in token.text.split()]
+    side = Side(tokens, text, notation, whole=True, units=units)
     marks = [n for n, token in enumerate(tokens) if token.text in ("mod", "pmod")]
     if len(marks) == 1 and (mark := marks[0]):
         bracketed = tokens[mark - 1].text == "(" and tokens[-1].text == ")"
-        if moduli := readings(tokens[mark + 1 : -1 if bracketed else None], notation):
-            side.tokens, side.modulus = tokens[: mark - bracketed], moduli[0]
+        side_end, modulus_end = (mark - 1, -1) if bracketed else (mark, None)
+        if moduli := readings(tokens[mark + 1 : modulus_end], notation):
+            side.tokens, side.modulus = tokens[:side_end], moduli[0]
     return side

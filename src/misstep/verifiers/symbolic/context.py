@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 _NEARBY = 240
+_ADJACENT = 60
+_STEP_OPENING = 20
+_MOST_MODULI = 20
+_LARGEST_BASE = 16
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n\n")
 _SUPPOSED = re.compile(
     r"\b(?:whether|check if|see if|test if|verify if|would (?:mean|imply|require|give|lead|need)"
@@ -56,18 +60,22 @@ class Context:
 
     def before(self, step: int, span: tuple[int, int]) -> str:
         """The sentence up to a claim."""
-        earlier = f"{self.steps[step - 1][-_NEARBY:]} " if step > 0 and span[0] < 20 else ""
-        text = earlier + self._of(step)[max(span[0] - _NEARBY, 0) : span[0]]
+        start, _ = span
+        opens_step = step > 0 and start < _STEP_OPENING
+        earlier = f"{self.steps[step - 1][-_NEARBY:]} " if opens_step else ""
+        text = earlier + self._of(step)[max(start - _NEARBY, 0) : start]
         return _SENTENCE_END.split(text)[-1]
 
     def after(self, step: int, span: tuple[int, int]) -> str:
         """The rest of a claim's sentence and the next one, which may open the next step."""
         following = " ".join(text[:_NEARBY] for text in self.steps[step + 1 : step + 2])
-        text = f"{self._of(step)[span[1] : span[1] + _NEARBY]} {following}"[:_NEARBY]
+        _, end = span
+        text = f"{self._of(step)[end : end + _NEARBY]} {following}"[:_NEARBY]
         return ". ".join(_SENTENCE_END.split(text)[:2])
 
     def around(self, step: int, span: tuple[int, int]) -> str:
-        return self._of(step)[max(span[0] - 60, 0) : span[1] + 60]
+        start, end = span
+        return self._of(step)[max(start - _ADJACENT, 0) : end + _ADJACENT]
 
     def disowns(self, step: int, span: tuple[int, int], *, may_be_trial: bool) -> bool:
         """Whether a claim is a slip that is taken back, or a trial that is meant to fail."""
@@ -93,14 +101,14 @@ class Context:
         moduli = set(map(int, found)) - {0, 1}
         if _LAST_DIGITS.search(self.text):
             moduli.add(10)
-        return sorted(moduli)[:20]
+        return sorted(moduli)[:_MOST_MODULI]
 
     @cached_property
     def bases(self) -> list[int]:
         """Other bases in which plain digits may be meant."""
         named = {base for name, base in _BASE_NAMES.items() if name in self.text}
         written = {int(base) for pattern in _BASES for base in pattern.findall(self.text)}
-        return sorted(base for base in named | written if 2 <= base <= 16 and base != 10)
+        return sorted(base for base in named | written if 2 <= base <= _LARGEST_BASE and base != 10)
 
     @cached_property
     def has_own_operation(self) -> bool:

@@ -42,6 +42,8 @@ _BECOMES = re.compile(
 _LATEX = re.compile(r"\\(?:begin|end)\{\w+\*?\}|\\(?:q?quad|text|boxed|left|right)|\\[ ,]")
 _NEW_LINE = re.compile(r"[\s$\\\[\](){}.&]*|,\s*\\[\]\\][\s\\\[&]*")
 _LONGEST_GAP = 200
+_SHORTEST_CALCULATION = 3
+"""In tokens: two operands and an operator."""
 
 
 class Tie(Enum):
@@ -67,11 +69,8 @@ def tie(before: Chain, words: str | None, context: Context) -> Tie:
         return Tie.NEXT if _SO.fullmatch(words) else Tie.NONE
     if _LISTS.search(lead) or not _NEW_LINE.fullmatch(words):
         return Tie.NONE
-    return (
-        Tie.SAID
-        if _FOLLOWS.search(lead) or re.search("substitut", lead, re.IGNORECASE)
-        else Tie.NEXT
-    )
+    announced = _FOLLOWS.search(lead) or re.search("substitut", lead, re.IGNORECASE)
+    return Tie.SAID if announced else Tie.NEXT
 
 
 def connected(found: Iterable[Chain]) -> list[Chain]:
@@ -80,7 +79,8 @@ def connected(found: Iterable[Chain]) -> list[Chain]:
     for chain in found:
         if joined and not chain.sides[0].tokens:
             last = joined[-1]
-            if not any(map(str.isalnum, chain.gap_after(last) or "far")):
+            gap = chain.gap_after(last)
+            if gap and not any(map(str.isalnum, gap)):
                 chain.sides[0] = replace(last.sides[-1])
                 chain.continues = True
         joined.append(chain)
@@ -95,7 +95,7 @@ def restatements(chains: list[Chain], context: Context) -> Iterator[Link]:
             before.relations[-1] != "="
             or after.relations[0] not in "=≈"
             or after.continues
-            or len(left.tokens) < 3
+            or len(left.tokens) < _SHORTEST_CALCULATION
         ):
             continue
         words = words_between(before, after)

@@ -14,13 +14,17 @@ from misstep.verifiers.symbolic.numbers import UncheckableError, distance, equal
 from misstep.verifiers.symbolic.polynomials import roots
 
 _VALUES = (2, 3, 5, 7, 4, 6, 11, 13)
+_MOST_UNKNOWNS_TRIED = 4
+_ROUNDING_PARTS = 30
+"""Rounded sides may differ by one part in so many of their largest term."""
 
 
 def seeded_point(names: Iterable[str], trial: int) -> dict[str, Fraction]:
     """Small positive integers, or for trial -1 fractions below 1. The same on every run."""
     point = {}
     for index, name in enumerate(sorted(names)):
-        shift = trial + index + (crc32(f"{trial}{name}".encode()) % 3 if trial > 0 else 0)
+        jitter = crc32(f"{trial}{name}".encode()) % 3 if trial > 0 else 0
+        shift = trial + index + jitter
         value = Fraction(_VALUES[shift % len(_VALUES)])
         point[name] = 1 / value if trial < 0 else value
     return point
@@ -80,14 +84,14 @@ class Equation:
                     term for side in pair for term in (side.args if side.op == "add" else [side])
                 ]
                 size = max(abs(inexact(evaluator.number(term, point))) for term in terms)
-                if inexact(distance(left, right)) <= size / 30:
+                if inexact(distance(left, right)) <= size / _ROUNDING_PARTS:
                     return True
         return False
 
     def solutions(self, evaluator: Evaluator, trial: int = 0) -> list[Point]:
         """Points at which it holds, in any reading: one variable solved for, the rest seeded."""
         solved = [self.solved[0]] if self.solved else []
-        for name in [*solved, *sorted(self.variables, reverse=True)][:4]:
+        for name in [*solved, *sorted(self.variables, reverse=True)][:_MOST_UNKNOWNS_TRIED]:
             rest = seeded_point(self.variables - {name}, trial)
             try:
                 found = [
@@ -100,12 +104,13 @@ class Equation:
 
     def implies(self, other: "Equation", evaluator: Evaluator) -> bool:
         """Whether the other holds at some of this one's solutions, in two trials."""
+        trials = 2 if len(self.variables) > 1 else 1
         return all(
             any(
                 other.holds(point, evaluator, rounded=self.is_rounded)
                 for point in self.solutions(evaluator, trial)
             )
-            for trial in range(1 + (len(self.variables) > 1))
+            for trial in range(trials)
         )
 
     def agrees_with(self, other: "Equation", evaluator: Evaluator) -> bool | None:

@@ -8,6 +8,7 @@ from misstep.verifiers.symbolic.expression import Node
 from misstep.verifiers.symbolic.matrices import Matrix
 from misstep.verifiers.symbolic.numbers import (
     MAX_BITS,
+    WHOLE_BITS,
     Number,
     UncheckableError,
     alike,
@@ -26,6 +27,14 @@ _PER_CLAIM = 20_000
 _RESERVE = 60_000
 _PER_CHARACTER = 6
 _TRANSCENDENTAL = 20
+_INEXACT = 3
+_PER_MATRIX_OPERAND = 200
+_DERIVATIVE = 50
+_INTEGRAL = 1_000
+_PER_TERM = 2
+
+_SMALL_FRACTION_BITS = 256
+_MAX_CANCELLED_BITS = 50
 
 
 class Evaluator:
@@ -77,7 +86,7 @@ class Evaluator:
         if op == "matrix":
             return matrices.filled(values, int(node.value))
         if op in ("det", "cross") or Matrix in map(type, values):
-            self.spend(200 * len(values))
+            self.spend(_PER_MATRIX_OPERAND * len(values))
             value = matrices.operate(op, values)
             for entry in value.entries if isinstance(value, Matrix) else [value]:
                 self._paid(entry)
@@ -97,15 +106,15 @@ class Evaluator:
         if node.op == "let":
             return at(ends[0])
         if node.op == "derivative":
-            self.spend(50)
+            self.spend(_DERIVATIVE)
             return derivative(at, self.number(Node("var", name=node.name), point))
         if node.op == "integral":
-            self.spend(1_000)
+            self.spend(_INTEGRAL)
             return integral(at, *ends)
         first, last = map(integer, ends)
         if last < first:
             raise UncheckableError
-        self.spend(2 * (last - first))
+        self.spend(_PER_TERM * (last - first))
         terms = [at(Fraction(index)) for index in range(first, last + 1)]
         return self._folded("add" if node.op == "sum" else "mul", terms)
 
@@ -116,15 +125,16 @@ class Evaluator:
             total = self._paid(first + second if op == "add" else first * second)
             if op == "add" and type(total) is not Fraction and first:
                 lost = mp.mag(first) - mp.mag(total)
-                if lost > 50 and mp.mag(first) > 50:
+                if lost > _MAX_CANCELLED_BITS and mp.mag(first) > WHOLE_BITS:
                     raise UncheckableError  # What is left of such a difference is rounding noise.
         return total
 
     def _paid(self, value: Number) -> Number:
         if type(value) is not Fraction:
-            self.spend(3)
-        elif (size := bits(value)) > 256:
-            self.spend(size // 64 + (size // 1024) ** 2)
+            self.spend(_INEXACT)
+        elif (size := bits(value)) > _SMALL_FRACTION_BITS:
+            words, kilobits = size // 64, size // 1024
+            self.spend(words + kilobits**2)
             if size > MAX_BITS:
                 raise UncheckableError
         return value

@@ -11,6 +11,8 @@ from misstep.verifiers.symbolic.matrices import MAX_SIDE
 
 MAX_DEPTH = 24
 _MAX_DIGITS = 600
+_MAX_SUFFIXES = 4
+_MIXED_FRACTION_TOKENS = len(["frac", "{", "n", "}", "{", "n", "}"])
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "⟨": "⟩"}
 _NUMBER = re.compile(r"(\d*)(?:\.(\d*)(?:\\\w+\{(\d+)\})?)?(?:[eE]([-+]?\d+))?")
 
@@ -34,6 +36,13 @@ def _matrix(rows: list[list[Node]]) -> Node:
     if max(width, len(rows)) > MAX_SIDE or any(len(row) != width for row in rows):
         raise UnreadableError
     return Node("matrix", tuple(entry for row in rows for entry in row), value=Fraction(width))
+
+
+def _is_binomial(arguments: tuple[Node, ...]) -> bool:
+    if len(arguments) != 2 or any(argument.op != "num" for argument in arguments):
+        return False
+    total, chosen = arguments
+    return total.value > 1 and total.value >= chosen.value
 
 
 class Grammar(Cursor):
@@ -108,7 +117,7 @@ class Grammar(Cursor):
         if self._depth > MAX_DEPTH:
             raise UnreadableError
         node = self._atom()
-        for _ in range(4):
+        for _ in range(_MAX_SUFFIXES):
             if self._next.text not in ("^", "!", "%", "°"):
                 break
             if self._accept("°") or self._accept("^", "°") or self._accept("^", "{", "°", "}"):
@@ -223,7 +232,8 @@ class Grammar(Cursor):
                 raise UnreadableError from None
         if self._next.kind != "num" and self._next.text != "frac":
             return node
-        shape = "".join("n" if text.isdigit() else text for text in self._ahead(7))
+        ahead = self._ahead(_MIXED_FRACTION_TOKENS)
+        shape = "".join("n" if text.isdigit() else text for text in ahead)
         if shape.startswith("n/n"):
             top, _, bottom = (read_number(self._take().text.strip("/") or "0") for _ in range(3))
             return apply("add", node, apply("mul", top, apply("inverse", bottom)))
@@ -240,8 +250,7 @@ class Grammar(Cursor):
             name[0] in self._notation.functions or not name.islower() or name[1:]
         ):
             arguments = tuple(self._arguments())
-            counts = name in "CP" and len(arguments) == 2 and all(n.op == "num" for n in arguments)
-            if counts and name == "C" and 1 < arguments[0].value >= arguments[1].value:
+            if name == "C" and _is_binomial(arguments):
                 return Node("binom", arguments)
             return Node("call", arguments, name)
         if self._next.text == "^" and name in "fgh" and self._ahead(3) == ["^", "{", "-"]:
@@ -251,11 +260,9 @@ class Grammar(Cursor):
     def _letter(self, name: str) -> Node:
         if name == "i" and self._notation.imaginary:
             return Node("i")
-        return (
-            apply("exp", number(1))
-            if name == "e" and self._notation.euler
-            else Node("var", name=name)
-        )
+        if name == "e" and self._notation.euler:
+            return apply("exp", number(1))
+        return Node("var", name=name)
 
     def _subscript(self) -> str:
         if not self._accept("{"):

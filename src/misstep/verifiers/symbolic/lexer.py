@@ -64,8 +64,9 @@ _GREEK = dict(
 _SYMBOLS |= {f"\\{name}": ("var", letter) for name, letter in _GREEK.items()}
 _SYMBOLS |= {letter: ("var", letter) for letter in _GREEK.values()}
 
+_FULL_WIDTH = range(ord("！"), ord("～") + 1)
 # One character for one, so that spans stay true.
-_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_PLAIN = {code: code - ord("！") + ord("!") for code in _FULL_WIDTH}
 _PLAIN |= str.maketrans("−–‐‑∕⁄∗✕。⩽⩾º’", "----//*×.≤≥°'")
 _SUPERSCRIPT = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ", "0123456789-+n")
 _SUBSCRIPT = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
@@ -96,6 +97,7 @@ _ARTICLE = re.compile(r" +(?!(?:and|or|is|in|into|to|by|for|mod|be|with|from)\b)
 _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft|mph")
 # Of a long run of words, only the ends can touch a calculation.
 _FAR_WORDS = re.compile(r"(?:[,.]? [A-Za-z]+){1,200}(?=(?: [A-Za-z]{2,}){3})")
+_NEAR_WORDS = 5
 _FULL_STOP = re.compile(r"\.(?=\s+[A-Z])")
 _REWORDS = re.compile(
     r"(?:es|s|ed|ten|ther) (?:to|as|into)\b(?=[\s:]*[$\\])|becomes|ing(?:, we get| gives)"
@@ -120,7 +122,12 @@ def tokenize(text: str) -> list[Token]:
     lexer = _Lexer(text)
     found = list(regions(text))
     edges = [edge for region in found for edge in (region.start, region.end)]
-    cuts = [m.end() for m in _FULL_STOP.finditer(text) if bisect_right(edges, m.start()) % 2 == 0]
+    # Edges come in pairs, so an even number of them precedes whatever is outside every region.
+    cuts = [
+        stop.end()
+        for stop in _FULL_STOP.finditer(text)
+        if bisect_right(edges, stop.start()) % 2 == 0
+    ]
     rewords = _REWORDS.search(text)
     for position, end in pairwise([0, *cuts, len(text)]):
         if not (rewords or _CLAIMS.search(text, position, end)):
@@ -153,14 +160,11 @@ class _Lexer:
             start, position = match.span(kind)
             if kind == "letters":
                 self._letters(match[kind], start, mode)
-                words = (
-                    words + 1
-                    if self.tokens[-1].kind == "word" and self.tokens[-1].end == position
-                    else 0
-                )
+                last = self.tokens[-1]
+                words = words + 1 if last.kind == "word" and last.end == position else 0
                 if (
                     mode == "prose"
-                    and (words > 5 or match[kind] in _ENDS_UNITS)
+                    and (words > _NEAR_WORDS or match[kind] in _ENDS_UNITS)
                     and (far := _FAR_WORDS.match(self.text, position, limit))
                 ):
                     position = far.end()
@@ -241,6 +245,11 @@ class _Lexer:
 
 
 def _braced(text: str) -> list[tuple[str, str]]:
-    pieces = re.findall(r"\d+|.", text)
-    inner = [("num" if p.isdigit() else "var" if p.isalpha() else "op", p) for p in pieces]
+    inner = [(_kind_of(piece), piece) for piece in re.findall(r"\d+|.", text)]
     return [("open", "{"), *inner, ("close", "}")]
+
+
+def _kind_of(piece: str) -> str:
+    if piece.isdigit():
+        return "num"
+    return "var" if piece.isalpha() else "op"

@@ -17,6 +17,7 @@ from misstep.verifiers.symbolic.numbers import (
 )
 
 MAX_SIDE = 4
+_MAX_POWER = 8
 
 
 def _apply(operation: Callable[[Number, Number], Number], values: Iterable[Number]) -> Number:
@@ -64,9 +65,8 @@ def operate(op: str, values: list[Number]) -> Number:
     square, vector = first.shape[0] == first.shape[1], 1 in first.shape
     same_shape = all(isinstance(value, Matrix) and value.shape == first.shape for value in values)
     if op == "add" and same_shape:
-        return first.refilled(
-            _apply(add, cell) for cell in zip(*(v.entries for v in values), strict=True)
-        )
+        cells = zip(*(matrix.entries for matrix in values), strict=True)
+        return first.refilled(_apply(add, cell) for cell in cells)
     if op == "cross" and same_shape and len(first.entries) == 3:
         a, b = first.entries, last.entries
         return first.refilled(_dot((a[n - 2], -a[n - 1]), (b[n - 1], b[n - 2])) for n in range(3))
@@ -74,16 +74,16 @@ def operate(op: str, values: list[Number]) -> Number:
         return _determinant(first.rows)
     if op == "abs" and vector:
         return mp.sqrt(sum(abs(inexact(entry)) ** 2 for entry in first.entries))
-    if op == "pow" and square and not isinstance(last, Matrix) and 0 < integer(last) <= 8:
+    if op == "pow" and square and not isinstance(last, Matrix) and 0 < integer(last) <= _MAX_POWER:
         return reduce(_product, [first] * integer(last))
     raise UncheckableError
 
 
 def _product(first: Number, second: Number) -> Number:
     if not isinstance(first, Matrix):
-        return (
-            _product(second, first) if isinstance(second, Matrix) else _apply(mul, (first, second))
-        )
+        if isinstance(second, Matrix):
+            return _product(second, first)
+        return _apply(mul, (first, second))
     if not isinstance(second, Matrix):
         return first.refilled(_apply(mul, (entry, second)) for entry in first.entries)
     if first.shape == second.shape and 1 in first.shape:

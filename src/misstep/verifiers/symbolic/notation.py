@@ -6,6 +6,7 @@ from typing import NamedTuple
 # It starts at the bracket, which is far rarer than a letter.
 _ARGUMENT = re.compile(r"\((?:(?:-?[a-z]|\\theta)\s*(?:\\right)?\)|[^(),]{1,12},)")
 _APPLIED = re.compile(r"(?<![A-Za-z\\])([A-Za-z])'*(?:\\left)?$")
+_LONGEST_APPLIED = len(r"f''\left")
 _INDEX = re.compile(
     r"i(?<![A-Za-z]i)(?: ?(?:=(?! ?\\sqrt)|\\le|<|\\in\b)(?<![\d+-] i =)|(?<=[_{]i)\b(?![\s\\])"
     r"|\W{0,4}th\b)|nterest"
@@ -22,11 +23,10 @@ class Notation(NamedTuple):
 
 
 def notation_of(text: str) -> Notation:
-    letters = (
-        _APPLIED.search(text, max(m.start() - 8, 0), m.start()) for m in _ARGUMENT.finditer(text)
-    )
+    brackets = (match.start() for match in _ARGUMENT.finditer(text))
+    letters = (_APPLIED.search(text, max(end - _LONGEST_APPLIED, 0), end) for end in brackets)
     return Notation(
-        frozenset(match[1] for match in letters if match) | frozenset("fghφστμ"),
-        not _INDEX.search(text),
-        bool(_EULER.search(text)) and not _DEFINED_E.search(text),
+        functions=frozenset(match[1] for match in letters if match) | frozenset("fghφστμ"),
+        imaginary=not _INDEX.search(text),
+        euler=bool(_EULER.search(text)) and not _DEFINED_E.search(text),
     )

@@ -13,9 +13,19 @@ Number = Any
 """A Fraction, or one of mpmath's real or complex numbers."""
 
 MAX_BITS = 12_000
+WHOLE_BITS = 50
+"""From this magnitude on, an inexact number is not trusted to tell one integer from the next."""
 _NOISE = mp.mpf(10) ** -32
 # What a numerical derivative or integral is good to.
 _PRECISION = mp.mpf(10) ** -11
+
+# How a finding prints a number.
+_GUESSED_BITS = 40
+_GUESSED_DENOMINATOR = 1000
+_SHOWN_BITS = 130
+_SHOWN_DENOMINATOR = 10**7
+_SHOWN_PLACES = 12
+_ABOUT_DIGITS = 8
 
 
 class UncheckableError(Exception):
@@ -46,7 +56,7 @@ def settled(value: Number) -> Number:
         if abs(value.imag) > _NOISE * max(1, abs(value.real)):
             return value
         value = value.real
-    if mp.mag(value) < 50 and abs(value - (nearest := mp.nint(value))) < _NOISE:
+    if mp.mag(value) < WHOLE_BITS and abs(value - (nearest := mp.nint(value))) < _NOISE:
         return Fraction(int(nearest))
     return value
 
@@ -86,17 +96,18 @@ def shown(value: Number, *, decimal: bool = False) -> str:
     """As a finding prints it; with "about" where digits are dropped."""
     value = settled(value)
     if isinstance(value, mp.mpc):
-        parts = [shown(part).removeprefix("about ") for part in (value.real, abs(value.imag))]
-        return f"{parts[0]} {'-' if value.imag < 0 else '+'} {parts[1]}i"
-    if type(value) is not Fraction:
-        simple = Fraction(
-            mp.nstr(value, 30, max_fixed=40) if abs(mp.mag(value)) < 40 else 0
-        ).limit_denominator(1000)
-        value = simple if simple and equal(simple, value) else value
-    if type(value) is Fraction and bits(value) < 130:
-        ends = 10**12 % value.denominator == 0
-        if value.denominator == 1 or (not decimal and value.denominator < 10**7):
+        real_part, imaginary_part = (
+            shown(part).removeprefix("about ") for part in (value.real, abs(value.imag))
+        )
+        return f"{real_part} {'-' if value.imag < 0 else '+'} {imaginary_part}i"
+    if type(value) is not Fraction and abs(mp.mag(value)) < _GUESSED_BITS:
+        guess = Fraction(mp.nstr(value, 30, max_fixed=40)).limit_denominator(_GUESSED_DENOMINATOR)
+        if guess and equal(guess, value):
+            value = guess
+    if type(value) is Fraction and bits(value) < _SHOWN_BITS:
+        terminates = 10**_SHOWN_PLACES % value.denominator == 0
+        if value.denominator == 1 or (not decimal and value.denominator < _SHOWN_DENOMINATOR):
             return str(value)
-        if ends:
+        if terminates:
             return str(mp.nstr(inexact(value), 45, min_fixed=-20))
-    return f"about {mp.nstr(inexact(value), 8)}"
+    return f"about {mp.nstr(inexact(value), _ABOUT_DIGITS)}"

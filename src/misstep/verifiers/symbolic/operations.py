@@ -7,6 +7,7 @@ from functools import cache
 
 from misstep.verifiers.symbolic.numbers import (
     MAX_BITS,
+    WHOLE_BITS,
     Number,
     UncheckableError,
     alike,
@@ -17,6 +18,14 @@ from misstep.verifiers.symbolic.numbers import (
     real,
     settled,
 )
+
+_MAX_EXPONENT = 1e6
+_MAX_INEXACT_BITS = 4 * MAX_BITS
+_MAX_ROOT_DEGREE = 10**9
+_MAX_FACTORIAL = 1_400
+_MAX_ANGLE = 1e4
+_GAUSS_ORDERS = (20, 33)
+_INTEGRAL_TOLERANCE = 1e-13
 
 
 def _power(base: Number, exponent: Number) -> Number:
@@ -30,14 +39,16 @@ def _power(base: Number, exponent: Number) -> Number:
             raise UncheckableError
         return base**exponent.numerator
     size = abs(inexact(exponent))
-    if size > 1e6 or (base and size * (abs(mp.mag(inexact(base))) + 1) > 4 * MAX_BITS):
+    if size > _MAX_EXPONENT:
+        raise UncheckableError
+    if base and size * (abs(mp.mag(inexact(base))) + 1) > _MAX_INEXACT_BITS:
         raise UncheckableError
     return settled(mp.power(inexact(base), inexact(exponent)))
 
 
 def _root(radicand: Number, index: Number) -> Number:
     radicand, degree = settled(radicand), integer(index)
-    if not 0 < degree <= 10**9:
+    if not 0 < degree <= _MAX_ROOT_DEGREE:
         raise UncheckableError
     if degree == 2:
         return settled(mp.sqrt(inexact(radicand)))
@@ -47,7 +58,7 @@ def _root(radicand: Number, index: Number) -> Number:
 
 
 def _factorial(value: Number) -> Number:
-    if (count := integer(value)) > 1_400:
+    if (count := integer(value)) > _MAX_FACTORIAL:
         raise UncheckableError
     return Fraction(math.factorial(count))
 
@@ -61,7 +72,7 @@ def _binomial(top: Number, bottom: Number) -> Number:
 
 def _floor(value: Number) -> Number:
     value = real(value)
-    if type(value) is not Fraction and mp.mag(value) >= 50:
+    if type(value) is not Fraction and mp.mag(value) >= WHOLE_BITS:
         raise UncheckableError
     return Fraction(math.floor(value) if type(value) is Fraction else int(mp.floor(value)))
 
@@ -75,7 +86,7 @@ def _elementary(function: Callable[[Number], Number], limit: float) -> Callable[
     return bounded
 
 
-_sin, _cos = _elementary(mp.sin, 1e4), _elementary(mp.cos, 1e4)
+_sin, _cos = _elementary(mp.sin, _MAX_ANGLE), _elementary(mp.cos, _MAX_ANGLE)
 
 
 def _over(top: Number, bottom: Number) -> Number:
@@ -85,7 +96,7 @@ def _over(top: Number, bottom: Number) -> Number:
 
 COSTLY: dict[str, Callable[..., Number]] = {
     "root": _root,
-    "exp": _elementary(mp.exp, 5e3),
+    "exp": _elementary(mp.exp, limit=5e3),
     "ln": lambda value: real(mp.ln(inexact(value))),
     "sin": _sin,
     "cos": _cos,
@@ -93,9 +104,9 @@ COSTLY: dict[str, Callable[..., Number]] = {
     "cot": lambda angle: _over(_cos(angle), _sin(angle)),
     "sec": lambda angle: _over(Fraction(1), _cos(angle)),
     "csc": lambda angle: _over(Fraction(1), _sin(angle)),
-    "arcsin": _elementary(mp.asin, 1),
-    "arccos": _elementary(mp.acos, 1),
-    "arctan": _elementary(mp.atan, 1e30),
+    "arcsin": _elementary(mp.asin, limit=1),
+    "arccos": _elementary(mp.acos, limit=1),
+    "arctan": _elementary(mp.atan, limit=1e30),
 }
 OPERATIONS: dict[str, Callable[..., Number]] = {
     "pi": lambda: +mp.pi,
@@ -131,11 +142,11 @@ def integral(function: Callable[[Number], Number], start: Number, end: Number) -
     coarse, fine = (
         half
         * sum(weight * inexact(function(middle + half * node)) for node, weight in _gauss(order))
-        for order in (20, 33)
+        for order in _GAUSS_ORDERS
     )
-    if abs(coarse - fine) > 1e-13 * max(abs(fine), 1):
+    if abs(coarse - fine) > _INTEGRAL_TOLERANCE * max(abs(fine), 1):
         raise UncheckableError
-    return fine if abs(fine) > 1e-13 else Fraction(0)
+    return fine if abs(fine) > _INTEGRAL_TOLERANCE else Fraction(0)
 
 
 @cache

@@ -26,6 +26,8 @@ _PREFIX = (
     "cis",
     "det",
 )
+_HALF_TURNS = (0, 1, -1)
+"""The multiples of π by which an arctangent may be meant to lie in another quadrant."""
 _DEGREE = apply("mul", Node("pi"), number(Fraction(1, 180)))
 
 
@@ -66,11 +68,9 @@ class _Parser(Grammar):
             return Node("derivative", (self._body(),), variable)
         if name in ("frac", "binom"):
             top, bottom = self._argument(), self._argument()
-            return (
-                apply("mul", top, apply("inverse", bottom))
-                if name == "frac"
-                else apply(name, top, bottom)
-            )
+            if name == "binom":
+                return apply(name, top, bottom)
+            return apply("mul", top, apply("inverse", bottom))
         if name in ("sqrt", "cbrt"):
             degree = number(2 if name == "sqrt" else 3)
             if self._accept("["):
@@ -115,7 +115,9 @@ class _Parser(Grammar):
             name, power = f"arc{name}", None
         if power == apply("neg", number(1)):
             raise UnreadableError
-        self._angles += name in (*_TRIGONOMETRIC, "cis")
+        takes_angle = name in (*_TRIGONOMETRIC, "cis")
+        if takes_angle:
+            self._angles += 1
         if self._next.text in ("(", "["):
             argument = self._atom()
             if self._next.text == "^" and self._choose("power of argument"):
@@ -133,7 +135,8 @@ class _Parser(Grammar):
                 self._take()
                 factors.append(apply("inverse", self._power()))
             argument = apply("mul", *factors)
-        self._angles -= name in (*_TRIGONOMETRIC, "cis")
+        if takes_angle:
+            self._angles -= 1
         node = self._applied(name, argument, base)
         return apply("pow", node, power) if power else node
 
@@ -149,13 +152,11 @@ class _Parser(Grammar):
             marked = any(
                 part.op in ("degrees", "pi", "var") or "arc" in part.op for part in walk(argument)
             )
-            return apply(
-                name, argument if marked or self._choose("angle") else apply("degrees", argument)
-            )
-        if name == "arctan" and (turn := self._choose("quadrant", 3)):
-            return apply(
-                "add", apply(name, argument), apply("mul", number(3 - 2 * turn), Node("pi"))
-            )
+            in_radians = marked or self._choose("angle")
+            return apply(name, argument if in_radians else apply("degrees", argument))
+        if name == "arctan" and (turn := self._choose("quadrant", len(_HALF_TURNS))):
+            shift = apply("mul", number(_HALF_TURNS[turn]), Node("pi"))
+            return apply("add", apply(name, argument), shift)
         if name.startswith("arc") and not self._angles and self._choose("angle"):
             return apply("mul", apply(name, argument), apply("inverse", _DEGREE))
         return apply(name, argument)

@@ -23,7 +23,14 @@ _GRAMMAR = _ARITHMETIC | set(
     " like example say says let".split()
 )
 _VALUE_END = ("num", "close", "unit")
-_UNIT_WORDS = 6
+_MAX_UNIT_TOKENS = 8
+_TRAILING_WORDS = 3
+
+# How many tokens are looked at.
+_BEFORE_PHRASE = 3
+_AFTER_PHRASE = 6
+_AFTER_BREAK = 40
+_AFTER_VALUE = 18
 
 
 class Phrase(NamedTuple):
@@ -47,11 +54,12 @@ def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
                 or tokens[start - 1].text in ("to", "$(")
                 or any(t.kind == "rel" for t in tokens[start:index])
             ):
-                before, after = tokens[max(start - 3, 0) : start], tokens[index : index + 6]
+                before = tokens[max(start - _BEFORE_PHRASE, 0) : start]
+                after = tokens[index : index + _AFTER_PHRASE]
                 phrase = tokens[start:index]
-                trailing = [t.text for t in after[:3] if t.kind == "word"] if kind == "word" else []
-                whole = _whole_left(before, phrase), _whole_right(after)
-                yield Phrase(phrase, *whole, trailing)
+                following = after[:_TRAILING_WORDS] if kind == "word" else []
+                trailing = [word.text for word in following if word.kind == "word"]
+                yield Phrase(phrase, _whole_left(before, phrase), _whole_right(after), trailing)
             start = index + 1
 
 
@@ -78,7 +86,7 @@ def _joined(tokens: list[Token], text: str) -> list[Token]:
             if (
                 kept
                 and not grids
-                and _is_break(kept[-1], breaks, token, tokens[index : index + 40])
+                and _is_break(kept[-1], breaks, token, tokens[index : index + _AFTER_BREAK])
             ):
                 kept.append(breaks[0]._replace(kind="soft"))
             breaks = []
@@ -136,14 +144,13 @@ def _is_times(tokens: list[Token], index: int) -> bool:
 
 def _unit_end(tokens: list[Token], start: int, text: str) -> int:
     """Where the unit that starts here ends; `start` if there is none."""
-    ahead = tokens[start : start + 3 * _UNIT_WORDS]
+    ahead = tokens[start : start + _AFTER_VALUE]
     if ahead[0].text == "(":
         close = next((n for n, t in enumerate(ahead) if t.text == ")"), 0)
         aside = close and ahead[1].kind == "word" and ahead[0].start > tokens[start - 1].end
         plain = all(t.kind != "rel" and t.kind != "open" for t in ahead[1:close])
-        return (
-            start + close + 1 if aside and plain and _goes_on(tokens, start + close + 1) else start
-        )
+        end = start + close + 1
+        return end if aside and plain and _goes_on(tokens, end) else start
     count = 0
     while count < len(ahead) and not _is_times(tokens, start + count):
         token, following = ahead[count], ahead[count + 1 : count + 4]
@@ -156,7 +163,7 @@ def _unit_end(tokens: list[Token], start: int, text: str) -> int:
         elif token.text == "/" and count and following and following[0].text in ("s", "h", "sec"):
             count += 2
         elif token.text == "^" and count and following:
-            count += 4 if following[0].text == "{" else 2
+            count += len("^{2}") if following[0].text == "{" else len("^2")
         elif token.text == "sec" or (
             token.text == "m" and text[token.start - 1] == " " and not count
         ):
@@ -166,7 +173,7 @@ def _unit_end(tokens: list[Token], start: int, text: str) -> int:
     glued = tokens[start - 1].end == ahead[0].start and ahead[0].kind == "word"
     if glued and not measure(ahead[0].text):
         return start
-    return start + count if count <= _UNIT_WORDS + 2 and _goes_on(tokens, start + count) else start
+    return start + count if count <= _MAX_UNIT_TOKENS and _goes_on(tokens, start + count) else start
 
 
 def _goes_on(tokens: list[Token], index: int) -> bool:
@@ -224,10 +231,8 @@ def _whole_left(before: list[Token], phrase: list[Token]) -> bool:
         return before[-2].kind in ("word", "stop") and before[-2].text not in _TAKES_OF
     after_number = len(before) > 1 and before[-2].kind == "num"
     if word.text == "and":
-        return not (after_number and first.kind != "var") and before[0].text not in (
-            "of",
-            "between",
-        )
+        joins_numbers = after_number and first.kind != "var"
+        return not joins_numbers and before[0].text not in ("of", "between")
     return not (after_number and first.text == "(")
 
 

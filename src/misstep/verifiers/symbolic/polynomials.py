@@ -4,6 +4,7 @@ from fractions import Fraction
 from functools import reduce
 from itertools import zip_longest
 from math import isqrt
+from operator import add, mul
 
 from misstep.verifiers.symbolic.evaluator import Evaluator, Point
 from misstep.verifiers.symbolic.expression import Node, variables
@@ -23,12 +24,16 @@ Polynomial = list[Number]
 Quotient = tuple[Polynomial, Polynomial]
 
 _MAX_DEGREE = 8
+_MAX_COEFFICIENT_BITS = 500
+_QUADRATIC_WORK = 60
+_WORK_PER_PRODUCT = 3
 _ONE: Polynomial = [Fraction(1)]
 
 
 def roots(difference: Node, name: str, point: Point, evaluator: Evaluator) -> list[Number]:
     """Where `difference` may be zero, the other variables being at `point`."""
-    top = [settled(c) for c in _Expander(name, point, evaluator).quotient(difference)[0]]
+    numerator, _ = _Expander(name, point, evaluator).quotient(difference)
+    top = [settled(coefficient) for coefficient in numerator]
     while top and not top[-1]:
         top.pop()
     found: list[Number] = []
@@ -40,12 +45,10 @@ def roots(difference: Node, name: str, point: Point, evaluator: Evaluator) -> li
     elif len(top) == 3 and (exact := _rational_roots(*top)):
         found += exact
     elif len(top) == 3:
-        evaluator.spend(60)
+        evaluator.spend(_QUADRATIC_WORK)
         c, b, a = map(inexact, top)
-        found += [
-            settled((-b + sign * mp.sqrt(inexact(settled(b * b - 4 * a * c)))) / (2 * a))
-            for sign in (1, -1)
-        ]
+        root = mp.sqrt(inexact(settled(b * b - 4 * a * c)))
+        found += [settled((-b + sign * root) / (2 * a)) for sign in (1, -1)]
     elif len(top) > 3 or not found:
         raise UncheckableError
     return found
@@ -80,40 +83,43 @@ class _Expander:
         top, bottom = self.quotient(node.args[0])
         if node.op == "neg":
             return [-c for c in top], bottom
-        power = (
-            -1
-            if node.op == "inverse"
-            else integer(self._evaluator.number(node.args[1], self._point))
-        )
+        if node.op == "inverse":
+            power = -1
+        else:
+            power = integer(self._evaluator.number(node.args[1], self._point))
         if not 0 < abs(power) <= _MAX_DEGREE:
             raise UncheckableError
-        return reduce(self._product, [(top, bottom) if power > 0 else (bottom, top)] * abs(power))
+        factor = (top, bottom) if power > 0 else (bottom, top)
+        return reduce(self._product, [factor] * abs(power))
 
     def _sum(self, first: Quotient, second: Quotient) -> Quotient:
-        if first[1] == second[1]:
-            return _added(first[0], second[0]), first[1]
-        top = _added(self._times(first[0], second[1]), self._times(second[0], first[1]))
-        return top, self._times(first[1], second[1])
+        (first_top, first_bottom), (second_top, second_bottom) = first, second
+        if first_bottom == second_bottom:
+            return _added(first_top, second_top), first_bottom
+        top = _added(self._times(first_top, second_bottom), self._times(second_top, first_bottom))
+        return top, self._times(first_bottom, second_bottom)
 
     def _product(self, first: Quotient, second: Quotient) -> Quotient:
-        return self._times(first[0], second[0]), self._times(first[1], second[1])
+        (first_top, first_bottom), (second_top, second_bottom) = first, second
+        return self._times(first_top, second_top), self._times(first_bottom, second_bottom)
 
     def _times(self, first: Polynomial, second: Polynomial) -> Polynomial:
         if first is _ONE or second is _ONE:
             return second if first is _ONE else first
-        self._evaluator.spend(3 * len(first) * len(second))
-        too_large = any(type(c) is Fraction and bits(c) > 500 for c in first + second)
-        if too_large or len(first) + len(second) - 2 > _MAX_DEGREE:
+        self._evaluator.spend(_WORK_PER_PRODUCT * len(first) * len(second))
+        too_large = any(
+            type(coefficient) is Fraction and bits(coefficient) > _MAX_COEFFICIENT_BITS
+            for coefficient in first + second
+        )
+        degree = (len(first) - 1) + (len(second) - 1)
+        if too_large or degree > _MAX_DEGREE:
             raise UncheckableError
         rows = [
-            [Fraction(0)] * shift + [a * b for a, b in (alike(c, other) for other in second)]
-            for shift, c in enumerate(first)
+            [Fraction(0)] * shift + [mul(*alike(coefficient, other)) for other in second]
+            for shift, coefficient in enumerate(first)
         ]
         return reduce(_added, rows)
 
 
 def _added(first: Polynomial, second: Polynomial) -> Polynomial:
-    return [
-        a + b
-        for a, b in (alike(*pair) for pair in zip_longest(first, second, fillvalue=Fraction(0)))
-    ]
+    return [add(*alike(*pair)) for pair in zip_longest(first, second, fillvalue=Fraction(0))]

@@ -8,6 +8,16 @@ from misstep.verifiers.symbolic.expression import Node, literal, replaced, walk
 from misstep.verifiers.symbolic.numbers import Number, distance, inexact, less, real
 
 _FAMILIAR = {Fraction(text) for text in ("3.14", "1.41", "1.73", "2.72", "2.24", "0.3", "0.7")}
+_THIRDS_ENDINGS = (33, 66, 67)
+# A gap of exactly one in the last digit is no rounding, whichever way inexact arithmetic errs.
+_JUST_UNDER = 0.999999
+
+# In units of the last digit shown.
+_SMALL_SLIP = 2.5
+_LARGEST_SLIP = 9.5
+# As one part in so many of the claimed value.
+_SLIP_PARTS = 50
+_APPROXIMATION_PARTS = 500
 
 
 class Fit(Enum):
@@ -32,29 +42,43 @@ class Rounding:
         if result and not result.unit:
             digits = str(result.value.numerator)
             zeros = len(digits) - len(digits.rstrip("0"))
-            shown = [result._replace(unit=Fraction(10) ** zeros if approximate else Fraction(1, 2))]
+            unit = Fraction(10) ** zeros if approximate else Fraction(1, 2)
+            shown = [result._replace(unit=unit)]
             right = replaced(right, result, shown[0])
-        inputs = [n for n in _decimals(left) if approximate or literal(left) or self._is_rounded(n)]
+        inputs = [
+            node
+            for node in _decimals(left)
+            if approximate or literal(left) or self._is_rounded(node)
+        ]
         inherited = inexact(self._play(left, inputs, exact, point))
         own = inexact(self._play(right, shown, claimed, point))
         needs_rounding = not (result and result.unit) or not _ends_within(exact, own)
-        if inexact(gap) < (inherited + (own if needs_rounding else 0)) * 0.999999:
+        allowed = inherited + (own if needs_rounding else 0)
+        if inexact(gap) < allowed * _JUST_UNDER:
             self._rounded.update(node.value for node in shown)
             return Fit.ROUNDED
         if shown and (result is None or result.unit) and (needs_rounding or inherited):
             size = abs(inexact(claimed))
-            last_digit = inexact(gap) < inherited + min(9.5 * own, max(2.5 * own, size / 50))
-            if (last_digit and size > 9.5 * own) or (approximate and inexact(gap) < size / 500):
+            largest = _LARGEST_SLIP * own
+            slip = min(largest, max(_SMALL_SLIP * own, size / _SLIP_PARTS))
+            in_last_digit = inexact(gap) < inherited + slip and size > largest
+            if in_last_digit or (approximate and inexact(gap) < size / _APPROXIMATION_PARTS):
                 self._rounded.update(node.value for node in shown)
                 return Fit.SLIP
-        close = approximate and type(exact) is not Fraction and gap < abs(inexact(claimed)) / 500
+        close = (
+            approximate
+            and type(exact) is not Fraction
+            and gap < abs(inexact(claimed)) / _APPROXIMATION_PARTS
+        )
         return Fit.SLIP if close else Fit.APART
 
     def _is_rounded(self, node: Node) -> bool:
         assert node.unit
         digits = int(node.value / node.unit)
-        many = node.unit <= Fraction(1, 1000) and digits >= 100 and digits % 25 != 0
-        thirds = node.unit <= Fraction(1, 100) and digits % 100 in (33, 66, 67)
+        three_places = node.unit <= Fraction(1, 1000) and digits >= 100
+        # Decimals that end like 0.125 or 0.375 are usually exact.
+        many = three_places and digits % 25 != 0
+        thirds = node.unit <= Fraction(1, 100) and digits % 100 in _THIRDS_ENDINGS
         return many or thirds or node.value in self._rounded or node.value in _FAMILIAR
 
     def _play(self, side: Node, decimals: list[Node], value: Number, point: Point) -> Number:

@@ -31,16 +31,18 @@ _KNOWN = {name for sizes in _SIZES.values() for name in sizes}
 
 def measure(word: str) -> str | None:
     """The unit that a word names, in the singular."""
-    return (
-        word if word in _KNOWN else word[:-1] if word[-1] == "s" and word[:-1] in _KNOWN else None
-    )
+    if word in _KNOWN:
+        return word
+    return word[:-1] if word[-1] == "s" and word[:-1] in _KNOWN else None
 
 
 def are_mixed(words: Iterable[str]) -> bool:
     """Whether a conversion may hide anywhere, as in "1 hour + 30 minutes" or "2 dozen + 3"."""
     units = set(filter(None, map(measure, words)))
     scaled = any(_SIZES["count"].get(unit, 1) > 1 for unit in units)
-    return scaled or any(len({s[u] for u in units if u in s}) > 1 for s in _SIZES.values())
+    return scaled or any(
+        len({sizes[unit] for unit in units if unit in sizes}) > 1 for sizes in _SIZES.values()
+    )
 
 
 def conversion_factors(words: Iterable[str]) -> set[Fraction]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
+from operator import mul
 
 from misstep.verifiers.symbolic import units
 from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
@@ -21,6 +22,10 @@ _ROUNDS = re.compile(
     r"round|approx|about|nearest|whole|at least|ceil|floor|integer|full", re.IGNORECASE
 )
 
+_NEARBY_BEFORE = 250
+_NEARBY_AFTER = 200
+_FULL_TURN = 360
+
 
 def check(analysis: Analysis) -> Iterator[Result]:
     numeric = (link for link in analysis.links if not (link.left.variables or link.right.variables))
@@ -36,11 +41,9 @@ def check(analysis: Analysis) -> Iterator[Result]:
 
 def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left, right = link.left, link.right
-    pairs = list(
-        product(
-            *([analysis.evaluator.value(node) for node in side.readings] for side in (left, right))
-        )
-    )
+    left_values = [analysis.evaluator.value(node) for node in left.readings]
+    right_values = [analysis.evaluator.value(node) for node in right.readings]
+    pairs = list(product(left_values, right_values))
     if any(isinstance(value, Matrix) for pair in pairs for value in pair):
         return _matrices(link, pairs)
     # Two bare numbers are a contradiction or a naming, unless one is written in another base.
@@ -61,9 +64,8 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         for first, second in product(left.readings, right.readings)
     }
     if link.relation not in "=≈":
-        return (
-            _inequality(link, *pairs[0]) if fits == {Fit.APART} or not _has_decimals(link) else None
-        )
+        may_be_rounding = fits != {Fit.APART} and _has_decimals(link)
+        return None if may_be_rounding else _inequality(link, *pairs[0])
     if Fit.ROUNDED in fits:
         return Ruling()
     if bare or (link.relation == "≈" and not right.literal) or _is_loose(link, pairs, analysis):
@@ -92,7 +94,9 @@ def _inequality(link: Link, left: Number, right: Number) -> Ruling | None:
         return None
     sides = ((link.left, left), (link.right, right))
     values = " and ".join(
-        f"{side.quote} is {shown(v)}" for side, v in sides if side.quote != shown(v, decimal=True)
+        f"{side.quote} is {shown(value)}"
+        for side, value in sides
+        if side.quote != shown(value, decimal=True)
     )
     claim = f"{link.left.quote} {link.relation} {link.right.quote} is false"
     return Ruling(f"{claim}: {values}" if values else claim)
@@ -100,13 +104,14 @@ def _inequality(link: Link, left: Number, right: Number) -> Ruling | None:
 
 def _matrices(link: Link, pairs: Pairs) -> Ruling | None:
     comparable = [
-        (a, b)
-        for a, b in pairs
-        if isinstance(a, Matrix) == isinstance(b, Matrix) and len(_entries(a)) == len(_entries(b))
+        (left, right)
+        for left, right in pairs
+        if isinstance(left, Matrix) == isinstance(right, Matrix)
+        and len(_entries(left)) == len(_entries(right))
     ]
     if link.relation != "=" or not comparable or _has_decimals(link):
         return None
-    if any(all(map(equal, _entries(a), _entries(b))) for a, b in comparable):
+    if any(all(map(equal, _entries(left), _entries(right))) for left, right in comparable):
         return Ruling()
     tree = link.left.readings[0]
     if tree.op == "matrix" and all(map(literal, tree.args)):
@@ -123,11 +128,14 @@ def _entries(value: Number) -> list[Number]:
 
 def _is_loose(link: Link, pairs: Pairs, analysis: Analysis) -> bool:
     """Whether the equals sign has one of its everyday meanings, and is true in that sense."""
-    nearby = link.chain.text[max(link.right.span[0] - 250, 0) : link.right.span[1] + 200]
+    start, end = link.right.span
+    nearby = link.chain.text[max(start - _NEARBY_BEFORE, 0) : end + _NEARBY_AFTER]
     factors = units.conversion_factors(link.left.units + link.right.units)
     if "cent" in nearby:
         factors |= {Fraction(100), Fraction(1, 100)}
-    moduli = analysis.context.moduli + [360] * bool(re.search("°|circ|degree", nearby))
+    moduli = analysis.context.moduli
+    if re.search("°|circ|degree", nearby):
+        moduli = [*moduli, _FULL_TURN]
     opening = link.right.readings[0]
     while opening.op in ("add", "mul") and link.right.tokens[0].kind == "num":
         opening = opening.args[0]
@@ -137,11 +145,11 @@ def _is_loose(link: Link, pairs: Pairs, analysis: Analysis) -> bool:
             quotient = division(link.left.readings[0]) and less(abs(right), abs(left))
             if quotient or _ROUNDS.search(nearby):
                 return True
-        if any(
-            equal(scaled * factor, right) for f in factors for scaled, factor in [alike(left, f)]
-        ):
+        if any(equal(mul(*alike(left, factor)), right) for factor in factors):
             return True
-        if type(left) is type(right) is Fraction and any((left - right) % m == 0 for m in moduli):
+        if type(left) is type(right) is Fraction and any(
+            (left - right) % modulus == 0 for modulus in moduli
+        ):
             return True
         if goes_on and equal(left, opening.value):
             return True  # A running total: 3 + 4 = 7 * 2 = 14.
@@ -170,11 +178,13 @@ def _holds_in_base(link: Link, base: int, evaluator: Evaluator) -> bool:
 
 def _message(link: Link, left: Number, right: Number) -> str:
     first, second = link.left.quote, link.right.quote
-    values = [shown(value, decimal=_has_decimals(link)) for value in (left, right)]
+    first_value, second_value = (
+        shown(value, decimal=_has_decimals(link)) for value in (left, right)
+    )
     if link.right.literal and link.right.readings[0].op == "percent":
         return f"{first} is {shown(left * 100, decimal=True)}%, not {second}"
-    if link.right.literal or second == values[1]:
-        return f"{first} is {values[0]}, not {second}"
+    if link.right.literal or second == second_value:
+        return f"{first} is {first_value}, not {second}"
     if link.left.literal:
-        return f"{second} is {values[1]}, not {first}"
-    return f"{first} is {values[0]}, but {second} is {values[1]}"
+        return f"{second} is {second_value}, not {first}"
+    return f"{first} is {first_value}, but {second} is {second_value}"

@@ -17,6 +17,9 @@ _REMAINDER = re.compile(
     re.IGNORECASE,
 )
 
+_MODULUS_LIMIT = 10**30
+_EXPONENT_BITS_PER_WORK = 4
+
 
 def check(analysis: Analysis) -> Iterator[Result]:
     return analysis.each(
@@ -36,13 +39,13 @@ def _congruence(link: Link, analysis: Analysis) -> Ruling | None:
     if (
         link.left.variables
         or link.right.variables
-        or not 1 < modulus < 10**30
+        or not 1 < modulus < _MODULUS_LIMIT
         or analysis.context.bases
     ):
         return None
     left, right = (
-        [_residue(node, modulus, analysis.evaluator) for node in s.readings]
-        for s in (link.left, link.right)
+        [_residue(node, modulus, analysis.evaluator) for node in side.readings]
+        for side in (link.left, link.right)
     )
     if set(left) & set(right):
         return Ruling()
@@ -59,7 +62,7 @@ def _residue(node: Node, modulus: int, evaluator: Evaluator) -> int:
     evaluator.spend(2)
     if node.op == "pow":
         exponent = integer(evaluator.number(node.args[1]))
-        evaluator.spend(exponent.bit_length() // 4)
+        evaluator.spend(exponent.bit_length() // _EXPONENT_BITS_PER_WORK)
         base = _residue(node.args[0], modulus, evaluator)
         if exponent < 0 and math.gcd(base, modulus) > 1:
             raise UncheckableError

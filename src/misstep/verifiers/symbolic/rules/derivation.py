@@ -13,6 +13,8 @@ from misstep.verifiers.symbolic.expression import walk
 from misstep.verifiers.symbolic.numbers import UncheckableError, equal, inexact, mp, shown
 
 _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
+_MOST_COMBINED = 5
+_ELIMINATION_WORK = 40
 
 
 def _is_value(equation: Equation) -> bool:
@@ -33,7 +35,8 @@ def check(analysis: Analysis) -> Iterator[Result]:
             source = None  # Otherwise it is a second root of the same equation.
         results = list(analysis.each([after], partial(_decide, source))) if source else []
         deriving = bool(results)
-        yield from (r._replace(rule="root") if _is_value(after) else r for r in results)
+        for result in results:
+            yield result._replace(rule="root") if _is_value(after) else result
 
 
 def _follows(before: Equation, strength: Tie, after: Equation, deriving: bool) -> bool:
@@ -51,7 +54,7 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
     evaluator = analysis.evaluator
     sides = [source.left, source.right, claim.left, claim.right]
     if (
-        any(side.units for side in sides[:3])
+        any(side.units for side in (source.left, source.right, claim.left))
         or analysis.context.is_modular(claim.chain.step)
         or analysis.context.bases
     ):
@@ -65,9 +68,9 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
         return Ruling() if agrees else None
     if any(
         part.op in ("degrees", "percent", "floor", "ceil")
-        for s in sides
-        for r in s.readings
-        for part in walk(r)
+        for side in sides
+        for reading in side.readings
+        for part in walk(reading)
     ):
         return None
     # The chain's own first link is what was derived; the rest is for other rules.
@@ -86,7 +89,9 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
         return None
     if _is_value(claim):
         point = claim.solutions(evaluator)[0]
-        left, right = (shown(evaluator.number(side.readings[0], point)) for side in sides[:2])
+        left, right = (
+            shown(evaluator.number(side.readings[0], point)) for side in (source.left, source.right)
+        )
         return Ruling(
             f"{described(point)} does not solve {source}: its left side is then {left}, and its "
             f"right side {right}"
@@ -104,30 +109,32 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
 
 def _is_identity(equation: Equation, analysis: Analysis) -> bool:
     return all(
-        equation.holds(seeded_point(equation.variables, n), analysis.evaluator) for n in (0, 1)
+        equation.holds(seeded_point(equation.variables, trial), analysis.evaluator)
+        for trial in (0, 1)
     )
 
 
 def _has_another_source(source: Equation, claim: Equation, analysis: Analysis) -> bool:
     """Whether it follows from an earlier equation instead, or from a sum of several."""
+    preceding, _ = analysis.around(claim.chain)
     earlier = [
-        e
-        for e in analysis.around(claim.chain)[0]
-        if e.variables <= claim.variables and e is not source
+        other for other in preceding if other.variables <= claim.variables and other is not source
     ]
     alike = [other for other in earlier if other.variables == claim.variables]
     if any(
-        not _is_identity(e, analysis) and e.agrees_with(claim, analysis.evaluator) for e in alike
+        not _is_identity(other, analysis) and other.agrees_with(claim, analysis.evaluator)
+        for other in alike
     ):
         return True
     if any(other.variables < claim.variables and not other.solved for other in earlier):
         return True
-    return len(claim.variables) > 1 and _is_combination(claim, [source, *earlier[-5:]], analysis)
+    latest = earlier[-_MOST_COMBINED:]
+    return len(claim.variables) > 1 and _is_combination(claim, [source, *latest], analysis)
 
 
 def _is_combination(claim: Equation, others: list[Equation], analysis: Analysis) -> bool:
     """By elimination on the values that each takes at the same points."""
-    analysis.evaluator.spend(40 * len(others) ** 2)
+    analysis.evaluator.spend(_ELIMINATION_WORK * len(others) ** 2)
     points = [
         {
             name: value + Fraction(trial, 7 + 2 * n)
@@ -136,15 +143,18 @@ def _is_combination(claim: Equation, others: list[Equation], analysis: Analysis)
         for trial in range(len(others) + 2)
     ]
     rows = [
-        [inexact(analysis.evaluator.number(e.differences[0], p)) for p in points]
-        for e in [*others, claim]
+        [inexact(analysis.evaluator.number(equation.differences[0], point)) for point in points]
+        for equation in [*others, claim]
     ]
     while len(rows) > 1:
         pivot = rows.pop(0)
         column = max(range(len(pivot)), key=lambda n: abs(pivot[n]))
         if not equal(pivot[column], mp.zero):
             rows = [
-                [a - row[column] / pivot[column] * b for a, b in zip(row, pivot, strict=True)]
+                [
+                    entry - row[column] / pivot[column] * above
+                    for entry, above in zip(row, pivot, strict=True)
+                ]
                 for row in rows
             ]
     return all(equal(value, mp.zero) for value in rows[0])

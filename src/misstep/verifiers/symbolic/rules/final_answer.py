@@ -15,9 +15,9 @@ _VALUE_IS = r"(?:(?:so|thus|hence|therefore)\W+)?(?:the\W+)?value of\W+{}\W+is"
 
 def check(analysis: Analysis) -> Iterator[Result]:
     boxed = [
-        n
-        for n, chain in enumerate(analysis.chains)
-        if any(t.text == "boxed" for t in chain.sides[-1].tokens)
+        index
+        for index, chain in enumerate(analysis.chains)
+        if any(token.text == "boxed" for token in chain.sides[-1].tokens)
     ]
     if not boxed or analysis.context.moduli or analysis.context.bases:
         return
@@ -37,11 +37,8 @@ def check(analysis: Analysis) -> Iterator[Result]:
     )
     # After a bare calculation, "the answer" can mean nothing else. After x = 4, only if x is asked.
     phrases = [_VALUE_IS.format(re.escape(name))] if name else []
-    phrases += (
-        [_ANSWER_IS]
-        if asked or (derived.sides[0].readings and not derived.sides[0].variables)
-        else []
-    )
+    if asked or (derived.sides[0].readings and not derived.sides[0].variables):
+        phrases.append(_ANSWER_IS)
     gap = answer.gap_after(derived) or ""
     if any(re.fullmatch(rf"\W*{phrase}\W*", gap, re.IGNORECASE) for phrase in phrases):
         yield from analysis.each([Link(derived.sides[-1], "=", answer.sides[0], answer)], _decide)
@@ -58,10 +55,8 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     if derived == boxed:
         return Ruling()
     # A number from earlier on may be the answer, and the last line only a check of it.
-    seen = (
-        len(re.findall(rf"(?<![\d.]){abs(boxed)}(?!\d)", analysis.context.text.replace(",", "")))
-        > 1
-    )
+    text = analysis.context.text.replace(",", "")
+    seen = len(re.findall(rf"(?<![\d.]){abs(boxed)}(?!\d)", text)) > 1
     converted = derived and Fraction(boxed, derived) in units.conversion_factors(
         re.findall("[a-z]+", analysis.context.problem)
     )

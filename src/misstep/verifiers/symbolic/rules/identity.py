@@ -27,6 +27,7 @@ _SOLVES = re.compile(
     re.IGNORECASE,
 )
 _ASKS_TO_REWRITE = re.compile(r"\s*(?:expand|simplify|factor)", re.IGNORECASE)
+_POWER_TOKENS = len("r^2")
 _UNSAFE = {
     "abs",
     "floor",
@@ -70,23 +71,26 @@ def _is_rewriting(link: Link, analysis: Analysis) -> bool:
     calculates = len(chain.sides) > 2 and all(
         side.variables == link.left.variables for side in chain.sides
     )
-    calculates = calculates and len(link.left.tokens) > 3  # Not r² = …, which is being solved.
+    # Not r² = …, which is being solved.
+    calculates = calculates and len(link.left.tokens) > _POWER_TOKENS
     asked = (
         bool(_ASKS_TO_REWRITE.match(analysis.context.problem))
         and "=" not in analysis.context.problem
     )
     # "Simplifying" also opens equations, but only where there has been one to simplify.
     simplifies = "simplif" in lead.lower() and not _has_open_equation(link, analysis)
-    return bool(calculates or asked or simplifies or _REWRITES.search(lead)) and not _SOLVES.search(
-        lead
-    )
+    rewrites = calculates or asked or simplifies or _REWRITES.search(lead)
+    return bool(rewrites) and not _SOLVES.search(lead)
 
 
 def _has_open_equation(link: Link, analysis: Analysis) -> bool:
     """Whether anything before the link may be an equation, if only in words."""
     chain = link.chain
     told = "=" in analysis.context.problem or chain.step > 0 or "=" in chain.text[: chain.span[0]]
-    return told or bool(analysis.around(chain)[1])
+    if told:
+        return True
+    _, later = analysis.around(chain)
+    return bool(later)
 
 
 def _shape(tree: Node) -> list[tuple[str, str]]:
@@ -101,13 +105,13 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     if (
         left.units
         or right.units
-        or _UNSAFE & {part.op for s in (left, right) for part in walk(s.readings[0])}
+        or _UNSAFE & {part.op for side in (left, right) for part in walk(side.readings[0])}
     ):
         return None
     claim = Equation(left, right, link.chain)
-    first = seeded_point(claim.variables, 0)
-    points = [first, *(seeded_point(claim.variables, trial) for trial in (1, -1))]
-    outcomes = [claim.holds(point, analysis.evaluator) for point in points[:2]]
+    points = [seeded_point(claim.variables, trial) for trial in (0, 1)]
+    small_point = seeded_point(claim.variables, -1)
+    outcomes = [claim.holds(point, analysis.evaluator) for point in points]
     if all(outcomes):
         return Ruling()
     # True for small values, it may rest on a sign or a range that the solution knows.
@@ -115,15 +119,17 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         not _is_rewriting(link, analysis)
         or claim.is_opaque
         or analysis.context.is_modular(link.chain.step)
-        or (not any(outcomes) and _holds(claim, points[2], analysis))
+        or (not any(outcomes) and _holds(claim, small_point, analysis))
     ):
         return None
     if (outcomes[0] and len(claim.variables) > 1) or _rests_on_an_equation(claim, analysis):
         return None
     point = points[outcomes.index(False)]
-    values = [shown(analysis.evaluator.number(side.readings[0], point)) for side in (left, right)]
+    left_value, right_value = (
+        shown(analysis.evaluator.number(side.readings[0], point)) for side in (left, right)
+    )
     return Ruling(
-        f"at {described(point)} the left side is {values[0]} and the right side is {values[1]}"
+        f"at {described(point)} the left side is {left_value} and the right side is {right_value}"
     )
 
 
@@ -138,7 +144,8 @@ def _rests_on_an_equation(claim: Equation, analysis: Analysis) -> bool:
     """Whether it may be true only for the values that another equation allows."""
     earlier, later = analysis.around(claim.chain)
     sides = {claim.left.readings, claim.right.readings}
-    for other in [*earlier, *later[: len(claim.chain.sides) == 2]]:
+    following = later[:1] if len(claim.chain.sides) == 2 else []
+    for other in [*earlier, *following]:
         if not other.variables <= claim.variables:
             continue
         # A value is put in for its variable; it does not turn one expression in it into another.

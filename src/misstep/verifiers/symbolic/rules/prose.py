@@ -9,6 +9,8 @@ from operator import mod
 from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
 from misstep.verifiers.symbolic.numbers import shown
 
+_LONGEST_LEAD = 40
+_PRIME_TEST_LIMIT = 10**8
 _MARKUP = re.compile(r"\\[()\[\]$]|\$|\*\*|\\(?=%)")
 _INTEGER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,3}|\d{1,12})"
 _DECIMAL = rf"{_INTEGER}(?:\.\d{{1,9}})?"
@@ -113,7 +115,9 @@ def _each(
         for pattern, decide in rules:
             for match in pattern.finditer(text):
                 start = match.start()
-                lead = "x" * (start > 40) + text[max(start - 40, 0) : start]
+                lead = text[max(start - _LONGEST_LEAD, 0) : start]
+                if start > _LONGEST_LEAD:
+                    lead = f"x{lead}"  # So that the cut does not pass for the start of the step.
                 # In "7 × 3 = 21, which is odd", a rejection that follows is the conclusion.
                 trial = "which" not in match[0]
                 if not (_OPENS.search(lead) if trial else lead.rstrip().endswith("=")):
@@ -131,46 +135,51 @@ def _value(text: str) -> Fraction:
 
 
 def _property(match: re.Match[str]) -> Ruling | None:
-    value, kind = int(_value(match[1])), match[3].lower()
+    digits, negated, kind = match.groups()
+    value, kind = int(_value(digits)), kind.lower()
     if kind in ("prime", "composite"):
-        if not 1 < value < 10**8:
+        if not 1 < value < _PRIME_TEST_LIMIT:
             return None
         factor = next((n for n in range(2, math.isqrt(value) + 1) if value % n == 0), None)
         holds = (factor is None) == (kind == "prime")
         fact = f"{value} = {factor} × {value // factor}" if factor else f"{value} is prime"
     elif kind in ("even", "odd"):
-        holds, fact = (
-            (value % 2 == 0) == (kind == "even"),
-            f"{value} is {'odd' if value % 2 else 'even'}",
-        )
+        parity = "odd" if value % 2 else "even"
+        holds, fact = parity == kind, f"{value} is {parity}"
     else:
         power = 2 if kind == "perfect square" else 3
         root = round(value ** (1 / power))
         holds, fact = root**power == value, f"{root}^{power} is {root**power}"
-    return Ruling() if holds != bool(match[2]) else Ruling(fact)
+    return Ruling() if holds != bool(negated) else Ruling(fact)
 
 
 def _divisibility(match: re.Match[str]) -> Ruling | None:
-    first, second = int(_value(match[1])), int(_value(match[4]))
-    whole, part = (second, first) if match[3].lower()[:3] in ("a f", "a d") else (first, second)
+    subject, negated, relation, other = match.groups()
+    first, second = int(_value(subject)), int(_value(other))
+    subject_divides = relation.lower().startswith(("a f", "a d"))  # A factor, or a divisor.
+    whole, part = (second, first) if subject_divides else (first, second)
     if not part:
         return None
     quotient, rest = divmod(whole, part)
     fact = f"{whole} = {part} × {quotient}" + (f" + {rest}" if rest else "")
-    return Ruling() if bool(rest) == bool(match[2]) else Ruling(fact)
+    return Ruling() if bool(rest) == bool(negated) else Ruling(fact)
 
 
 def _calculated_by(calculation: _Calculation) -> _Decide:
     def decide(match: re.Match[str]) -> Ruling | None:
-        first, second, claimed = map(_value, match.group(2, 3, 4))
+        phrase, first_text, second_text, claimed_text = match.groups()
+        first, second, claimed = map(_value, (first_text, second_text, claimed_text))
         if not second:
             return None
         exact = calculation(first, second)
-        if abs(exact - claimed) < Fraction(1, 10 ** len(match[4].partition(".")[2])):
+        places = len(claimed_text.partition(".")[2])
+        if abs(exact - claimed) < Fraction(1, 10**places):
             return Ruling()
-        words = " ".join(match[1].split())
         if calculation is mod:
-            return Ruling(f"{match[2]} divided by {match[3]} leaves {shown(exact)}, not {match[4]}")
-        return Ruling(f"{words} gives {shown(exact, decimal=True)}, not {match[4]}")
+            return Ruling(
+                f"{first_text} divided by {second_text} leaves {shown(exact)}, not {claimed_text}"
+            )
+        words = " ".join(phrase.split())
+        return Ruling(f"{words} gives {shown(exact, decimal=True)}, not {claimed_text}")
 
     return decide

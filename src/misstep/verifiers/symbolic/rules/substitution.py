@@ -49,9 +49,9 @@ def _fixed(analysis: Analysis) -> dict[str, Equation]:
                 changing.add(name)
     # A value that could not be read, such as x = ±2, is another value too.
     changing |= {
-        c.sides[0].name
-        for c in [*analysis.given, *analysis.chains]
-        if c.sides[0].name and not c.sides[-1].readings
+        chain.sides[0].name
+        for chain in [*analysis.given, *analysis.chains]
+        if chain.sides[0].name and not chain.sides[-1].readings
     }
     return {name: equation for name, equation in first.items() if name not in changing}
 
@@ -90,9 +90,9 @@ def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> 
         return None
     if any(
         part.op in ("degrees", "sin", "cos", "tan")
-        for s in (link.left, link.right)
-        for r in s.readings
-        for part in walk(r)
+        for side in (link.left, link.right)
+        for reading in side.readings
+        for part in walk(reading)
     ):
         return None
     value = shown(analysis.evaluator.number(link.left.readings[0], point))
@@ -105,9 +105,13 @@ def _definitions(analysis: Analysis) -> dict[str, tuple[Node, Node]]:
     if _CASES.search(analysis.context.problem):
         return {}
     heads = [
-        (c, c.sides[0].readings[0]) for c in analysis.given if c.relations and c.sides[0].readings
+        (chain, chain.sides[0].readings[0])
+        for chain in analysis.given
+        if chain.relations and chain.sides[0].readings
     ]
-    heads = [(c, head) for c, head in heads if head.op == "call" and variables(head.args[0])]
+    heads = [
+        (chain, head) for chain, head in heads if head.op == "call" and variables(head.args[0])
+    ]
     counts = Counter(head.name for _, head in heads)
     return {
         head.name: (head.args[0], chain.sides[1].readings[0])
@@ -149,13 +153,11 @@ def _with_functions(
     claim = Equation(expanded[0], expanded[1], link.chain)
     derivative = left.readings[0].name.endswith("'")
     # f(x) = 5 and f(x + 1) = f(x) are equations to solve.
-    if claim.variables and not (derivative and expanded[0].variables == expanded[1].variables):
+    if claim.variables and not (derivative and claim.left.variables == claim.right.variables):
         return None
     point = seeded_point(claim.variables, 0)
     if claim.holds(point, analysis.evaluator):
         return Ruling()
-    values = [shown(analysis.evaluator.number(side.readings[0], point)) for side in expanded]
+    value, other = (shown(analysis.evaluator.number(side.readings[0], point)) for side in expanded)
     where = f"at {described(point)}, " if point else ""
-    return Ruling(
-        f"by the problem's definition, {where}{left.quote} is {values[0]}, not {values[1]}"
-    )
+    return Ruling(f"by the problem's definition, {where}{left.quote} is {value}, not {other}")
