@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 
 def own(text: str, *, read: bool = False) -> Piece:
-    return Piece(text, True, read)
+    return Piece(text, is_format=True, is_read=read)
 
 
 class Tokens:
@@ -69,12 +69,15 @@ class Tokens:
             for n, token in enumerate(ids)
             if token in self._special and self._special[token] in text[slice(*spans[n])]
         ]
-        genuine = [n for n in specials if pieces[bisect_right(ends, sum(spans[n]) // 2)].is_format]
+        middles = {n: sum(spans[n]) // 2 for n in specials}
+        genuine = [n for n in specials if pieces[bisect_right(ends, middles[n])].is_format]
         starts = [start for start, _ in spans]
         if len(genuine) < len(specials):
             ids, starts = self._disarmed(text, [(ids[n], *spans[n]) for n in genuine])
         reads = [
-            bisect_left(starts, end) - 1 for p, end in zip(pieces, ends, strict=True) if p.is_read
+            bisect_left(starts, end) - 1
+            for piece, end in zip(pieces, ends, strict=True)
+            if piece.is_read
         ]
         return Encoding([*opening, *ids], [read + len(opening) for read in reads])
 

@@ -55,7 +55,8 @@ class PrefixTree:
         for index in sorted(range(len(sequences)), key=sequences.__getitem__):
             ids = np.array(sequences[index], np.int64)
             common = min(len(ids), len(previous))
-            depth = int(np.append(ids[:common] != previous[:common], True).argmax())
+            differs = ids[:common] != previous[:common]
+            depth = int(np.append(differs, True).argmax())
             if depth < len(ids):
                 path = np.concatenate([path[:depth], self.size + np.arange(len(ids) - depth)])
                 self._starts.append(self.size)
@@ -75,9 +76,8 @@ class PrefixTree:
     def batch(self, start: int, budget: int) -> Batch:
         """At most `budget` tokens, from the flat position `start` on."""
         end = min(start + budget, self.size)
-        inner = self._starts[
-            bisect_right(self._starts, start) : bisect_right(self._starts, end - 1)
-        ]
+        low, high = bisect_right(self._starts, start), bisect_right(self._starts, end - 1)
+        inner = self._starts[low:high]
         past = self._depth(start)
         path = np.arange(past)
         branches, positions = [], []
@@ -86,6 +86,7 @@ class PrefixTree:
             path = np.concatenate([path[:depth], np.arange(first, last) - start + past])
             branches.append(Branch(first - start, last - start, path))
             positions.append(np.arange(depth, len(path)))
-        reads = self._reads[slice(*np.searchsorted(self._reads, [start, end]))] - start
+        first_read, end_read = np.searchsorted(self._reads, [start, end])
+        reads = self._reads[first_read:end_read] - start
         carried = path[: self._depth(end) if end < self.size else 0]
         return Batch(self._ids[start:end], np.concatenate(positions), branches, reads, carried)

@@ -18,6 +18,8 @@ from misstep.training.exclusion import problem_key
 from misstep.training.settings import Settings
 
 Problem = list[Example]
+_Labelled = tuple[Encoding, list[float]]
+"""An input, and the target at each of its read positions."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,7 @@ class Packer:
                 advance()
         return [pieces for pieces in packed if pieces]
 
-    def _encoded(
-        self, problem: Problem, counts: Counter[str]
-    ) -> Iterator[tuple[Encoding, list[float]]]:
+    def _encoded(self, problem: Problem, counts: Counter[str]) -> Iterator[_Labelled]:
         for solution, labels in problem:
             known = {step: label for step, label in enumerate(labels) if label is not None}
             needed = Solution(solution.problem, solution.steps[: max(known) + 1])
@@ -88,9 +88,7 @@ class Packer:
                 list(known.values()),
             )
 
-    def _groups(
-        self, encoded: list[tuple[Encoding, list[float]]]
-    ) -> Iterator[list[tuple[Encoding, list[float]]]]:
+    def _groups(self, encoded: list[_Labelled]) -> Iterator[list[_Labelled]]:
         """Halved until each tree fits the budget. Sorted, the halves share little."""
         encodings = [encoding for encoding, _ in encoded]
         if len(encoded) > 1 and (
@@ -103,7 +101,7 @@ class Packer:
             yield encoded
 
 
-def _piece(encoded: list[tuple[Encoding, list[float]]]) -> Piece:
+def _piece(encoded: list[_Labelled]) -> Piece:
     tree = PrefixTree([encoding for encoding, _ in encoded])
     targets = np.array([label for _, labels in encoded for label in labels], np.float32)
     return Piece(tree.batch(0, tree.size), np.concatenate(tree.rows), targets)

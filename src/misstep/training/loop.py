@@ -21,6 +21,8 @@ from misstep.training.settings import Settings
 
 STATE = "training-state.pt"
 _WARM_UP = 0.05
+_MAX_GRADIENT_NORM = 1.0
+_CORRECT_ABOVE = 0.5
 
 
 class Loop:
@@ -40,9 +42,9 @@ class Loop:
         with progress_bar("Training", len(batches), shown=progress, done=done) as advance:
             for step in range(done, len(batches)):
                 warm_up = math.ceil(_WARM_UP * len(batches))
-                pace = min(
-                    (step + 1) / warm_up, (len(batches) - step) / (len(batches) - warm_up + 1)
-                )
+                rising = (step + 1) / warm_up
+                falling = (len(batches) - step) / (len(batches) - warm_up + 1)
+                pace = min(rising, falling)
                 self._step(batches[step], self._settings.learning_rate * pace)
                 if self._processes.is_main_process and monotonic() - saved_at >= 60 * save_minutes:
                     self._save(folder / STATE, step + 1)
@@ -74,7 +76,8 @@ class Loop:
                 weight.grad = reduce(
                     torch.zeros_like(weight) if weight.grad is None else weight.grad, "sum"
                 )
-        if not torch.nn.utils.clip_grad_norm_(self._weights.values(), 1.0).isfinite():
+        norm = torch.nn.utils.clip_grad_norm_(self._weights.values(), _MAX_GRADIENT_NORM)
+        if not norm.isfinite():
             raise InputError("Training has diverged. Start again with a lower --learning-rate.")
         self._optimiser.param_groups[0]["lr"] = learning_rate
         self._optimiser.step()
@@ -99,18 +102,13 @@ class Loop:
         own = []
         for piece in self._own([piece for problem in problems for piece in problem]):
             logits = self._model(piece)
-            own.append(
-                (
-                    logits.softmax(-1)[:, 1].cpu().numpy(),
-                    piece.targets,
-                    float(step_loss(logits, piece)),
-                )
-            )
+            _, p_correct = logits.softmax(-1).unbind(-1)
+            own.append((p_correct.cpu().numpy(), piece.targets, float(step_loss(logits, piece))))
         all_scores, all_targets, losses = zip(*gather_object(own), strict=True)
-        scores, correct = np.concatenate(all_scores), np.concatenate(all_targets) > 0.5
+        scores, correct = np.concatenate(all_scores), np.concatenate(all_targets) > _CORRECT_ABOVE
         return {
             "steps": len(scores),
             "loss": sum(losses) / len(scores),
-            "accuracy": float(np.mean((scores > 0.5) == correct)),
+            "accuracy": float(np.mean((scores > _CORRECT_ABOVE) == correct)),
             "auc": auc(scores, correct),
         }

@@ -81,9 +81,8 @@ class Trainee(nn.Module):
                 )
             else:
                 ids = torch.as_tensor(batch.ids, device=device)[None]
-                hidden = self.model(input_ids=ids, use_cache=False).last_hidden_state[
-                    0, batch.reads
-                ]
+                output = self.model(input_ids=ids, use_cache=False)
+                hidden = output.last_hidden_state[0, batch.reads]
         logits: Tensor = self.score(hidden.float())[piece.rows]
         return logits
 
@@ -93,7 +92,7 @@ class Trainee(nn.Module):
             self._merge()
         dtype = torch.bfloat16 if self._mixed else torch.float32
         save_torch_state_dict(
-            {name: w.to("cpu", dtype) for name, w in self.state_dict().items()}, folder
+            {name: weight.to("cpu", dtype) for name, weight in self.state_dict().items()}, folder
         )
         tokenizer.save_pretrained(folder)
         config = json.loads(self.model.config.to_json_string(use_diff=False))

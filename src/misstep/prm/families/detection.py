@@ -30,7 +30,9 @@ def family_of(
     if named and named.lower() not in _FAMILIES:
         raise InputError(f'There is no family "{named}". There are {names}.')
     kind = _FAMILIES[named.lower()] if named else None
-    kind = kind or (_by_weights(checkpoint) if has_weights else None) or _by_config(checkpoint)
+    if kind is None and has_weights:
+        kind = _by_weights(checkpoint)
+    kind = kind or _by_config(checkpoint)
     if kind is None:
         raise InputError(
             f"{checkpoint.name} has no reward head that misstep knows. If it is a PRM, name its "
@@ -65,4 +67,5 @@ def _by_config(checkpoint: Checkpoint) -> type[Family] | None:
         "ForTokenClassification": Trl,
     }
     by_class = next((kind for sign, kind in signs.items() if sign in architecture), None)
-    return by_class or _KNOWN_NAMES.get(checkpoint.name.rstrip("/").rpartition("/")[2].lower())
+    _, _, short_name = checkpoint.name.rstrip("/").rpartition("/")
+    return by_class or _KNOWN_NAMES.get(short_name.lower())

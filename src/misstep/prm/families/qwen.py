@@ -26,7 +26,7 @@ def _dialogue(tokens: Tokens, problem: str, reply: Sequence[Piece]) -> Encoding:
 class QwenPrm(Family):
     name = "qwen-prm"
     markers = (SEPARATOR,)
-    head = Head(("score.0", "score.2"), 2)
+    head = Head(("score.0", "score.2"), outputs=2)
 
     def __init__(self, tokenizer: Any, config: Mapping[str, Any]) -> None:
         if SEPARATOR not in tokenizer.get_vocab():
@@ -34,7 +34,9 @@ class QwenPrm(Family):
         super().__init__(tokenizer, config)
 
     def encode(self, solution: Solution) -> Encoding:
-        reply = [p for step in solution.steps for p in (Piece(step), own(SEPARATOR, read=True))]
+        reply = [
+            piece for step in solution.steps for piece in (Piece(step), own(SEPARATOR, read=True))
+        ]
         return _dialogue(self.tokens, solution.problem, reply)
 
 
@@ -42,7 +44,7 @@ class QwenRm(Family):
     """A step's score is the raw reward of the solution up to that step."""
 
     name = "qwen-rm"
-    head = Head(("score.0", "score.2"), 1)
+    head = Head(("score.0", "score.2"), outputs=1)
 
     def encode(self, solution: Solution) -> Encoding:
         ids, _ = _dialogue(self.tokens, solution.problem, [Piece("\n\n".join(solution.steps))])

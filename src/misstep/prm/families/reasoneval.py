@@ -16,11 +16,12 @@ class ReasonEval(Family):
 
     def __init__(self, tokenizer: Any, config: Mapping[str, Any]) -> None:
         super().__init__(tokenizer, config)
-        self.head = Head(("score_head",), 3, bias=bool(config.get("use_bias", config.get("bias"))))
+        bias = bool(config.get("use_bias", config.get("bias")))
+        self.head = Head(("score_head",), outputs=3, bias=bias)
         self._separator = tokenizer.pad_token or tokenizer.eos_token
         # The authors' code for the 7B model takes BOS out, counts, and puts it back. So it reads
         # each step's second-to-last token, and the published scores are those.
-        self._shift = int("score_dimension" in config)
+        self._shift = 1 if "score_dimension" in config else 0
 
     def encode(self, solution: Solution) -> Encoding:
         separator = own(self._separator, read=True)

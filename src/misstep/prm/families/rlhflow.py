@@ -14,7 +14,7 @@ class Rlhflow(Family):
     def __init__(self, tokenizer: Any, config: Mapping[str, Any]) -> None:
         super().__init__(tokenizer, config)
         rows = self.tokens.text("-")[-1], self.tokens.text("+")[-1]
-        self.head = Head(("lm_head",), 2, bias=False, rows=rows)
+        self.head = Head(("lm_head",), outputs=2, bias=False, rows=rows)
 
     def encode(self, solution: Solution) -> Encoding:
         texts = [step.strip() for step in solution.steps]

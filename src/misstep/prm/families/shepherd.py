@@ -20,7 +20,8 @@ class Shepherd(Family):
         signs = self.tokens.text("+ -")
         if len(signs) != 2:
             raise InputError(f'The tokenizer does not make "+ -" two tokens, as {self.name} needs.')
-        self.head = Head(("lm_head",), 2, bias=False, rows=(signs[1], signs[0]))
+        plus, minus = signs
+        self.head = Head(("lm_head",), outputs=2, bias=False, rows=(minus, plus))
         self._tag = self.tokens.text(f"a{_TAG}")[-1]
 
     def encode(self, solution: Solution) -> Encoding:

@@ -8,7 +8,7 @@ from misstep.verdict import Verdict
 
 class Skywork(Family):
     name = "skywork"
-    head = Head(("v_head.summary",), 1)
+    head = Head(("v_head.summary",), outputs=1)
 
     def encode(self, solution: Solution) -> Encoding:
         tokens = self.tokens

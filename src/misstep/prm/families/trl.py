@@ -14,7 +14,7 @@ class Trl(Family):
 
     def __init__(self, tokenizer: Any, config: Mapping[str, Any], separator: str = "\n") -> None:
         super().__init__(tokenizer, config)
-        self.head = Head(("score",), 2, bias=config.get("token_classification_bias", True))
+        self.head = Head(("score",), outputs=2, bias=config.get("token_classification_bias", True))
         self._separator = self.tokens.joined([own(separator)]).ids
         if not self._separator:
             raise InputError("--step-separator must not be empty.")

@@ -38,9 +38,11 @@ class TreeAttention:
                 blocks.append(_Block(rows, int(depths[-1]) + 1, _mask(depths, like)))
             path = branch.path
             unbroken = path[-1] - path[0] + 1 == len(path)
-            where = (
-                slice(path[0], path[-1] + 1) if unbroken else torch.as_tensor(path).to(like.device)
-            )
+            where: Tensor | slice
+            if unbroken:
+                where = slice(path[0], path[-1] + 1)
+            else:
+                where = torch.as_tensor(path).to(like.device)
             if blocks:
                 self._plan.append((where, blocks))
 
@@ -80,7 +82,8 @@ def _heads_first(states: Tensor) -> Tensor:
 
 def _mask(depths: Integers, like: Tensor) -> Tensor:
     keys = int(depths[-1]) + 1
-    if _has_fused_causal(like) and depths[-1] - depths[0] + 1 == len(depths):
+    consecutive = depths[-1] - depths[0] + 1 == len(depths)
+    if consecutive and _has_fused_causal(like):
         # Never built in memory: it selects the flash or the memory-efficient kernel.
         return causal_lower_right(len(depths), keys)
     hidden = torch.as_tensor(np.arange(keys) > depths[:, None], device=like.device)

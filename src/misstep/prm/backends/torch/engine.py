@@ -15,6 +15,7 @@ from misstep.prm.tree import PrefixTree
 _CPU_BUDGET = 1_024
 _GPU_BUDGET = 16_384
 _SMALLEST_BUDGET = 16
+_LARGE_BLOCK_BYTES = 31 * 2**20
 
 
 class Engine:
@@ -22,12 +23,11 @@ class Engine:
         self._backbone = backbone
         self._head = head
         self._exact_length = exact_length(backbone)
-        self._budget = batch_tokens or (
-            _CPU_BUDGET if backbone.device.type == "cpu" else _GPU_BUDGET
-        )
+        default_budget = _CPU_BUDGET if backbone.device.type == "cpu" else _GPU_BUDGET
+        self._budget = batch_tokens or default_budget
         # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it
         # returns each layer's temporaries to the system, and faults them in again.
-        torch.empty(31 << 20, dtype=torch.uint8)
+        torch.empty(_LARGE_BLOCK_BYTES, dtype=torch.uint8)
 
     @torch.inference_mode()
     def outputs(self, encodings: Sequence[Encoding]) -> list[Outputs]:
@@ -74,9 +74,10 @@ class Engine:
 
 
 def _expect_out_of_memory(error: RuntimeError, *, can_shrink: bool) -> None:
-    if not isinstance(error, torch.OutOfMemoryError) and not any(
+    out_of_memory = isinstance(error, torch.OutOfMemoryError) or any(
         words in str(error) for words in ("out of memory", "can't allocate memory")
-    ):
+    )
+    if not out_of_memory:
         raise error
     if not can_shrink:
         raise InputError(

@@ -21,12 +21,13 @@ _LENGTH_FREE_ROPE = ("default", "linear", "llama3", "yarn")
 def exact_length(backbone: Any) -> float:
     """The longest sequence for which `tree_forward` equals the backbone's own forward pass."""
     config = backbone.config
-    offloaded = {"cpu", "disk"} & set((getattr(backbone, "hf_device_map", None) or {}).values())
+    device_map = getattr(backbone, "hf_device_map", None) or {}
+    offloaded = {"cpu", "disk"} & set(device_map.values())
     if (
         config.model_type not in _BACKBONES
         or backbone.rotary_emb.rope_type not in _LENGTH_FREE_ROPE
         or getattr(config, "quantization_config", None)
-        or (offloaded and len(backbone.hf_device_map) > 1)
+        or (offloaded and len(device_map) > 1)
     ):
         return 0
     return getattr(config, "sliding_window", None) or torch.inf
@@ -54,9 +55,8 @@ def tree_forward(
         run = partial(checkpoint, step, use_reentrant=False) if recompute else step
         hidden, key, value = run(hidden, past[index] if past else None)
         carried.append((key, value))
-    return backbone.norm(hidden.to(backbone.norm.weight.device)), carried if len(
-        batch.carried
-    ) else []
+    hidden = backbone.norm(hidden.to(backbone.norm.weight.device))
+    return hidden, carried if len(batch.carried) else []
 
 
 class _Plan:
@@ -88,7 +88,8 @@ def _layer(
         query, key = attention.q_norm(query), attention.k_norm(key)
     query, key = plan.rotated(query, plan.queries), plan.rotated(key)
     if past:
-        key, value = torch.cat([past[0], key]), torch.cat([past[1], value])
+        past_key, past_value = past
+        key, value = torch.cat([past_key, key]), torch.cat([past_value, value])
     hidden = hidden[plan.queries] + attention.o_proj(
         plan.attend(query, key, value, attention.scaling)
     )
