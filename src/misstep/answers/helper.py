@@ -11,6 +11,11 @@ import sympy
 from math_verify import LatexExtractionConfig, parse, verify
 
 _ORPHAN_SECONDS = 30
+_MAX_EXPONENT = 1e6
+_DIGITS = 50
+# Relative to the larger value.
+_DECIMAL_TOLERANCE = 1e-4
+_EXACT_TOLERANCE = 1e-30
 
 
 @lru_cache(maxsize=100_000)
@@ -26,7 +31,7 @@ def _is_tractable(answer: str) -> bool:
     parsed = _parsed(answer)
     if isinstance(parsed, sympy.Basic):
         for power in parsed.atoms(sympy.Pow):
-            if power.exp.is_number and abs(power.exp.evalf()) > 1e6:
+            if power.exp.is_number and abs(power.exp.evalf()) > _MAX_EXPONENT:
                 return False
     return parsed is not None
 
@@ -48,8 +53,9 @@ def _differ(first: Any, second: Any) -> bool:
         return False
     if first.has(sympy.UnevaluatedExpr) or second.has(sympy.UnevaluatedExpr):
         return False  # A percentage, which equals its number or a hundredth of it.
-    tolerance = 1e-4 if first.has(sympy.Float) or second.has(sympy.Float) else 1e-30
-    left, right = first.evalf(50, chop=False), second.evalf(50, chop=False)
+    has_decimals = first.has(sympy.Float) or second.has(sympy.Float)
+    tolerance = _DECIMAL_TOLERANCE if has_decimals else _EXACT_TOLERANCE
+    left, right = first.evalf(_DIGITS, chop=False), second.evalf(_DIGITS, chop=False)
     finite = left.is_finite and right.is_finite
     return bool(finite and abs(left - right) > tolerance * max(abs(left), abs(right)))
 

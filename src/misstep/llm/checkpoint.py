@@ -18,6 +18,10 @@ CHECKPOINT_FORMAT = 1
 
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 _SMALL_FILES = ["*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt"]
+_LONGEST_CAUSE = 300
+_LABEL_DIGITS = 8
+_HASHED_BLOCKS = 256
+_BLOCK_BYTES = 64 * 1024
 
 
 class Checkpoint:
@@ -44,9 +48,8 @@ class Checkpoint:
 
         try:
             return Path(snapshot_download(self.name, allow_patterns=patterns, revision=revision))
-        except (
-            Exception
-        ) as error:  # The hub's client raises its own, its transport's and OS errors.
+        # The hub's client raises its own, its transport's and OS errors.
+        except Exception as error:
             raise InputError(
                 f"{self.name} is no folder, and could not be downloaded from the Hugging Face hub "
                 f"({type(error).__name__}). Check the name, your access and the connection."
@@ -66,7 +69,7 @@ class Checkpoint:
         except MisstepError:
             raise
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0][:300]
+            cause = str(error).strip().partition("\n")[0][:_LONGEST_CAUSE]
             raise InputError(f"{self.name}: could not read {what} ({cause}).") from error
         finally:
             hub.set_verbosity(verbosity)
@@ -86,7 +89,9 @@ class Checkpoint:
             )
         # An attention implementation can name a kernel on the hub, which is code too.
         kept = {
-            k: v for k, v in self.config.items() if k != "auto_map" and "_implementation" not in k
+            key: value
+            for key, value in self.config.items()
+            if key != "auto_map" and "_implementation" not in key
         }
         with self.reading("config.json"):
             return CONFIG_MAPPING[kind].from_dict(kept)
@@ -148,7 +153,7 @@ class Checkpoint:
     def label(self) -> str:
         """The name with a hub commit, or with a hash that changes when the files do."""
         if not self._is_local:
-            return f"{self.name}@{self.folder.name[:8]}"
+            return f"{self.name}@{self.folder.name[:_LABEL_DIGITS]}"
         state = hashlib.sha256()
         settings = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
         for name in (*settings, *sorted(set(self.weight_files.values()))):
@@ -156,7 +161,8 @@ class Checkpoint:
                 # Hashing 145 GB would take minutes, and training changes every part of a file.
                 with path.open("rb") as file:
                     size = path.stat().st_size
-                    for offset in [*range(0, size, max(size // 256, 1 << 16)), size - (1 << 16)]:
+                    stride = max(size // _HASHED_BLOCKS, _BLOCK_BYTES)
+                    for offset in [*range(0, size, stride), size - _BLOCK_BYTES]:
                         file.seek(max(offset, 0))
-                        state.update(file.read(1 << 16))
-        return f"{self.folder.resolve().name}#{state.hexdigest()[:8]}"
+                        state.update(file.read(_BLOCK_BYTES))
+        return f"{self.folder.resolve().name}#{state.hexdigest()[:_LABEL_DIGITS]}"

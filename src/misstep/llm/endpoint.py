@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from functools import partial
+from http import HTTPStatus
 from time import sleep, time
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,8 +17,15 @@ from misstep.errors import InputError, ServerError
 
 _ATTEMPTS = 8
 _FIRST_WAIT = 0.25
+_LONGEST_BACKOFF = 8
+_JITTER = (0.75, 1)
 _LONGEST_WAIT = 300.0
 _FAILURES_IN_A_ROW = 10
+_LONGEST_DETAIL = 400
+_SHORTEST_SECRET = 8
+_BAD_KEY = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_BAD_ADDRESS = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
 _TOO_LONG = re.compile(r"context|too (?:long|large)|maximum \w+ length|input_tokens", re.IGNORECASE)
 _NO_MODEL = re.compile(
     r"model_not_found|(?:unknown|invalid|no such) model|is pinned to"
@@ -92,7 +100,8 @@ class Endpoint:
                 return self._parsed(text, path)
             if attempt + 1 == _ATTEMPTS or (wait or 0) > _LONGEST_WAIT:
                 break
-            sleep(wait or min(_FIRST_WAIT * 2**attempt, 8) * random.uniform(0.75, 1))
+            backoff = min(_FIRST_WAIT * 2**attempt, _LONGEST_BACKOFF)
+            sleep(wait or backoff * random.uniform(*_JITTER))
         raise self.failed(problem)
 
     def _parsed(self, text: str, path: str) -> Any:
@@ -104,21 +113,23 @@ class Endpoint:
     def _temporary_problem(self, error: openai.APIStatusError, path: str) -> str:
         """What went wrong, if trying again may help. Anything else is raised."""
         status, body = error.status_code, error.body
-        detail = (
-            (body.get("message") or body.get("detail") or body) if isinstance(body, dict) else body
-        )
-        problem = f"the server answered {status}: {self._redacted(str(detail))[:400].rstrip('.')}"
-        if status in (401, 403):
+        detail = body
+        if isinstance(body, dict):
+            detail = body.get("message") or body.get("detail") or body
+        quoted = self._redacted(str(detail))[:_LONGEST_DETAIL].rstrip(".")
+        problem = f"the server answered {status}: {quoted}"
+        if status in _BAD_KEY:
             raise ServerError(
                 f"{self.url}: {problem}. Set {self._key_name} to a valid key."
             ) from None
-        if status in (404, 405, 501) or _NO_MODEL.search(f"{error.code} {detail}"):
+        if status in _BAD_ADDRESS or _NO_MODEL.search(f"{error.code} {detail}"):
             advice = "Check the URL and the model's name."
             raise ServerError(f"{self.url}{path}: {problem}. {advice}") from None
-        if status == 402 or error.code == "insufficient_quota":
+        if status == HTTPStatus.PAYMENT_REQUIRED or error.code == "insufficient_quota":
             raise ServerError(f"{self.url}: {problem}.") from None
         # Older llama.cpp servers refuse n with a 500.
-        if status in (408, 409, 429) or (status >= 500 and "one completion choice" not in problem):
+        refuses_n = "one completion choice" in problem
+        if status in _BUSY or (status >= HTTPStatus.INTERNAL_SERVER_ERROR and not refuses_n):
             return problem
         raise RequestError(problem, transient=False, parameter=error.param) from None
 
@@ -142,7 +153,7 @@ class Endpoint:
 
     def _redacted(self, text: str) -> str:
         # Local servers take stand-in keys such as "x", which are no secret and occur in any text.
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

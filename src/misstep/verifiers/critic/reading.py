@@ -22,6 +22,8 @@ _STATED = re.compile(
     r"(?:^|(?:answer|index)(?: is)?)[\s:*$=]*([-−]?\d{1,6})[\s.*$]*$", re.IGNORECASE
 )
 
+_CONCLUSION_LENGTH = 200
+
 
 def _official(text: str) -> str | None:
     """ProcessBench's rule: the last box, up to its first closing brace."""
@@ -33,7 +35,8 @@ def _lenient(text: str) -> str | None:
     if has_box(text):
         content = _DECORATION.sub("", last_box(text) or "")
     else:
-        content = stated[1] if (stated := _STATED.search(text.strip()[-200:])) else ""
+        stated = _STATED.search(text.strip()[-_CONCLUSION_LENGTH:])
+        content = stated[1] if stated else ""
     match = re.fullmatch(r"([-+]?\d{1,6})(?:\.0*)?", re.sub("[−–]", "-", content))
     return str(int(match[1])) if match else None
 
@@ -62,11 +65,15 @@ def first_error_verdict(
     count = len(solution.steps)
     answers = [None if reply.cut_off else READINGS[reading](reply.text) for reply in replies]
     unreadable = [
-        r for r, answer in zip(replies, answers, strict=True) if _index(answer, count) is None
+        reply
+        for reply, answer in zip(replies, answers, strict=True)
+        if _index(answer, count) is None
     ]
     extras = _extras(replies, {**usage, "unreadable": len(unreadable)})
     if reading == "official":
-        recoverable = [r for r in unreadable if _index(_lenient(r.text), count) is not None]
+        recoverable = [
+            reply for reply in unreadable if _index(_lenient(reply.text), count) is not None
+        ]
         extras["usage"]["recoverable"] = sum(not reply.cut_off for reply in recoverable)
         # There, any box is a vote, and one that is no index can win.
         votes = Counter(answer for answer in answers if answer is not None)
@@ -92,7 +99,10 @@ def per_step_verdict(
 ) -> Verdict:
     """The mean of the readable replies, moved from -1…1 to 0…1 so that 0.5 divides them."""
     count = len(solution.steps)
-    lists = [(_scores(r, "validity", count), _scores(r, "redundancy", count)) for r in replies]
+    lists = [
+        (_scores(reply, "validity", count), _scores(reply, "redundancy", count))
+        for reply in replies
+    ]
     readable = [(validity, redundancy) for validity, redundancy in lists if validity and redundancy]
     extras = _extras(replies, {**usage, "unreadable": len(replies) - len(readable)})
     if not readable:
