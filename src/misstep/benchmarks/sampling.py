@@ -23,7 +23,8 @@ def sample(
         for order, members in enumerate(strata.values())
         for rank, (_, position) in enumerate(sorted(members))
     ]
-    return [items[position] for position in sorted(entry[2] for entry in sorted(ranked)[:limit])]
+    chosen = [position for _, _, position in sorted(ranked)[:limit]]
+    return [items[position] for position in sorted(chosen)]
 
 
 def grouped(items: Sequence[Item], key: Callable[[Item], Hashable]) -> list[Item]:

@@ -13,6 +13,8 @@ from misstep.verdict import Finding, Verdict, step_passes
 
 _GUTTER = Text("  │ ", "blue")
 _CONTEXT = 240
+_SHOWN_WITHOUT_SPAN = 4 * _CONTEXT
+_NARROWEST = 20
 _FINDINGS_SHOWN = 3
 
 
@@ -28,7 +30,8 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
         yield Text.assemble(name, ": ", ("no error found", "green"), f" ({coverage})")
     else:
         yield Text.assemble(name, ": ", (f"error in step {first + 1} of {count}", "bold red"))
-        yield from _evidence(solution.steps[first], verdict, first, max(width - 4, 20))
+        text_width = max(width - len(_GUTTER), _NARROWEST)
+        yield from _evidence(solution.steps[first], verdict, first, text_width)
     for note in verdict.notes or []:
         yield Text(f"  note: in step {note.step + 1}, {safe(note.message)}", "dim")
     if first != -1:
@@ -40,16 +43,16 @@ def _evidence(step: str, verdict: Verdict, index: int, width: int) -> Iterator[T
     for finding in findings[:_FINDINGS_SHOWN] or [Finding(index, _by_score(verdict, index))]:
         yield from _excerpt(safe(step), finding.span, width)
         for number, line in enumerate(safe(finding.message).strip().splitlines()):
-            yield Text.assemble(
-                ("    " if number else "  = ", "blue"), (line, "bold" * (not number))
-            )
+            margin, style = ("  = ", "bold") if number == 0 else ("    ", "")
+            yield Text.assemble((margin, "blue"), (line, style))
     if len(findings) > _FINDINGS_SHOWN:
         yield Text(f"  and {len(findings) - _FINDINGS_SHOWN} more in this step; see --json", "dim")
     later = [
         str(n + 1) for n, passes in enumerate(step_passes(verdict)) if n > index and not passes
     ]
     if later:
-        yield Text(f"  also flagged: step{'s' * (len(later) > 1)} {', '.join(later)}", "dim")
+        noun = "steps" if len(later) > 1 else "step"
+        yield Text(f"  also flagged: {noun} {', '.join(later)}", "dim")
 
 
 def _by_score(verdict: Verdict, index: int) -> str:
@@ -60,12 +63,15 @@ def _by_score(verdict: Verdict, index: int) -> str:
 def _excerpt(step: str, span: tuple[int, int] | None, width: int) -> Iterator[Text]:
     """The step's lines, with carets under the span. Far from the span, "…" stands for the rest."""
     start, end = span or (0, 0)
-    low, high = max(start - _CONTEXT, 0), end + (_CONTEXT if span else 4 * _CONTEXT)
-    shown = "…" * (low > 0) + step[low:high] + "…" * (high < len(step))
-    position = low - (low > 0)
+    low, high = max(start - _CONTEXT, 0), end + (_CONTEXT if span else _SHOWN_WITHOUT_SPAN)
+    opening = "…" if low > 0 else ""
+    closing = "…" if high < len(step) else ""
+    shown = opening + step[low:high] + closing
+    position = low - len(opening)
     for line in shown.split("\n"):
         for piece in wrap(line, width, drop_whitespace=False, break_on_hyphens=False):
-            left, right = max(start - position, 0), min(max(end - position, 0), len(piece.rstrip()))
+            left = max(start - position, 0)
+            right = min(max(end - position, 0), len(piece.rstrip()))
             text = Text(piece.rstrip())
             text.stylize("bold red", left, max(left, right))
             yield Text.assemble(_GUTTER, text)

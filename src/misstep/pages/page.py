@@ -37,19 +37,21 @@ def pieces(text: str, spans: Sequence[tuple[int, int]] = ()) -> list[str | list[
     for box in re.finditer(r"\\boxed\{(?:[^{}]|\{[^{}]*\})*+\}", text):
         start, end = box.span()
         if not any(region.start < end and start < region.end for region in formulas.values()):
-            formulas[start] = Region(start, start, end, end, False)
+            formulas[start] = Region(start, start, end, end, code=False)
     outside = [
-        n for span in spans for n in span if not any(r.start < n < r.end for r in formulas.values())
+        edge
+        for span in spans
+        for edge in span
+        if not any(region.start < edge < region.end for region in formulas.values())
     ]
     cuts = sorted(
         {0, len(text), *formulas, *(region.end for region in formulas.values()), *outside}
     )
     parts: list[str | list[str]] = []
     for start, end in pairwise(cuts):
-        kind, content = (
-            "!" * any(low < end and start < high for low, high in spans),
-            text[start:end],
-        )
+        marked = any(low < end and start < high for low, high in spans)
+        kind = "!" if marked else ""
+        content = text[start:end]
         if region := formulas.get(start):
             kind += "d" if content.startswith(("$$", "\\[", "\\begin")) else "m"
             content = text[region.left : region.right]
@@ -64,9 +66,13 @@ def write_page(
     from jinja2 import Environment
 
     assets = files("misstep.pages") / "assets"
-    libraries = [distribution(package).locate_file(name) for package, name in _LIBRARIES.values()]
+    libraries = {
+        library: distribution(package).locate_file(name)
+        for library, (package, name) in _LIBRARIES.items()
+    }
+    needed = ("katex", "plotly") if mode == "report" else ("katex",)
     scripts: list[Any] = [
-        *libraries[: 2 if mode == "report" else 1],
+        *(libraries[library] for library in needed),
         assets / "viewer.js",
         assets / f"{mode}.js",
     ]
@@ -91,6 +97,5 @@ def write_page(
 
 def _as_data(value: Any) -> str:
     """JSON in which no text can close its script element."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).replace(
-        "<", "\\u003c"
-    )
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    return text.replace("<", "\\u003c")

@@ -32,12 +32,11 @@ def _is_figure(cell: str) -> bool:
 
 
 def _markdown(table: Table) -> str:
+    def escaped(cell: str) -> str:
+        return re.sub(r"([\\|*_<>\[\]`$&])", r"\\\1", " ".join(cell.split()))
+
     def line(cells: list[str]) -> str:
-        return (
-            "| "
-            + " | ".join(re.sub(r"([\\|*_<>\[\]`$&])", r"\\\1", " ".join(c.split())) for c in cells)
-            + " |"
-        )
+        return f"| {' | '.join(map(escaped, cells))} |"
 
     rule = "|---" + "|--:" * (len(table.header) - 1) + "|"
     return "\n".join([f"**{table.title}**", "", line(table.header), rule, *map(line, table.rows)])
@@ -52,14 +51,14 @@ def _latex(table: Table) -> str:
         ">": "textgreater",
         "|": "textbar",
     }
-    escapes = {ord(c): f"\\{c}" for c in "&%$#_{}"} | {
-        ord(c): f"\\{name}{{}}" for c, name in names.items()
-    }
+    escapes = {ord(sign): f"\\{sign}" for sign in "&%$#_{}"}
+    escapes |= {ord(sign): f"\\{name}{{}}" for sign, name in names.items()}
 
     def line(cells: list[str]) -> str:
         # After a line break, a bracket or a star would be read as that command's option.
         text = " & ".join(" ".join(cell.split()).translate(escapes) for cell in cells)
-        return "{}" * text.startswith(("[", "*")) + text + r" \\"
+        guard = "{}" if text.startswith(("[", "*")) else ""
+        return guard + text + r" \\"
 
     opening = rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"
     rows = [line(table.header), r"\hline", *map(line, table.rows)]
@@ -69,9 +68,8 @@ def _latex(table: Table) -> str:
 def _csv(table: Table) -> str:
     def as_text(cell: str) -> str:
         """A spreadsheet would run a name such as =1+1 as a formula."""
-        return (
-            f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not _is_figure(cell) else cell
-        )
+        is_formula = cell.startswith(("=", "+", "-", "@")) and not _is_figure(cell)
+        return f"'{cell}" if is_formula else cell
 
     text = io.StringIO()
     rows = [[as_text(cell.strip()) for cell in row] for row in [table.header, *table.rows]]

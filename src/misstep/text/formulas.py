@@ -33,10 +33,11 @@ def regions(text: str) -> Iterator[Region]:
         if opener == "$":
             inline = _INLINE.match(text, position)
             if inline and not _is_money(text[max(match.start() - 1, 0) : match.start()], inline[1]):
-                yield Region(match.start(), position, inline.end(1), inline.end(), False)
+                yield Region(match.start(), position, inline.end(1), inline.end(), code=False)
                 position = inline.end()
             continue
-        closer = rf"\end{{{match[1]}}}" if match[1] else _CLOSERS.get(opener)
+        environment = match[1]
+        closer = rf"\end{{{environment}}}" if environment else _CLOSERS.get(opener)
         if closer is None or closer in unclosed:
             continue
         right = text.find(closer, position)
@@ -44,10 +45,10 @@ def regions(text: str) -> Iterator[Region]:
             unclosed.add(closer)
             continue
         end = right + len(closer)
-        if match[1]:
-            yield Region(match.start(), match.start(), end, end, False)
+        if environment:
+            yield Region(match.start(), match.start(), end, end, code=False)
         else:
-            yield Region(match.start(), position, right, end, opener in ("```", "~~~"))
+            yield Region(match.start(), position, right, end, code=opener in ("```", "~~~"))
         position = end
 
 
