@@ -8,7 +8,7 @@ import random
 
 from misstep import Solution, Verdict
 from misstep.benchmarks.compare import paired
-from misstep.benchmarks.processbench import tally
+from misstep.benchmarks.suite.processbench import ProcessBench
 from misstep.runs.format import Item
 
 
@@ -26,7 +26,8 @@ def trial(draw):
                 )
                 found = label if draw.random() < chance else -1 - label
                 results.append((item, Verdict.from_first_error(item.solution, found)))
-    return paired(*map(tally, runs), ("f1",))["f1",]["distinguishable"]
+    benchmark = ProcessBench()
+    return paired(benchmark, *map(benchmark.tally, runs))["f1",]["distinguishable"]
 
 
 def main():

@@ -17,8 +17,7 @@ from safetensors.torch import save_file
 from transformers import AutoModel, AutoTokenizer, Qwen2Config, Qwen2Model
 
 import misstep
-from misstep.benchmarks.labelled import SUBSETS, read_processbench
-from misstep.benchmarks.prmbench_data import read_prmbench
+from misstep.benchmarks import registry
 from misstep.prm.tree import PrefixTree
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -47,7 +46,7 @@ def make_prm(folder):
 
 
 def sample(data, benchmark, problems):
-    items = read_prmbench(data) if benchmark == "prmbench" else read_processbench(data, SUBSETS)
+    items = registry.resolve(benchmark).items(data)
     groups = {}
     for item in items:
         groups.setdefault(item.labels.get("idx", item.solution.problem), []).append(item.solution)

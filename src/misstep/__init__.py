@@ -14,6 +14,7 @@ from misstep.version import __version__
 if TYPE_CHECKING:
     from misstep.answers.comparison import same_answer
     from misstep.answers.extraction import final_answer
+    from misstep.benchmarks.base import Benchmark
     from misstep.benchmarks.compare import compare
     from misstep.benchmarks.evaluate import evaluate
     from misstep.benchmarks.evaluation import Evaluation
@@ -28,17 +29,21 @@ if TYPE_CHECKING:
     from misstep.pages.labelling import label_page
     from misstep.pages.report import report
     from misstep.rewards.reward import Reward, StepRewards
+    from misstep.runs.format import Item
     from misstep.selection.select import Choice, select
     from misstep.server.serving import serve
     from misstep.training.train import train
-    from misstep.verifiers.base import Verifier
+    from misstep.verifiers.base import BaseVerifier, Verifier
     from misstep.verifiers.loading import load
 
 __all__ = [
+    "BaseVerifier",
+    "Benchmark",
     "Choice",
     "Evaluation",
     "Finding",
     "InputError",
+    "Item",
     "MissingExtraError",
     "MisstepError",
     "Reward",
@@ -72,8 +77,11 @@ __all__ = [
 
 # Imported on first use, so that `misstep --help` loads nothing heavy.
 _HOMES = {
+    "BaseVerifier": "verifiers.base",
+    "Benchmark": "benchmarks.base",
     "Choice": "selection.select",
     "Evaluation": "benchmarks.evaluation",
+    "Item": "runs.format",
     "Reward": "rewards.reward",
     "StepRewards": "rewards.reward",
     "Verifier": "verifiers.base",

@@ -116,7 +116,7 @@ class Verdict:
         """The same scores decided anew: a step passes above `threshold`. None changes nothing."""
         if threshold is None or not self.judged:
             return self
-        passed = _above(self.scores, threshold)
+        passed = _above(step_scores(self), threshold)
         usual = passed == _above(self.scores, DEFAULT_THRESHOLD)
         return replace(self, first_error=_first_failure(passed), passed=None if usual else passed)
 
@@ -137,8 +137,18 @@ class Verdict:
         return cls(**known)
 
 
+def step_scores(verdict: Verdict) -> list[float | None]:
+    """The scores, with 0 for a step that is flagged without one."""
+    flagged = {step for step, passes in enumerate(verdict.passed or []) if not passes}
+    flagged.add(-1 if verdict.first_error is None else verdict.first_error)
+    return [
+        0.0 if score is None and step in flagged else score
+        for step, score in enumerate(verdict.scores)
+    ]
+
+
 def step_passes(verdict: Verdict) -> list[bool]:
-    return verdict.passed or _above(verdict.scores, DEFAULT_THRESHOLD)
+    return verdict.passed or _above(step_scores(verdict), DEFAULT_THRESHOLD)
 
 
 def step_redundancies(verdict: Verdict) -> list[bool] | None:

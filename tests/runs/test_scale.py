@@ -11,7 +11,7 @@ import pytest
 from support import COMMAND, EXAMPLES, cli, parse_lines, read_lines, write_lines
 
 import misstep
-from misstep.verifiers.base import windows
+from misstep.verifiers.jobs import windows
 
 
 def sums(path, count, steps=4):

@@ -3,25 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from misstep.benchmarks import labelled
+from misstep.benchmarks import registry
+from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Evaluation
-from misstep.benchmarks.loading import Request
+from misstep.benchmarks.official_output import write_official
+from misstep.benchmarks.request import Request
 from misstep.benchmarks.scoring import score
 from misstep.benchmarks.thresholds import best_threshold
 from misstep.checking.judging import describe, judge, with_threshold
 from misstep.errors import InputError
-from misstep.inputs.solutions import Fields
+from misstep.inputs.fields import Fields
 from misstep.runs.folder import claimed
-from misstep.runs.format import FIGURES
-from misstep.selection.pool_scores import pool_verifier
+from misstep.runs.format import FIGURES, Item, Manifest
+from misstep.selection.pool_scores import Fallback, pool_verifier
 from misstep.support import jsonl
+from misstep.support.options import takes
 from misstep.verifiers.loading import VerifierLike
+from misstep.verifiers.setting import within
 
 
+@takes(Fields)
 def evaluate(
-    benchmark: str | Path,
-    verifier: VerifierLike | None = None,
+    benchmark: registry.BenchmarkLike,
+    verifier: VerifierLike | Fallback | None = None,
     *,
     data: str | Path | Sequence[str | Path] | None = None,
     subset: str | Sequence[str] | None = None,
@@ -32,46 +38,67 @@ def evaluate(
     out: str | Path | None = None,
     official_out: str | Path | None = None,
     progress: bool = False,
-    problem_field: str | None = None,
-    solution_field: str | None = None,
-    id_field: str | None = None,
+    **fields: Any,
 ) -> Evaluation:
-    """A verifier's figures on "processbench", "prmbench", "bon" or a labelled file.
+    """A verifier's figures, under the keys of `misstep eval --json`.
 
-    The arguments are those of `misstep eval`. For "bon", `data` is one pool or several, and without
-    a `verifier` their own scores are used. Otherwise the default is the built-in checker.
+    Args:
+        benchmark: "processbench", "prmbench", "bon", a labelled file, or your own `Benchmark`: as
+            an object, by its name, or as "py:FILE.py:NAME".
+        verifier: By default the scores that come with a pool, or else the built-in checker.
+        data: A local copy of the benchmark. For "bon", one pool or several.
+        subset: Only these subsets or categories.
+        limit: Only a seeded sample of this many items.
+        seed: For that sample.
+        threshold: A step passes above this score. By default the verifier decides.
+        tune_threshold: Use the threshold with the best F1 on the subset gsm8k.
+        out: A run folder, which a second call resumes.
+        official_out: A folder for the files that ProcessBench's own script writes.
+        progress: Show a progress bar on a terminal.
+        fields: For your own files, the field names of `read_solutions`.
     """
-    paths = [data] if isinstance(data, str | Path) else list(data or [])
-    subsets = [subset] if isinstance(subset, str) else list(subset or [])
-    request = Request(
-        [Path(path).expanduser() for path in paths],
-        [part.strip() for entry in subsets for part in entry.split(",")],
-        limit,
-        seed,
-        Fields(problem_field, solution_field, id_field),
-    )
-    task, items, partial, pool = request.load(benchmark)
-    if task in ("prmbench", "bon") and (official_out or tune_threshold):
-        raise InputError(f"--official-out and --tune-threshold are for ProcessBench, not {task}.")
-    resolved = pool_verifier(pool, verifier)._for_benchmark(task, request.folder)
-    manifest = describe(task, items, resolved, threshold, partial=partial)
-    if task == "bon" and manifest.threshold is not None:
-        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
-    if task == "bon":
-        manifest = replace(manifest, threshold_label="none")
-    if tune_threshold and manifest.threshold is not None:
-        raise InputError("Give --threshold or --tune-threshold, not both.")
-    if tune_threshold and not any(item.labels.get("subset") == "gsm8k" for item in items):
-        raise InputError("--tune-threshold needs ProcessBench's gsm8k subset among the data.")
-    results = list(judge(items, resolved, manifest, out, progress))
+    chosen = registry.resolve(benchmark)
+    given_paths = [data] if isinstance(data, str | Path) else data or []
+    paths = [Path(path).expanduser() for path in given_paths]
+    named = [subset] if isinstance(subset, str) else subset or []
+    subsets = [part.strip() for entry in named for part in entry.split(",")]
+    if official_out and not chosen.has_official_output:
+        raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
+    items, partial, given = chosen.load(Request(paths, subsets, limit, seed, Fields(**fields)))
+    resolved = pool_verifier(given, verifier)
+    with within(benchmark=chosen.name, protocol=chosen.critic_protocol(next(iter(paths), None))):
+        manifest = describe(chosen.name, items, resolved, threshold, partial=partial)
+        _check_threshold(chosen, items, manifest, tune_threshold)
+        if not chosen.takes_threshold:
+            manifest = replace(manifest, threshold_label="none")
+        results = list(judge(items, resolved, manifest, out, progress))
     if tune_threshold:
-        tuned = best_threshold([pair for pair in results if pair[0].labels["subset"] == "gsm8k"])
-        manifest = with_threshold(manifest, tuned, "tuned on gsm8k")
+        tuned = best_threshold([r for r in results if chosen.part_of(r[0]) == chosen.tuning_subset])
+        manifest = with_threshold(manifest, tuned, f"tuned on {chosen.tuning_subset}")
         results = [(item, verdict.at_threshold(tuned)) for item, verdict in results]
-    evaluation = score(results, manifest)
+    evaluation = score(chosen, results, manifest, chosen.tally(results))
     if out is not None:
         with claimed(Path(out).expanduser(), manifest):
             jsonl.write_json(Path(out).expanduser() / FIGURES, evaluation.to_dict())
     if official_out is not None:
-        labelled.write_official(Path(official_out).expanduser(), results)
+        write_official(Path(official_out).expanduser(), results)
     return evaluation
+
+
+def _check_threshold(
+    benchmark: Benchmark, items: list[Item], manifest: Manifest, tune: bool
+) -> None:
+    if manifest.threshold is not None and not benchmark.takes_threshold:
+        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
+    if not tune:
+        return
+    if benchmark.tuning_subset is None:
+        raise InputError(
+            f"--tune-threshold is for ProcessBench's layout, not for {benchmark.name}."
+        )
+    if manifest.threshold is not None:
+        raise InputError("Give --threshold or --tune-threshold, not both.")
+    if benchmark.tuning_subset not in map(benchmark.part_of, items):
+        raise InputError(
+            f"--tune-threshold needs the subset {benchmark.tuning_subset} in the data."
+        )

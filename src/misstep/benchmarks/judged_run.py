@@ -1,4 +1,4 @@
-"""Finished runs, read back from their folders."""
+"""Finished runs, read back from their folders with the task that says how to read them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,49 +6,55 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from misstep.benchmarks import prmbench
-from misstep.benchmarks.scoring import SCORERS
+from misstep.benchmarks import registry
+from misstep.benchmarks.base import Benchmark
+from misstep.benchmarks.evaluation import Evaluation
+from misstep.benchmarks.scoring import score
 from misstep.benchmarks.statistics import Tally
+from misstep.benchmarks.task import Results, Task
 from misstep.errors import RunError
-from misstep.runs.format import Item, Manifest, StoredRun
-from misstep.verdict import Verdict, step_passes
+from misstep.runs.format import Manifest
+from misstep.runs.stored import StoredRun
 
 
 @dataclass
-class Run:
+class JudgedRun:
     name: str
     manifest: Manifest
-    results: list[tuple[Item, Verdict]]
+    task: Task
+    results: Results
 
     @cached_property
     def tally(self) -> Tally | None:
-        """None for a run without labels."""
-        scorer = SCORERS.get(self.manifest.task)
-        return scorer.tally(self.results) if scorer else None
+        """None for a run without figures."""
+        return self.task.tally(self.results) if isinstance(self.task, Benchmark) else None
 
-    def decisions(self, position: int) -> list[bool]:
-        """Whether each step passes, as the benchmark counts it."""
-        item, verdict = self.results[position]
-        if self.manifest.task == "prmbench":
-            return prmbench.decisions(item, verdict)
-        passes = step_passes(verdict)
-        return [passed and step != verdict.first_error for step, passed in enumerate(passes)]
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        if isinstance(self.task, Benchmark) and self.tally:
+            return score(self.task, self.results, self.manifest, self.tally)
+        return None
+
+    @cached_property
+    def outcomes(self) -> list[str]:
+        return self.task.outcomes(self.results)
 
 
-def read_runs(folders: Sequence[str | Path]) -> list[Run]:
-    paths = [Path(folder).expanduser() for folder in folders]
+def read_runs(
+    folders: Sequence[str | Path],
+    benchmarks: registry.BenchmarkLike | Sequence[registry.BenchmarkLike] | None,
+) -> list[JudgedRun]:
+    """`benchmarks` are the user's own, which a folder names but cannot bring with it."""
+    listed = [benchmarks] if isinstance(benchmarks, str | Path | Benchmark) else benchmarks or []
+    given = [registry.resolve(benchmark) for benchmark in listed]
     runs, seen = [], Counter[str]()
-    for path in paths:
+    for path in (Path(folder).expanduser() for folder in folders):
         stored = StoredRun(path)
         if not stored.finished:
             raise RunError(f"{path} is unfinished. Run the command that made it again.")
         name = path.resolve().name
         seen[name] += 1
-        runs.append(
-            Run(
-                name + f" ({seen[name]})" * (seen[name] > 1),
-                stored.manifest,
-                list(stored.results()),
-            )
-        )
+        name = name if seen[name] == 1 else f"{name} ({seen[name]})"
+        task = registry.task_of(stored.manifest.task, path, given)
+        runs.append(JudgedRun(name, stored.manifest, task, list(stored.results())))
     return runs

@@ -1,40 +1,33 @@
 """A run's verdicts → its evaluation, whatever the benchmark."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Protocol
 
-from misstep.benchmarks import best_of_n, prmbench, processbench
-from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
+from misstep.benchmarks import published
+from misstep.benchmarks.base import Benchmark
+from misstep.benchmarks.evaluation import Evaluation, Figures
 from misstep.benchmarks.statistics import Tally
+from misstep.benchmarks.task import Results
 from misstep.llm.replies import total_usage, usage_notes
-from misstep.runs.format import Item, Manifest
-from misstep.verdict import Verdict
+from misstep.runs.format import Manifest
 
-Results = Sequence[tuple[Item, Verdict]]
-
-
-class Scorer(Protocol):
-    def tally(self, results: Results) -> Tally: ...
-
-    def summarise(self, results: Results, figures: Figures, manifest: Manifest) -> Summary: ...
+_REASONS_SHOWN = 3
 
 
-SCORERS: dict[str, Scorer] = {
-    "processbench": processbench,
-    "labelled": processbench,
-    "prmbench": prmbench,
-    "bon": best_of_n,
-}
-
-
-def score(results: Results, manifest: Manifest, tally: Tally | None = None) -> Evaluation:
-    scorer = SCORERS[manifest.task]
-    figures = Figures(tally or scorer.tally(results))
-    summary = scorer.summarise(results, figures, manifest)
+def score(benchmark: Benchmark, results: Results, manifest: Manifest, tally: Tally) -> Evaluation:
+    figures = Figures(tally)
+    summary = benchmark.summarise(results, figures)
+    ours = figures.values[benchmark.headline]
+    if ours is not None and (known := benchmark.published_beside(figures.to_dict())):
+        near = published.nearest(known, ours, manifest.verifier["verifier"])
+        summary.extras["published"] = near
+        summary.tables.append(
+            published.ranking(near, ours, benchmark.metric_title, benchmark.published_in)
+        )
     if summary.unjudged:
         reasons = Counter(verdict.reason for _, verdict in results if not verdict.judged)
-        summary.notes += [f"Unjudged, {count:,}: {why}." for why, count in reasons.most_common(3)]
+        summary.notes += [
+            f"Unjudged, {count:,}: {why}." for why, count in reasons.most_common(_REASONS_SHOWN)
+        ]
     if usage := total_usage(verdict.usage for _, verdict in results):
         summary.extras["usage"] = usage
         summary.notes += usage_notes(usage)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from misstep.benchmarks.processbench import harmonic_mean
-from misstep.benchmarks.statistics import Floats, ratio
+from misstep.benchmarks.statistics import Floats, harmonic_mean, ratio
 from misstep.errors import InputError
 from misstep.runs.format import Item
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict

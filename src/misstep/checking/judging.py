@@ -1,16 +1,21 @@
 """Items and a verifier → verdicts in input order, kept in a run folder if there is one."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
-from misstep.runs.format import SOLUTIONS, Item, Manifest, StoredRun
+from misstep.runs.format import SOLUTIONS, Item, Manifest
+from misstep.runs.stored import NOT_YET, StoredRun
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
 from misstep.verdict import Verdict, checked_threshold
-from misstep.verifiers.base import BaseVerifier, Job
+from misstep.verifiers.base import BaseVerifier, checked_stream
+from misstep.verifiers.jobs import Job
+from misstep.verifiers.setting import within
 
 
 def describe(
@@ -21,21 +26,11 @@ def describe(
     *,
     partial: bool = False,
 ) -> Manifest:
-    count = 0
-
-    def counted() -> Iterator[object]:
-        nonlocal count
-        for item in items:
-            count += 1
-            yield item.to_dict()
-
-    data = jsonl.digest(counted())
-    manifest = Manifest(
-        task=task, data=data, count=count, partial=partial, verifier=verifier._identity()
-    )
+    manifest = Manifest.of(task, (item.to_dict() for item in items), verifier.identity())
+    manifest = replace(manifest, partial=partial)
     threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
     if threshold is None:
-        return replace(manifest, threshold_label=verifier._own_threshold)
+        return replace(manifest, threshold_label=verifier.own_threshold)
     return with_threshold(manifest, threshold, "given")
 
 
@@ -54,9 +49,16 @@ def judge(
     if out is None:
         return _in_order(items, verifier, manifest, progress)
     folder = Path(out).expanduser()
+    if not hasattr(verifier, "signature"):
+        warnings.warn(
+            f"{manifest.verifier['verifier']} has no signature attribute, so {folder} cannot tell "
+            "it from another verifier of the same class.",
+            stacklevel=3,
+        )
     with claimed(folder, manifest):
         jsonl.write_lines(folder / SOLUTIONS, (item.to_dict() for item in items))
-        _finish(StoredRun(folder), verifier, progress)
+        with within(folder=folder, replies=ReplyLog(folder), owner=verifier):
+            _finish(StoredRun(folder), verifier, progress)
         return StoredRun(folder).results()
 
 
@@ -73,7 +75,7 @@ def _in_order(
 
     due = 0
     with progress_bar("Judging", manifest.count, shown=progress) as advance:
-        for position, verdict in verifier._stream(jobs()):
+        for position, verdict in checked_stream(verifier, jobs()):
             advance()
             ready[position] = verdict
             while due in ready:
@@ -85,11 +87,11 @@ def _finish(run: StoredRun, verifier: BaseVerifier, progress: bool) -> None:
     """Judge what has no verdict yet, and leave the verdicts in input order."""
     offsets, journal = run.offsets, run.journal
     for position in run.retries:
-        offsets[position] = -1
-    jobs = ((n, item.solution) for n, item in enumerate(run.items()) if offsets[n] < 0)
-    done = len(offsets) - offsets.count(-1)
+        offsets[position] = NOT_YET
+    jobs = ((n, item.solution) for n, item in enumerate(run.items()) if offsets[n] == NOT_YET)
+    done = len(offsets) - offsets.count(NOT_YET)
     with progress_bar("Judging", len(offsets), shown=progress, done=done) as advance:
-        for position, verdict in verifier._stream(jobs, run.folder):
+        for position, verdict in checked_stream(verifier, jobs):
             offsets[position] = journal.append({**verdict.to_dict(), "position": position})
             advance()
     if run.retries or any(earlier > later for earlier, later in pairwise(offsets)):

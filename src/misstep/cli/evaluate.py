@@ -12,7 +12,10 @@ from misstep.cli.options import FieldOptions, Format, Json, Out, Seed, VerifierO
 def command(
     benchmark: Annotated[
         str,
-        typer.Argument(help="`processbench`, `prmbench`, `bon`, or a file of labelled solutions."),
+        typer.Argument(
+            help="`processbench`, `prmbench`, `bon`, a file of labelled solutions, "
+            "or your own as `py:FILE.py:NAME`."
+        ),
     ],
     *,
     verifier: VerifierOptions,
@@ -42,7 +45,7 @@ def command(
     """
     evaluation = misstep.evaluate(
         benchmark,
-        verifier.load_if_given(),
+        verifier.load_for_pool(),
         data=data,
         subset=subset,
         limit=limit,

@@ -18,6 +18,7 @@ from misstep.cli.options import (
     System,
     Tokenizer,
     VerifierOptions,
+    last_model,
 )
 from misstep.support import jsonl
 from misstep.support.tables import counted
@@ -49,7 +50,7 @@ def rollouts(
     options = asdict(sampling) | asdict(server) | asdict(fields)
     rows = misstep.label_rollouts(
         source,
-        model,
+        last_model(model),
         n=n,
         bisect=bisect,
         tokenizer=tokenizer,
@@ -58,7 +59,8 @@ def rollouts(
         progress=True,
         **options,
     )
-    _finish(rows, out, as_json, "Labelled")
+    _print(rows, out, as_json, "Labelled")
+    terminal.finish_generation(rows)
 
 
 def judge(
@@ -74,7 +76,8 @@ def judge(
     Example: `misstep label judge runs/pool -m openai:NAME --out runs/judge`
     """
     rows = misstep.label_judge(source, verifier.load(), out=out, progress=True, **asdict(fields))
-    _finish(rows, out, as_json, "Labelled")
+    _print(rows, out, as_json, "Labelled")
+    terminal.finish_generation(rows)
 
 
 def consensus(first: Labels, second: Labels, *, out: Out = None, as_json: Json = False) -> None:
@@ -87,14 +90,13 @@ def consensus(first: Labels, second: Labels, *, out: Out = None, as_json: Json =
         f"Left out: {result.disagreed:,} on which they disagree, and {result.unmatched:,} that "
         "are not labelled in both."
     )
-    _finish(result.kept, out, as_json, "Kept")
+    _print(result.kept, out, as_json, "Kept")
 
 
-def _finish(rows: Sequence[dict[str, Any]], out: Path | None, as_json: bool, verb: str) -> None:
+def _print(rows: Sequence[dict[str, Any]], out: Path | None, as_json: bool, verb: str) -> None:
     labels = [row["label"] for row in rows if "label" in row]
     summary = f"{verb} {counted(len(labels), 'solution')}, {labels.count(-1):,} of them clean"
     terminal.print_records(rows, out, as_json, summary)
-    terminal.finish_generation(rows)
 
 
 def page(source: Solutions, *, page: Page, fields: FieldOptions) -> None:

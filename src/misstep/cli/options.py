@@ -1,15 +1,19 @@
 """Options that several commands share, so that they are named alike everywhere."""
 
 import inspect
+import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import misstep
+
+if TYPE_CHECKING:
+    from misstep.selection.pool_scores import Fallback
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Out = Annotated[
@@ -28,6 +32,18 @@ def option(panel: str, text: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
 
 
+def model_option(text: str) -> Any:
+    return typer.Option("--model", "-m", metavar="openai:NAME", help=text)
+
+
+def last_model(specs: list[str]) -> str:
+    """`-m` is collected as a list, since one given twice would otherwise go unnoticed."""
+    if len(specs) > 1:
+        names = ", ".join(spec.partition("@http")[0] for spec in specs)
+        warnings.warn(f"-m is given more than once ({names}). Only the last is used.", stacklevel=2)
+    return specs[-1]
+
+
 Input = Annotated[
     str,
     typer.Argument(
@@ -38,7 +54,13 @@ Input = Annotated[
 Problem = Annotated[str | None, option("Input", "The problem, if the input has none.")]
 Tokenizer = Annotated[str | None, option("Server", "The served model's hub id or folder.")]
 MaxTokens = Annotated[int | None, option("Sampling", "The longest reply.")]
-Policy = Annotated[str, typer.Option("--model", "-m", metavar="openai:NAME", help="Who solves.")]
+Policy = Annotated[list[str], model_option("Who solves.")]
+OwnBenchmark = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--benchmark", metavar="py:FILE.py:NAME", help="The runs' benchmark, if your own."
+    ),
+]
 System = Annotated[str | None, option("Sampling", "The system prompt; Qwen's by default.")]
 ProblemField = Annotated[str | None, option("Input", "The field with the problem.")]
 IdField = Annotated[str | None, option("Input", "The field with the id.")]
@@ -68,11 +90,12 @@ class ServerOptions:
 @dataclass(frozen=True)
 class _ModelOptions:
     model: Annotated[
-        str | None,
+        list[str] | None,
         option(
             "Verifier",
             "`symbolic` (the default), a PRM's hub id or folder, `vllm:NAME`, `openai:NAME`, "
-            "`http://HOST:PORT` or `recorded:PATH`.",
+            "`http://HOST:PORT`, `recorded:PATH`, `py:FILE.py:NAME`, `py:MODULE:NAME` or "
+            "`FILE.toml`.",
             "--model",
             "-m",
             metavar="SPEC",
@@ -103,12 +126,15 @@ class _ModelOptions:
 # A dataclass lists the fields of its last base first.
 @dataclass(frozen=True)
 class VerifierOptions(ServerOptions, SamplingOptions, _ModelOptions):
-    def load_if_given(self) -> "misstep.Verifier | None":
-        return None if self == VerifierOptions() else self.load()
-
-    def load(self) -> "misstep.Verifier":
+    def load(self) -> "misstep.BaseVerifier":
         options = asdict(self)
-        return misstep.load(options.pop("model") or "symbolic", **options)
+        return misstep.load(last_model(options.pop("model") or ["symbolic"]), **options)
+
+    def load_for_pool(self) -> "misstep.BaseVerifier | Fallback":
+        """Only `-m` sets a pool's own scores aside."""
+        from misstep.selection.pool_scores import Fallback
+
+        return self.load() if self.model else Fallback(self.load())
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,16 +5,17 @@ import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import Page
+from misstep.cli.options import OwnBenchmark, Page
 
 
 def command(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Folders made with --out.")],
     *,
     page: Page,
+    benchmark: OwnBenchmark = None,
 ) -> None:
     """Write one page to read and pass on.
 
     Example: `misstep report runs/old runs/new -o report.html`
     """
-    terminal.remark(f"Wrote {misstep.report(runs, page)}", "")
+    terminal.remark(f"Wrote {misstep.report(runs, page, benchmark=benchmark)}", "")

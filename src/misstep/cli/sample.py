@@ -14,6 +14,7 @@ from misstep.cli.options import (
     SamplingOptions,
     ServerOptions,
     System,
+    last_model,
     option,
 )
 from misstep.support.tables import counted
@@ -46,7 +47,7 @@ def command(
     """
     rows = misstep.sample(
         problems,
-        model,
+        last_model(model),
         n=n,
         limit=limit,
         system=system,

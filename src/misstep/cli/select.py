@@ -29,7 +29,7 @@ def command(
     """
     choices = misstep.select(
         pool,
-        verifier.load_if_given(),
+        verifier.load_for_pool(),
         strategy=strategy,
         aggregate=aggregate,
         out=out,

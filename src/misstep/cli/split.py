@@ -1,21 +1,26 @@
 from dataclasses import asdict
 from typing import Annotated
 
-import typer
-
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import FieldOptions, Input, Json, MaxTokens, Out, Problem, ServerOptions
+from misstep.cli.options import (
+    FieldOptions,
+    Input,
+    Json,
+    MaxTokens,
+    Out,
+    Problem,
+    ServerOptions,
+    last_model,
+    model_option,
+)
 from misstep.support.tables import counted
 
 
 def command(
     source: Input,
     *,
-    model: Annotated[
-        str | None,
-        typer.Option("--model", "-m", metavar="openai:NAME", help="Let a model place the breaks."),
-    ] = None,
+    model: Annotated[list[str] | None, model_option("Let a model place the breaks.")] = None,
     server: ServerOptions,
     max_tokens: MaxTokens = None,
     fields: FieldOptions,
@@ -29,7 +34,7 @@ def command(
     """
     rows = misstep.split(
         source,
-        model,
+        last_model(model) if model else None,
         problem=problem,
         max_tokens=max_tokens,
         out=out,
@@ -37,11 +42,11 @@ def command(
         **asdict(fields),
         **asdict(server),
     )
-    for row in rows:
+    for row, result in zip(rows, rows.results, strict=True):
         if as_json:
             terminal.print_json(row)
             continue
-        why = f" ({row['reason']})" if "reason" in row else ""
+        why = f" ({reason})" if (reason := result.failure or result.entries.get("reason")) else ""
         terminal.say(
             f"{row['id']}: {counted(len(row['steps']), 'step')}, by {row['split']}{why}", "bold"
         )

@@ -1,20 +1,26 @@
 """Free text → steps, by the built-in rules or by a language model."""
 
-import re
-from itertools import accumulate, pairwise
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.generation.generating import generate
-from misstep.inputs.solutions import Fields, SolutionFile
-from misstep.llm.chat import LanguageModel, ReplyLog, Sampling
+from misstep.generation.results import RowResult, RowResults
+from misstep.generation.resuming import generate
+from misstep.inputs.fields import Fields
+from misstep.inputs.rows import Rows
+from misstep.llm.chat import LanguageModel, Sampling
+from misstep.llm.connection import Connection
 from misstep.llm.endpoint import RequestError
-from misstep.runs.format import Row
+from misstep.llm.reply_log import ReplyLog
+from misstep.runs.folder import save_output
+from misstep.runs.format import Manifest
 from misstep.solution import Solution, obstacle
-from misstep.text.steps import split_steps
+from misstep.support.options import picked, takes
+from misstep.text.steps import spans_of, split_steps
 from misstep.verifiers.critic.prompts import Prompt
 
+_SAMPLING = Sampling(max_tokens=8_192, temperature=0)
 _PROMPT = Prompt(
     "split",
     """\
@@ -28,79 +34,68 @@ reply with the copy alone.
 )
 
 
+@takes(Connection, Fields)
 def split(
     source: str | Path,
     model: str | None = None,
     *,
     problem: str | None = None,
-    problem_field: str | None = None,
-    solution_field: str | None = None,
-    id_field: str | None = None,
     max_tokens: int | None = None,
     out: str | Path | None = None,
     progress: bool = False,
-    **server: Any,
-) -> list[dict[str, Any]]:
-    """Each record of a file with its `steps`, and with `split`: "rules" or "model".
+    **options: Any,
+) -> RowResults:
+    """Each record with its `steps`, its own columns, and `split`: "rules" or "model".
 
-    `model` is "openai:NAME", and `server` its `base_url`, `concurrency`, `timeout` or `api_key`.
     Where a model's split is not used, the record has a `reason`.
+
+    Args:
+        source: A file of solutions.
+        model: "openai:NAME" places the breaks. By default the built-in rules do.
+        problem: The problem, for a file that states none.
+        max_tokens: The model's longest reply; 8,192 by default.
+        out: A run folder, which a second call resumes.
+        progress: Show a progress bar on a terminal.
+        options: `base_url`, `concurrency`, `timeout` and `api_key`; the field names of
+            `read_solutions`.
     """
-    rows = [
-        {**row, "split": "rules"}
-        for row in SolutionFile(
-            source, Fields(problem_field, solution_field, id_field), problem
-        )._rows()
+    connection = picked(Connection, options)
+    by_rules = [
+        RowResult(row.solution().to_dict() | {"split": "rules"}, metadata=row.metadata())
+        for row in Rows(source, picked(Fields, options), problem=problem)
     ]
+    rows = [{**result.metadata, **result.entries} for result in by_rules]
     if model is None:
-        if max_tokens or any(value is not None for value in server.values()):
+        if max_tokens or connection != Connection():
             raise InputError("Server options need a model: -m openai:NAME.")
-        identity = {"verifier": "rules"}
-        return generate(
-            "split", rows, _as_is, identity=identity, concurrency=1, out=out, progress=False
-        )
-    client = LanguageModel.from_spec(model, **server)
-    sampling = Sampling(8_192, temperature=0).but(max_tokens=max_tokens)
+        results = RowResults(by_rules)
+        save_output(out, Manifest.of("split", rows, {"verifier": "rules"}), results)
+        return results
+    client = LanguageModel.from_spec(model, connection)
+    sampling = _SAMPLING.but(max_tokens=max_tokens)
 
-    def work(position: int, row: Row, log: ReplyLog) -> Row:
-        if reason := obstacle(Solution(row["problem"], row["steps"])):
-            return {**row, "reason": reason}
-        text = "\n".join(row["steps"])
+    def work(position: int, log: ReplyLog) -> RowResult:
+        result = by_rules[position]
+        entries = result.entries
+        if reason := obstacle(Solution(entries["problem"], entries["steps"])):
+            return replace(result, entries={**entries, "reason": reason})
+        text = "\n".join(entries["steps"])
+        prompt = _PROMPT.template + " ".join(text.split())
         try:
-            replies = client.chat(
-                _PROMPT.template + " ".join(text.split()), 1, sampling, log, position
-            )
+            replies = client.chat(prompt, 1, sampling, log, position)
         except RequestError as error:
-            return {**row, "reason": str(error), "failed": True}
-        steps = _at_breaks_of(replies.items[0].text, text)
-        changed = "the model changed more than the breaks"
-        outcome = {"steps": steps, "split": "model"} if steps else {"reason": changed}
-        return {**row, **outcome, "usage": dict(replies.usage)}
+            return replace(result, failure=str(error))
+        return replace(
+            result, entries=entries | _cut_like(replies.items[0].text, text), usage=replies.usage
+        )
 
-    identity = {
-        "verifier": f"openai:{client.name}",
-        "prompt": str(_PROMPT),
-        "sampling": str(sampling),
-    }
-    return generate(
-        "split",
-        rows,
-        work,
-        identity=identity,
-        concurrency=client.concurrency,
-        out=out,
-        progress=progress,
-    )
+    manifest = Manifest.of("split", rows, client.identity(str(_PROMPT), sampling))
+    return generate(manifest, work, concurrency=client.concurrency, out=out, progress=progress)
 
 
-def _as_is(position: int, row: Row, log: ReplyLog) -> Row:
-    return row
-
-
-def _at_breaks_of(copy: str, text: str) -> list[str] | None:
-    """The text itself, cut where the copy is. None if the copy has other words."""
+def _cut_like(copy: str, text: str) -> dict[str, Any]:
+    """The text itself, cut where the model's copy is, unless that has other words."""
     if copy.split() != text.split():
-        return None
-    starts = [word.start() for word in re.finditer(r"\S+", text)] + [len(text)]
-    cuts = accumulate((len(step.split()) for step in split_steps(copy)), initial=0)
-    return [text[starts[first] : starts[last]].strip() for first, last in pairwise(cuts)]
+        return {"reason": "the model changed more than the breaks"}
+    steps = [text[start:end] for start, end in spans_of(split_steps(copy), text)]
+    return {"steps": steps, "split": "model"}

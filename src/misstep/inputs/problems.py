@@ -1,15 +1,13 @@
 """Problems and their reference answers, also in the layouts of Qwen's seven sets."""
 
-import re
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.cells import unpacked
-from misstep.inputs.files import RecordFile
-from misstep.inputs.record import Record
-from misstep.inputs.solutions import Fields
+from misstep.inputs.fields import ANSWER_NAMES, Fields
+from misstep.inputs.rows import Row, Rows
 from misstep.support.downloads import github_file
 from misstep.text.boxes import last_box
 
@@ -22,17 +20,7 @@ SETS = (
     "college_math",
     "mmlu_stem",
 )
-# Where Qwen's evaluation writes "gt", "answer" is the set's raw field: for MMLU, an index.
-ANSWER_NAMES = ("gt", "answer", "final_answer", "ground_truth", "reference")
 _COMMIT = "a45202bd16f1ec06f433442dc1152d0074773465"
-
-
-def reference_answer(record: Record) -> str | None:
-    value = record.get(*ANSWER_NAMES)
-    if isinstance(value, list):
-        value = ", ".join(map(str, value))
-    text = "" if value is None else str(value).rpartition("####")[2].strip()
-    return (last_box(text) or re.sub(r"(?<!\\)\$", "", text).strip()) or None
 
 
 def read_problems(source: str | Path, fields: Fields) -> list[dict[str, Any]]:
@@ -44,25 +32,22 @@ def read_problems(source: str | Path, fields: Fields) -> list[dict[str, Any]]:
         source = github_file("QwenLM/Qwen2.5-Math", _COMMIT, f"evaluation/data/{name}/test.jsonl")
     elif name == "test":
         name = Path(source).resolve().parent.name
-    rows = []
-    for position, record in enumerate(RecordFile(source, [*fields.names(), *ANSWER_NAMES])):
-        problem, answer = _problem(record, fields)
-        row = {
-            "id": fields.id(record, position),
-            "set": str(record.get("set") or name),
-            "problem": problem,
-        }
-        rows.append(row | ({} if answer is None else {"answer": answer}))
-    return rows
+    problems = []
+    for row in Rows(source, fields, also=ANSWER_NAMES):
+        problem, answer = _posed(row)
+        entries = {"id": row.id, "set": row.data_set or name, "problem": problem}
+        problems.append(entries | ({} if answer is None else {"answer": answer}))
+    return problems
 
 
-def _problem(record: Record, fields: Fields) -> tuple[str, str | None]:
-    problem = fields.problem(record)
+def _posed(row: Row) -> tuple[str, str | None]:
+    """The problem with its context and its choices, and the answer to that."""
+    record, problem = row.record, row.problem
     if not problem.strip():
         raise record.missing("problem text", "--problem-field")
     if context := record.get("context"):
         problem = f"{context}\n\n{problem}"
-    answer = reference_answer(record) or last_box(str(record.get("solution") or ""))
+    answer = row.answer or last_box(str(record.get("solution") or ""))
     choices = unpacked(record.get("choices"))
     if not isinstance(choices, list) or not choices:
         return problem, answer

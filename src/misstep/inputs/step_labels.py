@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from misstep.inputs.candidates import steps_of
 from misstep.inputs.cells import unpacked
-from misstep.inputs.files import RecordFile
+from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
-from misstep.inputs.solutions import Fields, steps_of
+from misstep.inputs.rows import Row, Rows
 from misstep.solution import Solution
 
 LABELS_FORMAT = 1
@@ -24,7 +25,7 @@ _NAMES = (
     "input",
 )
 _SHEPHERD_TAG = re.compile(r"ки(?=[ \t]*(?:\n|$))")
-_IGNORED = -100
+_IGNORED = -100  # PyTorch's mark for a label that carries no loss.
 
 
 class Example(NamedTuple):
@@ -60,8 +61,8 @@ def first_error_of(record: Record, solution: Solution) -> int:
 
 def read_examples(source: str | Path, *, soft: bool) -> Iterator[Example]:
     """With `soft`, `soft_labels` take the place of `labels` where a row has them."""
-    fields = Fields()
-    for position, record in enumerate(RecordFile(source, [*fields.names(), *_NAMES])):
+    for row in Rows(source, also=_NAMES):
+        record = row.record
         if isinstance(record.get("label"), Mapping):
             yield from _prm800k(record)
         elif "next_response" in record:
@@ -69,12 +70,14 @@ def read_examples(source: str | Path, *, soft: bool) -> Iterator[Example]:
                 *steps_of(record.get("responses") or [], record),
                 str(record.get("next_response") or ""),
             ]
-            yield _rated(Fields("instruction").problem(record), steps, record.get("rating"), record)
+            problem = Row(record, fields=Fields(problem_field="instruction")).problem
+            yield _rated(problem, steps, record.get("rating"), record)
         elif "input" in record and isinstance(record.get("label"), str):
             yield _math_shepherd(record)
         else:
-            named = Fields(solution_field="completions") if "completions" in record else fields
-            solution = named.solution(record, position)
+            if "completions" in record:
+                row.fields = Fields(solution_field="completions")
+            solution = row.solution()
             yield Example(solution, _labels(record, solution, soft))
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.inputs.files import RecordFile
-from misstep.inputs.solutions import Fields
+from misstep.inputs.rows import Rows
 from misstep.inputs.step_labels import first_error_of, is_unlabelled
-from misstep.labelling.rows import labelled
+from misstep.labelling.labels import labelled
 from misstep.runs.folder import save_output
-from misstep.runs.format import Manifest, Row
+from misstep.runs.format import Item, Manifest
 from misstep.support import jsonl
+from misstep.support.options import takes
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,17 @@ class Consensus:
     """Solutions that only one source has, or has labelled."""
 
 
+@takes()
 def label_consensus(
     first: str | Path, second: str | Path, *, out: str | Path | None = None
 ) -> Consensus:
-    """Keep the solutions in which both label files have the same first error, or none."""
+    """Keep the solutions in which both label files have the same first error, or none.
+
+    Args:
+        first: A file or run folder of labels.
+        second: Another, of the same solutions.
+        out: A run folder for those that are kept.
+    """
     ours, theirs = dict(_keyed(first)), dict(_keyed(second))
     if ours.keys().isdisjoint(theirs):
         raise InputError(f"{first} and {second} have no solution in common.")
@@ -40,17 +47,17 @@ def label_consensus(
     for row, other in pairs:
         if row["label"] == other["label"]:
             origin = {"method": "consensus", "of": [row["source"], other["source"]]}
-            kept.append(labelled({**other, **row}, row["label"], origin))
+            kept.append(labelled(Item.from_dict(other | row), row["label"], origin).to_dict())
     data = jsonl.digest([*ours.values(), *theirs.values()])
     save_output(out, Manifest(task="consensus", data=data, count=len(kept), verifier={}), kept)
     return Consensus(kept, len(pairs) - len(kept), len(ours.keys() | theirs.keys()) - len(pairs))
 
 
-def _keyed(source: str | Path) -> Iterator[tuple[tuple[str, int], Row]]:
+def _keyed(source: str | Path) -> Iterator[tuple[tuple[str, int], dict[str, Any]]]:
     """By text, and for equal texts by turn: ids may differ between files, or repeat."""
-    fields, seen = Fields(), Counter[str]()
-    for position, record in enumerate(RecordFile(source, [*fields.names(), "label"])):
-        solution = fields.solution(record, position)
+    seen = Counter[str]()
+    for given in Rows(source, also=["label"]):
+        record, solution = given.record, given.solution()
         row = solution.to_dict() | {
             "source": record.get("source") or {"method": "file", "file": Path(source).name}
         }

@@ -10,19 +10,20 @@ from typing import Any
 from misstep.answers.comparison import same_answer
 from misstep.answers.extraction import final_answer
 from misstep.errors import InputError
-from misstep.generation.generating import generate
-from misstep.generation.sample import POLICY_SAMPLING
-from misstep.inputs.solutions import Fields
-from misstep.labelling.rows import labelled, read_rows, solution_of, unlabelled
-from misstep.llm.chat import LanguageModel, ReplyLog
+from misstep.generation.results import RowResult, RowResults
+from misstep.generation.resuming import generate
+from misstep.inputs.fields import Fields
+from misstep.labelling.labels import labelled, read_items, unlabelled
+from misstep.llm.connection import Connection
 from misstep.llm.endpoint import RequestError
-from misstep.llm.template import Continuation
-from misstep.prm.families.qwen import SYSTEM_PROMPT
-from misstep.runs.format import Row
+from misstep.llm.policy import Policy, Writing
+from misstep.llm.reply_log import ReplyLog
+from misstep.runs.format import Manifest
 from misstep.solution import obstacle
-from misstep.support import jsonl
+from misstep.support.options import picked, takes
 
 
+@takes(Writing, Connection, Fields)
 def label_rollouts(
     source: str | Path,
     model: str,
@@ -30,70 +31,59 @@ def label_rollouts(
     n: int = 8,
     bisect: bool = False,
     tokenizer: str | None = None,
-    system: str | None = None,
-    max_tokens: int | None = None,
-    temperature: float | None = None,
-    top_p: float | None = None,
-    problem_field: str | None = None,
-    solution_field: str | None = None,
-    id_field: str | None = None,
     out: str | Path | None = None,
     progress: bool = False,
-    **server: Any,
-) -> list[dict[str, Any]]:
-    """Step labels for solutions, or a pool, that have a reference `answer`.
+    **options: Any,
+) -> RowResults:
+    """Step labels, as a list of records, by whether a model can still reach the reference answer.
 
-    "openai:NAME" continues each step `n` times, through the chat template of `tokenizer` (by
-    default NAME's). `server` is `base_url`, `concurrency`, `timeout` or `api_key`.
+    Args:
+        source: A file of solutions, or a pool, with a reference `answer` in each row.
+        model: "openai:NAME", or "openai:NAME@URL".
+        n: The completions from each step.
+        bisect: Look for the first failing step by halves.
+        tokenizer: The hub id or folder with the model's chat template; by default NAME.
+        out: A run folder, which a second call resumes.
+        progress: Show a progress bar on a terminal.
+        options: Those of `sample`, and the field names of `read_solutions`.
     """
     if n < 1:
         raise InputError("-n must be at least 1.")
-    rows = read_rows(source, Fields(problem_field, solution_field, id_field), needs_answer=True)
-    client = LanguageModel.from_spec(model, **server)
-    sampling = POLICY_SAMPLING.but(max_tokens=max_tokens, temperature=temperature, top_p=top_p)
-    continuation = Continuation(
-        str(tokenizer or client.name), SYSTEM_PROMPT if system is None else system
-    )
-    identity = {
-        "verifier": f"openai:{client.name}",
-        "prompt": jsonl.digest([continuation.prompt("", [])]),
-        "sampling": str(sampling),
-    }
+    items = read_items(source, picked(Fields, options), needs_answer=True)
+    policy = Policy(model, picked(Connection, options), picked(Writing, options), tokenizer)
+    identity = policy.identity(continues=True)
     origin = {"method": "rollouts", **identity, "n": n, "bisect": bisect}
 
-    def work(position: int, row: Row, log: ReplyLog) -> Row:
-        problem, steps = row["problem"], row["steps"]
-        if reason := obstacle(solution_of(row)):
-            return unlabelled(row, reason, origin)
+    def work(position: int, log: ReplyLog) -> RowResult:
+        item = items[position]
+        problem, steps, reference = (
+            item.solution.problem,
+            item.solution.steps,
+            item.labels["answer"],
+        )
+        if reason := obstacle(item.solution):
+            return unlabelled(item, reason, origin)
         usage: Counter[str] = Counter()
 
         def success(step: int) -> float:
             begun = "\n\n".join(steps[: step + 1])
             if step == len(steps) - 1 and (own := final_answer(begun, problem)) is not None:
-                return float(same_answer(row["answer"], own))
-            prompt = continuation.prompt(problem, steps[: step + 1])
-            replies = client.complete(prompt, n, sampling, log, position)
-            usage.update(replies.usage, cut_off=sum(reply.cut_off for reply in replies.items))
+                return float(same_answer(reference, own))
+            replies = policy.continue_from(problem, steps[: step + 1], n, log, position)
+            usage.update(replies.usage)
             answers = [final_answer(f"{begun}\n\n{reply.text}", problem) for reply in replies.items]
             return fmean(
-                answer is not None and same_answer(row["answer"], answer) for answer in answers
+                answer is not None and same_answer(reference, answer) for answer in answers
             )
 
         try:
             first_error, shares = _search(success, len(steps), bisect)
         except RequestError as error:
-            return unlabelled(row, str(error), origin)
-        return labelled(row, first_error, origin, soft_labels=shares, usage=dict(usage))
+            return unlabelled(item, str(error), origin)
+        return labelled(item, first_error, origin, usage, soft_labels=shares)
 
-    return generate(
-        "rollouts",
-        rows,
-        work,
-        identity=identity,
-        concurrency=client.concurrency,
-        out=out,
-        progress=progress,
-    )
+    manifest = Manifest.of("rollouts", (item.to_dict() for item in items), identity)
+    return generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
 
 
 def _search(

@@ -8,11 +8,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from misstep.inputs.files import RecordFile
-from misstep.inputs.solutions import Fields
+from misstep.inputs.rows import Rows
 from misstep.inputs.step_labels import first_error_of
-from misstep.labelling.rows import labelled
-from misstep.runs.format import Row
+from misstep.labelling.labels import labelled
+from misstep.runs.format import Item
 from misstep.support import jsonl
 
 VOTES_FORMAT = 1
@@ -32,41 +31,41 @@ class Votes:
 def label_votes(files: str | Path | Sequence[str | Path]) -> Votes:
     """Three who agree settle an item; five without that drop it; otherwise it needs another vote.
 
-    Votes count in the order of the files. A person's later vote replaces their earlier one.
+    Args:
+        files: Saved from the page. Votes count in their order, and a person's later vote replaces
+            their earlier one.
     """
     ballots = _read([files] if isinstance(files, str | Path) else files)
-    settled, pending, dropped = (list[Row]() for _ in range(3))
-    for row, votes in ballots:
+    settled: list[dict[str, Any]] = []
+    pending: list[dict[str, Any]] = []
+    dropped: list[dict[str, Any]] = []
+    for item, votes in ballots:
         counted = dict(list(votes.items())[:_MOST_VOTES])
         [(label, support)] = Counter(counted.values()).most_common(1)
         if support >= _AGREEING:
-            settled.append(labelled(row, label, {"method": "votes", "votes": counted}))
+            settled.append(labelled(item, label, {"method": "votes", "votes": counted}).to_dict())
         else:
             (dropped if len(counted) == _MOST_VOTES else pending).append(
-                {**row, "voted": list(votes)}
+                {**item.to_dict(), "voted": list(votes)}
             )
     return Votes(
         settled, pending, dropped, _agreement([list(votes.values()) for _, votes in ballots])
     )
 
 
-def _read(files: Sequence[str | Path]) -> list[tuple[Row, dict[str, int]]]:
-    fields = Fields()
-    ballots: dict[str, tuple[Row, dict[str, int]]] = {}
+def _read(files: Sequence[str | Path]) -> list[tuple[Item, dict[str, int]]]:
+    ballots: dict[str, tuple[Item, dict[str, int]]] = {}
     for file in files:
-        for position, record in enumerate(
-            RecordFile(file, [*fields.names(), "label", "annotator"])
-        ):
+        for row in Rows(file, also=["label", "annotator"]):
+            record = row.record
             if record.get("votes_format") and record.integer("votes_format") > VOTES_FORMAT:
                 raise record.error("these votes have a later format. Upgrade misstep to read them.")
             if not (person := " ".join(str(record.get("annotator") or "").split()).casefold()):
                 raise record.missing('"annotator"')
-            solution = fields.solution(record, position)
-            row = solution.to_dict() | (
-                {"answer": record.get("answer")} if record.get("answer") else {}
-            )
+            solution = row.solution()
+            item = Item(solution, {"answer": answer} if (answer := record.get("answer")) else {})
             _, votes = ballots.setdefault(
-                jsonl.digest([str(solution.id), solution.problem, solution.steps]), (row, {})
+                jsonl.digest([str(solution.id), solution.problem, solution.steps]), (item, {})
             )
             votes[person] = first_error_of(record, solution)
     return list(ballots.values())

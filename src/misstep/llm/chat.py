@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
-from threading import Lock
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from misstep.errors import InputError, ServerError
+from misstep.llm.connection import Connection
 from misstep.llm.endpoint import Endpoint, RequestError, split_address
-from misstep.llm.replies import Reply
+from misstep.llm.replies import Replies, Reply
+from misstep.llm.reply_log import ReplyLog
 from misstep.support import jsonl
 
 _KEY = "OPENAI_API_KEY"
+_CONCURRENCY = 16
+_TIMEOUT_SECONDS = 600
+_LONGEST_MESSAGE = 400
 _SAMPLING = ("temperature", "top_p", "top_k")
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _UNSUPPORTED = re.compile(
@@ -47,64 +49,37 @@ class Sampling:
         return ",".join(f"{name}={value:g}" for name, value in self.settings().items())
 
 
-@dataclass
-class Replies:
-    items: list[Reply] = field(default_factory=list)
-    usage: Counter[str] = field(default_factory=Counter)
-
-
-class ReplyLog:
-    """Keeps each reply in the run folder as it arrives, so that none is paid for twice."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self._journal = jsonl.Journal(folder / "replies.jsonl") if folder else None
-        self._lock = Lock()
-        self._offsets: dict[str, list[int]] = {}
-        for offset, entry in self._journal or []:
-            self._offsets.setdefault(entry["request"], []).append(offset)
-
-    def kept(self, request: str) -> list[dict[str, Any]]:
-        return (
-            [self._journal.at(at) for at in self._offsets.get(request, [])] if self._journal else []
-        )
-
-    def keep(self, request: str, entry: dict[str, Any]) -> None:
-        if self._journal:
-            with self._lock:
-                self._journal.append({"request": request, **entry})
-
-
 class LanguageModel:
     """Learns from refusals which parameters to leave out. Safe to share among threads."""
 
-    def __init__(
-        self,
-        target: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        concurrency: int | None = None,
-        timeout: float | None = None,
-    ) -> None:
-        self.name, url = split_address(target, base_url)
-        url, key = url or os.environ.get("OPENAI_BASE_URL"), api_key or os.environ.get(_KEY)
+    def __init__(self, target: str, connection: Connection) -> None:
+        """`target` is NAME or NAME@URL."""
+        self.name, url = split_address(target, connection.base_url)
+        self.spec = f"openai:{self.name}"
+        url = url or os.environ.get("OPENAI_BASE_URL")
+        key = connection.api_key or os.environ.get(_KEY)
+        concurrency, timeout = connection.concurrency, connection.timeout
         if not url and not key:
             raise InputError(f"Set {_KEY}, or name another server with --base-url.")
-        self.concurrency = 16 if concurrency is None else concurrency
+        self.concurrency = _CONCURRENCY if concurrency is None else concurrency
         if self.concurrency < 1 or (timeout is not None and timeout <= 0):
             raise InputError("--concurrency and --timeout must be positive.")
         url = url or "https://api.openai.com/v1"
         if re.fullmatch(r"\w+://[^/?]+/?", url):
             url = f"{url.rstrip('/')}/v1"
-        self._endpoint = Endpoint(url, key, _KEY, timeout or 600)
+        self._endpoint = Endpoint(url, key, _KEY, timeout or _TIMEOUT_SECONDS)
         self._refused: set[str] = set()
 
     @classmethod
-    def from_spec(cls, spec: str, **options: Any) -> Self:
+    def from_spec(cls, spec: str, connection: Connection) -> Self:
         kind, _, target = spec.partition(":")
         if kind != "openai" or not target:
             raise InputError(f'This needs a language model, named as openai:NAME, not "{spec}".')
-        return cls(target, **options)
+        return cls(target, connection)
+
+    def identity(self, prompt: str, sampling: Sampling) -> dict[str, str]:
+        """What decides the replies of a run, where `prompt` names the prompt's fixed part."""
+        return {"verifier": self.spec, "prompt": prompt, "sampling": str(sampling)}
 
     def chat(
         self,
@@ -116,8 +91,8 @@ class LanguageModel:
         system: str = "",
     ) -> Replies:
         """`count` replies to a user's message. `job` tells equal prompts of one run apart."""
-        turns = [("system", system)] * bool(system) + [("user", prompt)]
-        messages = [{"role": role, "content": content} for role, content in turns]
+        messages = [{"role": "system", "content": system}] if system else []
+        messages.append({"role": "user", "content": prompt})
         return self._gather("/chat/completions", {"messages": messages}, count, sampling, log, job)
 
     def complete(
@@ -189,7 +164,7 @@ class LanguageModel:
         if not replies:
             if isinstance(answer, dict) and (answer.get("error") or answer.get("choices") == []):
                 problem = f"the server sent no reply: {answer.get('error') or 'no choices'}"
-                raise self._endpoint.failed(problem[:400])
+                raise self._endpoint.failed(problem[:_LONGEST_MESSAGE])
             raise ServerError(
                 f"{self._endpoint.url} does not answer as OpenAI's API does. Check the URL."
             )
@@ -207,4 +182,6 @@ def _culprit(error: RequestError, body: Mapping[str, Any]) -> str | None:
     named = [name for name in (*_LIMITS, *_SAMPLING) if name in body and name in message]
     if "max_tokens" in body and "in the completion" in message:
         named.append("max_tokens")
-    return named[0] if named else "n" if "n" in body and _ABOUT_N.search(message) else None
+    if "n" in body and _ABOUT_N.search(message):
+        named.append("n")
+    return named[0] if named else None

@@ -96,6 +96,9 @@ class Checkpoint:
         with self.reading("config.json"):
             return CONFIG_MAPPING[kind].from_dict(kept)
 
+    def context_length(self) -> int | None:
+        return getattr(self.stock_config, "max_position_embeddings", None)
+
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 

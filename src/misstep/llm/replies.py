@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 
@@ -33,6 +33,12 @@ class Reply:
             return cls(text, reasoning, cut_off)
         thought = f"{reasoning}{thought.replace('<think>', '')}{unfinished}".strip()
         return cls(answer.strip(), thought, cut_off)
+
+
+@dataclass
+class Replies:
+    items: list[Reply] = field(default_factory=list)
+    usage: Counter[str] = field(default_factory=Counter)
 
 
 def total_usage(usages: Iterable[Mapping[str, int] | None]) -> dict[str, int]:

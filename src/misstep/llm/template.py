@@ -7,8 +7,10 @@ from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
 from misstep.support.extras import require
 
+QWEN_SYSTEM_PROMPT = r"Please reason step by step, and put your final answer within \boxed{}."
 
-class Continuation:
+
+class ChatTemplate:
     def __init__(self, name: str, system: str) -> None:
         require("tokenizer", "Rendering a chat template")
         try:

@@ -1,27 +1,29 @@
 """A page on which a person marks each solution's first wrong step."""
 
 from pathlib import Path
+from typing import Any
 
-from misstep.inputs.solutions import Fields
-from misstep.labelling.rows import read_rows
+from misstep.inputs.fields import Fields
+from misstep.labelling.labels import read_items
 from misstep.labelling.votes import VOTES_FORMAT
 from misstep.pages.page import page_path, pieces, write_page
 from misstep.support import jsonl
 from misstep.support.extras import require
+from misstep.support.options import takes
 
 
-def label_page(
-    source: str | Path,
-    out: str | Path,
-    *,
-    problem_field: str | None = None,
-    solution_field: str | None = None,
-    id_field: str | None = None,
-) -> Path:
-    """Write the page for solutions or a pool. It has reference answers, and no verdicts."""
+@takes(Fields)
+def label_page(source: str | Path, out: str | Path, **fields: Any) -> Path:
+    """Write the page, and return its path. It has reference answers, and no verdicts.
+
+    Args:
+        source: A file of solutions, or a pool.
+        out: The page's name, which ends in .html.
+        fields: The field names of `read_solutions`.
+    """
     require("report", "A labelling page")
     path = page_path(out)
-    rows = read_rows(source, Fields(problem_field, solution_field, id_field), needs_answer=False)
+    rows = [item.to_dict() for item in read_items(source, Fields(**fields), needs_answer=False)]
     details = [
         {
             "problem": pieces(row["problem"]),

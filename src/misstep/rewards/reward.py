@@ -1,19 +1,20 @@
 """Verdicts → rewards for reinforcement learning."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.inputs.chats import reply_in
 from misstep.inputs.record import Record
-from misstep.inputs.solutions import Fields, reply_in
-from misstep.selection.select import check_rule
-from misstep.selection.strategies import factors
+from misstep.inputs.rows import Row
+from misstep.selection.strategies import check_rule, factors
 from misstep.solution import Solution
-from misstep.verdict import Verdict
+from misstep.support.options import takes
+from misstep.text.steps import spans_of
+from misstep.verdict import Verdict, step_scores
+from misstep.verifiers.base import verdicts_of
 from misstep.verifiers.loading import VerifierLike, resolve
 
 
@@ -29,11 +30,15 @@ class StepRewards:
 class Reward:
     """A reward function for TRL's GRPO trainer: `GRPOTrainer(reward_funcs=Reward(verifier), …)`.
 
-    A completion gets its step scores combined by `aggregate`. One that is empty gets `empty`, one
-    that could not be judged gets `unjudged`, and one in which the verifier had no opinion on any
-    step gets `unchecked`. None tells TRL that this function does not apply.
+    Args:
+        verifier: A spec or a verifier.
+        aggregate: How a completion's step scores combine: "min", "product", "last" or "mean".
+        empty: The reward of a completion without text. None tells TRL that none applies.
+        unjudged: That of one that could not be judged.
+        unchecked: That of one in which the verifier had no opinion on any step.
     """
 
+    @takes()
     def __init__(
         self,
         verifier: VerifierLike = "symbolic",
@@ -65,11 +70,8 @@ class Reward:
             if not verdict.judged:
                 results.append(StepRewards([self._whole(verdict)], [len(text)], verdict))
                 continue
-            word_ends = [word.end() for word in re.finditer(r"\S+", text)]
-            ends = [
-                word_ends[count - 1] for count in accumulate(len(s.split()) for s in solution.steps)
-            ]
-            results.append(StepRewards(verdict.scores, ends, verdict))
+            ends = [end for _, end in spans_of(solution.steps, text)]
+            results.append(StepRewards(step_scores(verdict), ends, verdict))
         return results
 
     def _judged(
@@ -92,13 +94,13 @@ class Reward:
             texts.append(
                 completion if isinstance(completion, str) else _written(completion, record)
             )
-            solutions.append(Solution.from_text(Fields().problem(record), texts[-1]))
-        return list(zip(texts, solutions, self._verifier.verify(solutions), strict=True))
+            solutions.append(Solution.from_text(Row(record).problem, texts[-1]))
+        return list(zip(texts, solutions, verdicts_of(self._verifier, solutions), strict=True))
 
     def _whole(self, verdict: Verdict) -> float | None:
         if not verdict.judged:
             return self._unjudged if verdict.scores else self._empty
-        if verdict.outcome is None and all(score is None for score in verdict.scores):
+        if verdict.outcome is None and all(score is None for score in step_scores(verdict)):
             return self._unchecked
         return math.prod(factors(verdict, self._aggregate))
 

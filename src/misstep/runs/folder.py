@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from misstep.errors import RunError
-from misstep.runs.format import MANIFEST, OUTPUTS, Manifest, is_run, read_manifest
+from misstep.runs.format import MANIFEST, OUTPUTS, WRAPS, Manifest, is_run, read_manifest
 from misstep.support import jsonl
 
 
@@ -46,12 +46,22 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
         return {"task": manifest.task, "data": data, **manifest.verifier}
 
     old, new = identity(stored), identity(wanted)
-    for name in old | new:
+    for name in ("task", "data", "verifier") if _members_unknown(old, new) else old | new:
         if old.get(name) != new.get(name):
             raise RunError(
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
                 f"{name} {new.get(name, 'unset')}. Give --out another folder."
             )
+
+
+def _members_unknown(old: dict[str, str], new: dict[str, str]) -> bool:
+    """Whether only one side names a wrapper's members, so that its signature has to do.
+
+    The first release named none. It also gave a wrapped critic no benchmark's prompt, and such a
+    run must not go on with another.
+    """
+    has_other_prompt = new["task"] in ("processbench", "prmbench") and "reading" in old | new
+    return (WRAPS in old) != (WRAPS in new) and not has_other_prompt
 
 
 def save_output(out: str | Path | None, manifest: Manifest, rows: Iterable[object]) -> None:

@@ -1,16 +1,15 @@
 """What a run folder holds, and how it is read. docs/runs.md describes the files."""
 
+import itertools
 import json
-from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from misstep.errors import RunError
 from misstep.solution import Solution
-from misstep.support.jsonl import Journal
-from misstep.verdict import Verdict
+from misstep.support.jsonl import digest
 from misstep.version import __version__
 
 FORMAT = 1
@@ -24,9 +23,11 @@ OUTPUTS = {
     **dict.fromkeys(("rollouts", "judge", "consensus"), "labels.jsonl"),
 }
 """Where each task that makes records leaves them."""
-_WITH_VERDICTS = ("check", "select", "judge", "processbench", "prmbench", "labelled", "bon")
-
-Row = dict[str, Any]
+WITH_VERDICTS = ("check", "select", "judge")
+WITHOUT_VERDICTS = ("split", "sample", "rollouts", "consensus", "train")
+"""These are the tasks of commands. Any other task is the name of a benchmark."""
+WRAPS = "wraps"
+"""The part of a verifier's identity that names its members."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,13 @@ class Manifest:
     threshold: float | None = None
     threshold_label: str = "none"
     version: str = __version__
+
+    @classmethod
+    def of(cls, task: str, rows: Iterable[object], verifier: dict[str, str]) -> Self:
+        """For work on these rows, which are read once."""
+        numbers = itertools.count()
+        data = digest(row for row, _ in zip(rows, numbers, strict=False))
+        return cls(task=task, data=data, count=next(numbers), verifier=verifier)
 
     def signature(self) -> str:
         verifier = {"verifier": "", "prompt": "none", **self.verifier}
@@ -96,50 +104,3 @@ def output_of(folder: Path) -> Path:
     if not path.is_file():
         raise RunError(f"{folder} is unfinished. Run the command that made it again.")
     return path
-
-
-class StoredRun:
-    """A run folder, finished or not, opened for reading."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.manifest = read_manifest(folder)
-        if self.manifest.task not in _WITH_VERDICTS:
-            raise RunError(f"{folder} is a run of {self.manifest.task}, and holds no verdicts.")
-        self.journal = Journal(folder / VERDICTS)
-        self.offsets = array("q", [-1]) * self.manifest.count
-        """Where each position's verdict starts in the journal; -1 if it has none yet."""
-        self.retries: set[int] = set()
-        """The positions whose latest verdict is a failure in transit."""
-        for offset, entry in self.journal:
-            if entry.get("position") not in range(self.manifest.count):
-                raise RunError(f"{self.journal.path} holds a verdict that is not of this run.")
-            self.offsets[entry["position"]] = offset
-            (self.retries.add if entry.get("transient") else self.retries.discard)(
-                entry["position"]
-            )
-
-    @property
-    def finished(self) -> bool:
-        return -1 not in self.offsets
-
-    def items(self) -> Iterator[Item]:
-        count = 0
-        for count, (_, entry) in enumerate(Journal(self.folder / SOLUTIONS), 1):
-            if count > self.manifest.count:
-                break
-            yield Item.from_dict(entry)
-        if count != self.manifest.count:
-            raise RunError(
-                f"{self.folder / SOLUTIONS} does not hold the run's {self.manifest.count:,} "
-                "solutions. Run the command that made the folder again."
-            )
-
-    def results(self) -> Iterator[tuple[Item, Verdict]]:
-        """In input order, at the threshold that the run was last given."""
-        for position, item in enumerate(self.items()):
-            if (offset := self.offsets[position]) < 0:
-                yield item, Verdict.unjudged(item.solution, "the run stopped before this solution")
-            else:
-                verdict = Verdict.from_dict(self.journal.at(offset))
-                yield item, verdict.at_threshold(self.manifest.threshold)

@@ -1,32 +1,44 @@
 """The scores that come with a pool, as a verifier."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from misstep.inputs.pools import Problem
 from misstep.support import jsonl
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier, Job
-from misstep.verifiers.loading import VerifierLike, resolve
+from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.jobs import Job
+from misstep.verifiers.loading import VerifierLike, load, resolve
 
 
-class Given(BaseVerifier):
-    def __init__(self, verdicts: Sequence[Verdict | None]) -> None:
-        self._verdicts = verdicts
+class Fallback(NamedTuple):
+    """The verifier for data without scores of its own, where the user gave options and no spec."""
 
-    def _identity(self) -> dict[str, str]:
-        content = jsonl.digest(verdict and verdict.to_dict() for verdict in self._verdicts)
-        return {"verifier": f"pool#{content}"}
+    verifier: BaseVerifier
 
-    def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
+
+class PoolScores(BaseVerifier):
+    def __init__(self, verdicts: Sequence[Verdict | None], threshold: float | None) -> None:
+        self._verdicts, self.threshold = verdicts, threshold
+        content = jsonl.digest(verdict and verdict.to_dict() for verdict in verdicts)
+        self.signature = f"pool#{content}"
+
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         for position, solution in jobs:
             missing = Verdict.unjudged(solution, "the pool has no scores for this candidate")
             yield position, self._verdicts[position] or missing
 
 
-def pool_verifier(problems: Sequence[Problem], verifier: VerifierLike | None) -> BaseVerifier:
+def given_scores(problems: Sequence[Problem]) -> list[Verdict | None]:
+    return [candidate.given for problem in problems for candidate in problem.candidates]
+
+
+def pool_verifier(
+    given: Sequence[Verdict | None], verifier: VerifierLike | Fallback | None
+) -> BaseVerifier:
     """The one that is named; else the pool's own scores; else the built-in checker."""
-    given = [candidate.given for problem in problems for candidate in problem.candidates]
-    if verifier is None and any(given):
-        return Given(given)
-    return resolve("symbolic" if verifier is None else verifier)
+    if verifier is None:
+        return PoolScores(given, None) if any(given) else load()
+    if isinstance(verifier, Fallback):
+        return PoolScores(given, verifier.verifier.threshold) if any(given) else verifier.verifier
+    return resolve(verifier)

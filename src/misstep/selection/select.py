@@ -11,12 +11,14 @@ from misstep.answers.comparison import answer_groups
 from misstep.answers.extraction import final_answer
 from misstep.checking.judging import describe, judge
 from misstep.errors import InputError
-from misstep.inputs.pools import Pool, Problem, read_pool
-from misstep.inputs.solutions import Fields
+from misstep.inputs.fields import Fields
+from misstep.inputs.pools import Problem, read_pool
+from misstep.inputs.rows import Source
 from misstep.runs.format import Item
-from misstep.selection.pool_scores import pool_verifier
-from misstep.selection.strategies import AGGREGATES, STRATEGIES, choose, factors, solution_score
+from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier
+from misstep.selection.strategies import check_rule, choose, factors, solution_score
 from misstep.solution import Id
+from misstep.support.options import takes
 from misstep.verdict import Verdict
 from misstep.verifiers.loading import VerifierLike
 
@@ -37,27 +39,31 @@ class Choice:
         return asdict(self)
 
 
+@takes(Fields)
 def select(
-    pool: Pool,
-    verifier: VerifierLike | None = None,
+    pool: Source,
+    verifier: VerifierLike | Fallback | None = None,
     *,
     strategy: str = "best",
     aggregate: str = "product",
     out: str | Path | None = None,
     progress: bool = False,
-    problem_field: str | None = None,
-    solution_field: str | None = None,
-    id_field: str | None = None,
+    **fields: Any,
 ) -> list[Choice]:
-    """The best candidate for each problem of a pool: a file, or records such as
-    `{"problem": "…", "candidates": ["…", "…"]}`.
+    """The best candidate for each problem of a pool.
 
-    `strategy` is "best", "weighted" or "majority"; `aggregate` is "product", "min", "last" or
-    "mean". Without a `verifier`, the pool's own scores are used if it has any.
+    Args:
+        pool: A file, or records such as `{"problem": "…", "candidates": ["…", "…"]}`.
+        verifier: By default the pool's own scores, or without any the built-in checker.
+        strategy: "best", "weighted" or "majority".
+        aggregate: How step scores combine: "product", "min", "last" or "mean".
+        out: A run folder, which a second call resumes.
+        progress: Show a progress bar on a terminal.
+        fields: The field names of `read_solutions`.
     """
     check_rule(strategy, aggregate)
-    problems = read_pool(pool, Fields(problem_field, solution_field, id_field))
-    resolved = pool_verifier(problems, verifier)
+    problems = read_pool(pool, Fields(**fields))
+    resolved = pool_verifier(given_scores(problems), verifier)
     if resolved.threshold is not None:
         raise InputError("--threshold does not apply: candidates are ranked by their scores.")
     items = [Item(solution) for problem in problems for solution in problem.solutions()]
@@ -67,15 +73,6 @@ def select(
         choice_among(problem, list(islice(verdicts, len(problem.candidates))), strategy, aggregate)
         for problem in problems
     ]
-
-
-def check_rule(strategy: str, aggregate: str) -> None:
-    for flag, value, known in (
-        ("strategy", strategy, STRATEGIES),
-        ("aggregate", aggregate, AGGREGATES),
-    ):
-        if value not in known:
-            raise InputError(f'The {flag} is one of {", ".join(known)}, not "{value}".')
 
 
 def choice_among(

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from misstep.verdict import Verdict
+from misstep.errors import InputError
+from misstep.verdict import Verdict, step_scores
 
 STRATEGIES = ("best", "weighted", "majority")
 AGGREGATES = ("product", "min", "last", "mean")
+
+_LARGEST_EXPONENT = 700  # Of e, in a float.
+_DIGITS_OF_A_WEIGHT = 12  # Sums that differ only by rounding are a tie.
 
 
 class Score(NamedTuple):
@@ -18,14 +22,27 @@ class Score(NamedTuple):
     signed_log: float
 
     def relative_to(self, log: float) -> float:
-        return self.sign * math.exp(min(self.sign * self.signed_log - log, 700))
+        return self.sign * math.exp(min(self.sign * self.signed_log - log, _LARGEST_EXPONENT))
+
+
+_UNJUDGED = Score(-2, 0)
+"""Ranks below every number."""
+
+
+def check_rule(strategy: str, aggregate: str) -> None:
+    for flag, value, known in (
+        ("strategy", strategy, STRATEGIES),
+        ("aggregate", aggregate, AGGREGATES),
+    ):
+        if value not in known:
+            raise InputError(f'The {flag} is one of {", ".join(known)}, not "{value}".')
 
 
 def factors(verdict: Verdict, aggregate: str) -> list[float]:
     """The numbers whose product is a judged solution's score."""
     if verdict.outcome is not None:
         return [verdict.outcome]
-    scores = [score for score in verdict.scores if score is not None] or [1.0]
+    scores = [score for score in step_scores(verdict) if score is not None] or [1.0]
     if aggregate == "product":
         return scores
     return [{"min": min(scores), "last": scores[-1], "mean": fmean(scores)}[aggregate]]
@@ -45,7 +62,7 @@ def choose(strategy: str, groups: Sequence[int | None], scores: Sequence[Score |
     """`groups` is equal for equal answers, and None for none. "plain" is the papers' rule."""
 
     def best(indices: Sequence[int]) -> int:
-        return max(indices, key=lambda n: scores[n] or (-2, 0))
+        return max(indices, key=lambda n: scores[n] or _UNJUDGED)
 
     answered = [n for n, group in enumerate(groups) if group is not None]
     if strategy == "plain" or not answered:
@@ -62,6 +79,6 @@ def choose(strategy: str, groups: Sequence[int | None], scores: Sequence[Score |
 
     def weight(members: list[int]) -> tuple[bool, float, int]:
         weights = [score.sign and score.relative_to(top) for n in members if (score := scores[n])]
-        return bool(weights), round(math.fsum(weights), 12), len(members)
+        return bool(weights), round(math.fsum(weights), _DIGITS_OF_A_WEIGHT), len(members)
 
     return best(max(voters.values(), key=weight))

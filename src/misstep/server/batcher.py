@@ -10,7 +10,7 @@ from typing import NamedTuple
 from misstep.errors import MisstepError, ServerError
 from misstep.solution import Solution
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.base import BaseVerifier, verdicts_of
 
 _LARGEST_BATCH = 256
 # Clients that were answered together ask again together, and are worth this wait.
@@ -31,7 +31,8 @@ class Batcher:
 
     def __init__(self, verifier: BaseVerifier, capacity: int) -> None:
         self._verifier, self._room = verifier, capacity
-        self._linger = _LINGER_SECONDS if verifier._window > 1 else 0
+        gains_from_batches = verifier.batch_size > 1 and verifier.runs_on != "server"
+        self._linger = _LINGER_SECONDS if gains_from_batches else 0
         self._queue: SimpleQueue[_Request] = SimpleQueue()
         self._lock = Lock()
         Thread(target=self._work, daemon=True).start()
@@ -71,7 +72,7 @@ class Batcher:
 
     def _verdicts(self, solutions: list[Solution]) -> list[Verdict]:
         try:
-            return self._verifier.verify(solutions)
+            return verdicts_of(self._verifier, solutions)
         except ServerError as error:
             return [
                 Verdict.unjudged(solution, str(error), transient=True) for solution in solutions

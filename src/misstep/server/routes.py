@@ -9,10 +9,12 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 
 from misstep.errors import InputError
+from misstep.inputs.fields import Fields
 from misstep.inputs.pools import read_pool
 from misstep.inputs.record import Record
-from misstep.inputs.solutions import Fields
-from misstep.selection.select import Choice, check_rule, choice_among
+from misstep.inputs.rows import Row
+from misstep.selection.select import Choice, choice_among
+from misstep.selection.strategies import check_rule
 from misstep.server.batcher import Batcher, QueueFullError
 from misstep.server.guard import Guard
 from misstep.solution import Solution
@@ -50,9 +52,9 @@ def _parsed(entry: Any, position: int) -> Solution | Verdict:
     """An entry that is no solution gets its verdict here."""
     name: str | int = position
     try:
-        record = Record(f"solutions[{position}]", entry)
-        name = Fields().id(record, position)
-        return Fields().solution(record, position)
+        row = Row(Record(f"solutions[{position}]", entry), position)
+        name = row.id
+        return row.solution()
     except InputError as error:
         return Verdict.unjudged(Solution("", [], name), str(error).partition("; name one with")[0])
 
@@ -60,9 +62,9 @@ def _parsed(entry: Any, position: int) -> Solution | Verdict:
 def create_app(verifier: BaseVerifier, key: str | None, max_bytes: int, max_queue: int) -> FastAPI:
     app = FastAPI(title="misstep", version=__version__, redoc_url=None)
     app.add_middleware(Guard, key=key, max_bytes=max_bytes)
-    batcher, identity = Batcher(verifier, max_queue), verifier._identity()
+    batcher, identity = Batcher(verifier, max_queue), verifier.identity()
     threshold = (
-        verifier._own_threshold if verifier.threshold is None else f"{verifier.threshold} (given)"
+        verifier.own_threshold if verifier.threshold is None else f"{verifier.threshold} (given)"
     )
 
     async def judged(solutions: Sequence[Solution]) -> list[Verdict]:

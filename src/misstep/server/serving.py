@@ -8,9 +8,11 @@ import threading
 
 from misstep.errors import InputError
 from misstep.support.extras import require
+from misstep.support.options import takes
 from misstep.verifiers.loading import VerifierLike, resolve
 
 
+@takes()
 def serve(
     verifier: VerifierLike = "symbolic",
     *,
@@ -22,7 +24,13 @@ def serve(
 ) -> None:
     """Serve a verifier until SIGTERM or Ctrl-C, and then finish the requests that were accepted.
 
-    `api_key`, by default MISSTEP_API_KEY, guards every route but /health.
+    Args:
+        verifier: A spec or a verifier.
+        host: The address to listen on.
+        port: The port to listen on.
+        api_key: Guards every route but /health. By default MISSTEP_API_KEY.
+        max_bytes: The largest body.
+        max_queue: The most solutions that may be waiting.
     """
     require("serve", "Serving")
     import uvicorn
@@ -30,7 +38,7 @@ def serve(
     from misstep.server.routes import create_app
 
     resolved = resolve(verifier)
-    resolved._prepare()
+    resolved.prepare()
     app = create_app(resolved, api_key or os.environ.get("MISSTEP_API_KEY"), max_bytes, max_queue)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -41,7 +49,7 @@ def serve(
         ) from None
     with listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        name = resolved._identity()["verifier"]
+        name = resolved.identity()["verifier"]
         print(
             f"Serving {name} at http://{host}:{listener.getsockname()[1]} (see /docs)",
             file=sys.stderr,

@@ -16,6 +16,9 @@ def concurrently(work: Callable[[T], R], jobs: Iterable[T], limit: int) -> Itera
     Threads, unlike asyncio, work where an event loop is already running. They are daemons, since
     an executor's would make Ctrl-C wait for every request in flight.
     """
+    if limit == 1:
+        yield from ((job, work(job)) for job in jobs)
+        return
     finished: SimpleQueue[tuple[T, R] | BaseException] = SimpleQueue()
     remaining = iter(jobs)
 

@@ -1,9 +1,7 @@
 """Public data, fetched at a pinned revision and cached."""
 
 import os
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
 
 from misstep.errors import ServerError
 from misstep.support.jsonl import replacing
@@ -27,6 +25,9 @@ def github_file(repository: str, commit: str, name: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     path = cache / "misstep" / commit / name
     if not path.is_file():
+        from http.client import HTTPException
+        from urllib.request import urlopen
+
         url = f"{_GITHUB}/{repository}/{commit}/{name}"
         try:
             with urlopen(url, timeout=60) as response:

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import accumulate, pairwise
 
 from misstep.text.formulas import regions
 
@@ -32,3 +33,10 @@ def split_steps(text: str) -> list[str]:
             pieces = (text[start:end].strip() for start, end in pairwise([0, *cuts, len(text)]))
             return [piece for piece in pieces if piece]
     return [text] if text else []
+
+
+def spans_of(steps: Iterable[str], text: str) -> list[tuple[int, int]]:
+    """Where in a text its steps lie. They have its words, in order, with any space between."""
+    words = [word.span() for word in re.finditer(r"\S+", text)]
+    cuts = accumulate((len(step.split()) for step in steps), initial=0)
+    return [(words[first][0], words[after - 1][1]) for first, after in pairwise(cuts)]

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from misstep.prm.families.qwen import SEPARATOR, SYSTEM_PROMPT
+from misstep.llm.template import QWEN_SYSTEM_PROMPT
+from misstep.prm.families.qwen import SEPARATOR
 
 
 def model_card(report: dict[str, Any], model_type: str, separator_id: int) -> str:
@@ -27,7 +28,7 @@ Trained with misstep from `{report["base"]}`, whose licence applies, as do those
 ## Input format
 
 That of Qwen2.5-Math-PRM, through this folder's chat template. The system prompt is
-`{SYSTEM_PROMPT}`, the user's turn is the problem, and the
+`{QWEN_SYSTEM_PROMPT}`, the user's turn is the problem, and the
 assistant's is each step followed by `{SEPARATOR}` (id {separator_id}). At that token, the head
 `score` gives two logits; the softmax of the second is the probability that the step is correct.
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from misstep.benchmarks import labelled, prmbench_data
+from misstep.benchmarks import registry
 from misstep.errors import InputError
+from misstep.inputs.fields import PROBLEM_NAMES
 from misstep.inputs.files import RecordFile
-from misstep.inputs.solutions import PROBLEM_NAMES, Fields
+from misstep.inputs.rows import Row
 
 _NAMES = (*PROBLEM_NAMES, "instruction", "original_question", "modified_question")
 
@@ -19,33 +20,26 @@ def problem_key(problem: str) -> str:
 
 def excluded_problems(names: Sequence[str | Path], data: Sequence[Path]) -> set[str]:
     """`names` are benchmarks or files. `data` are folders with local copies of the benchmarks."""
-    return {
-        problem_key(text)
-        for name in names
-        for path in _files(name, data)
-        for text in _problems(path)
-    }
+    return {problem_key(text) for name in names for text in _problems_of(name, data)}
 
 
-def _files(name: str | Path, data: Sequence[Path]) -> list[Path]:
-    benchmark = str(name).lower()
-    marker = {"processbench": "gsm8k.json", "prmbench": prmbench_data.FILE}.get(benchmark)
-    if marker is None:
-        return [Path(name)]
-    folders = [folder for root in data for folder in (root, root / benchmark)]
+def _problems_of(name: str | Path, data: Sequence[Path]) -> Iterator[str]:
+    benchmark = registry.named(str(name).lower())
+    if benchmark is None or not benchmark.files:
+        return _problems(Path(name))
+    marker = benchmark.files[0]
+    folders = [folder for root in data for folder in (root, root / benchmark.name)]
     copy = next((folder for folder in folders if (folder / marker).is_file()), None)
     if data and copy is None:
-        raise InputError(f"No --data folder holds {benchmark}'s {marker}.")
-    if benchmark == "prmbench":
-        return [prmbench_data.prmbench_file(copy)]
-    return [labelled.processbench_file(copy, subset) for subset in labelled.SUBSETS]
+        raise InputError(f"No --data folder holds {benchmark.name}'s {marker}.")
+    return (text for file in benchmark.files for text in _problems(benchmark.file(copy, file)))
 
 
 def _problems(path: Path) -> Iterator[str]:
     for record in RecordFile(path, _NAMES):
         values = [record.get(name) for name in _NAMES]
         texts = [value.get("problem") if isinstance(value, Mapping) else value for value in values]
-        found = [text for text in texts if isinstance(text, str)] or [Fields().problem(record)]
+        found = [text for text in texts if isinstance(text, str)] or [Row(record).problem]
         if not any(found):
             raise record.missing("problem to exclude")
         yield from found

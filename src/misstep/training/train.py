@@ -12,11 +12,11 @@ from misstep.errors import InputError
 from misstep.inputs.step_labels import read_examples
 from misstep.llm.checkpoint import Checkpoint
 from misstep.prm.families.qwen import SEPARATOR, QwenPrm
-from misstep.prm.inputs import context_length
 from misstep.runs.folder import claimed
 from misstep.runs.format import Manifest
 from misstep.support import jsonl
 from misstep.support.extras import require
+from misstep.support.options import takes
 from misstep.training.card import model_card
 from misstep.training.dataset import Packer, Problem, by_problem
 from misstep.training.exclusion import excluded_problems
@@ -28,6 +28,7 @@ _REPORT = "training.json"
 _LONGEST = 4_096
 
 
+@takes(Settings)
 def train(
     labels: Paths,
     base: str | Path,
@@ -43,8 +44,20 @@ def train(
 ) -> dict[str, Any]:
     """Train a PRM on step labels and save it in `out`. A second call resumes it.
 
-    `settings` are the other options of `misstep train`, such as `learning_rate`, `epochs` and
-    `lora`. Returns the counts of what was used and left out, and the validation figures.
+    Returns the counts of what was used and left out, and the validation figures.
+
+    Args:
+        labels: Files or run folders of step labels.
+        base: The hub id or folder to start from.
+        out: The new PRM's folder.
+        exclude: Benchmarks or files whose problems are left out.
+        data: Folders with local copies of those benchmarks.
+        batch_tokens: The most tokens in one forward pass.
+        gradient_checkpointing: Recompute activations, to save memory.
+        save_minutes: The time between states to resume from.
+        progress: Show progress bars on a terminal.
+        settings: The other options of `misstep train`: `learning_rate`, `epochs`, `batch_size`,
+            `soft`, `lora`, `precision`, `max_length`, `validation`, `limit` and `seed`.
     """
     chosen, folder, counts = Settings(**settings), Path(out).expanduser(), Counter[str]()
     require("train", "Training")
@@ -94,7 +107,7 @@ class _Job:
     ) -> None:
         from misstep.training.model import Trainee, prm_tokenizer
 
-        context = context_length(base)
+        context = base.context_length()
         if context and (settings.max_length or 0) > context:
             raise InputError(f"--max-length is beyond the base's context of {context:,} tokens.")
         self._base, self._settings, self._processes = base, settings, processes

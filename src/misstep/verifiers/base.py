@@ -1,26 +1,33 @@
-"""What a verifier is, and what all of ours share."""
+"""What a verifier is, and the base that ours and users' extend."""
 
-import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Protocol, Self
+from functools import cached_property
+from typing import Literal, Protocol
 
 from misstep.errors import InputError
+from misstep.runs.format import WRAPS
 from misstep.solution import Solution, obstacle
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, fitted
+from misstep.verifiers.jobs import Job, identified, windows
+from misstep.verifiers.setting import Setting, current_setting
 
-Job = tuple[int, Solution]
-"""A solution after its position in the input."""
+_USUAL_BATCH = 64
 
 
 class Verifier(Protocol):
-    """Anything with this one method works wherever misstep's own verifiers do.
+    """Anything with this one method works wherever misstep's own verifiers do."""
+
+    def verify(self, solutions: Sequence[Solution]) -> Sequence[Verdict]:
+        """One verdict for each solution, in the same order."""
+
+
+class BaseVerifier:
+    """The base of misstep's verifiers, and of yours. Implement either `verify` or `stream`.
 
     ```python
-    class Terse:
-        signature = "terse-80"  # optional: names it in results, and keeps run folders apart
+    class Terse(misstep.BaseVerifier):
+        signature = "terse-80"
 
         def verify(self, solutions):
             return [
@@ -28,128 +35,155 @@ class Verifier(Protocol):
                 for solution in solutions
             ]
     ```
+
+    Verifiers that it holds as attributes are its members, and every default here follows them.
     """
 
-    def verify(self, solutions: Sequence[Solution]) -> Sequence[Verdict]:
-        """One verdict for each solution, in the same order."""
-
-
-class BaseVerifier:
-    """A verifier that can also hand over verdicts as they are ready.
-
-    A subclass implements `_judge_batch`, or `_judge` if its verdicts arrive out of order.
-    """
-
+    signature: str
+    """Names it in results, and keeps run folders apart. By default, the name of its class."""
     threshold: float | None = None
-    """The user's threshold. None lets the verifier's own decisions stand."""
-    _own_threshold = f"{DEFAULT_THRESHOLD} (default)"
-    _window = 1
+    """Steps are decided anew at this score. None lets the verifier's own decisions stand."""
+    own_threshold = f"{DEFAULT_THRESHOLD} (default)"
+    """How a signature describes those decisions."""
 
     def verify(self, solutions: Iterable[Solution]) -> list[Verdict]:
         """One verdict for each solution, in the same order."""
-        verdicts = dict(self._stream(enumerate(solutions)))
-        return [verdicts[position].at_threshold(self.threshold) for position in sorted(verdicts)]
+        return verdicts_of(self, solutions)
 
-    def _identity(self) -> dict[str, str]:
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        """From (position, solution) to (position, verdict), each when ready, in any order.
+
+        `threshold` is applied afterwards, so that a run can be decided anew from its scores.
+        """
+        if type(self).verify is BaseVerifier.verify:
+            raise InputError(f"{type(self).__name__} must implement verify or stream.")
+        return in_batches(self, jobs, self.batch_size)
+
+    def identity(self) -> dict[str, str]:
         """All that decides the scores. A run folder is resumed only if this is unchanged."""
-        raise NotImplementedError
+        return {**_joint_identity(self.members()), "verifier": name_of(self)}
 
-    def _prepare(self) -> None:
+    def members(self) -> "list[BaseVerifier]":
+        """The verifiers to which it passes work."""
+        return held_by(self)
+
+    def setting(self) -> Setting:
+        """The run that it is working for: its `benchmark`'s name and its `folder`, or None."""
+        return current_setting()
+
+    @cached_property
+    def batch_size(self) -> int:
+        """How many solutions it should be given at once."""
+        return max([_USUAL_BATCH, *(member.batch_size for member in self.members())])
+
+    @cached_property
+    def runs_on(self) -> Literal["cpu", "gpu", "server"]:
+        """A copy on Ray gets a GPU for "gpu". Work on a "server" gains nothing from copies."""
+        return "gpu" if any(member.runs_on == "gpu" for member in self.members()) else "cpu"
+
+    def prepare(self) -> None:
         """Load now what would otherwise be loaded on first use."""
+        for member in self.members():
+            member.prepare()
 
-    def _share(self, worker: int) -> dict[str, str]:
-        """The options that give one of several local copies its part of the machine."""
-        return {}
+    def as_copy(self, number: int, gpus: float | None) -> None:
+        """Called on each of several copies before it works.
 
-    def _for_benchmark(self, benchmark: str, data: Path | None) -> Self:
-        """This verifier, following the benchmark's protocol if it has a choice."""
-        return self
-
-    def _stream(
-        self, jobs: Iterable[Job], folder: Path | None = None
-    ) -> Iterator[tuple[int, Verdict]]:
-        """Verdicts in any order, before the user's threshold. `folder` is the run's, if any."""
-        refused: deque[tuple[int, Verdict]] = deque()
-        waiting: dict[int, Solution] = {}
-
-        def admitted() -> Iterator[Job]:
-            for position, given in jobs:
-                solution = identified(given, position)
-                if reason := obstacle(solution):
-                    refused.append((position, Verdict.unjudged(solution, reason)))
-                else:
-                    waiting[position] = solution
-                    yield position, solution
-
-        for position, verdict in self._judge(admitted(), folder):
-            yield position, fitted(verdict, waiting.pop(position))
-            while refused:
-                yield refused.popleft()
-        yield from refused
-
-    def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
-        for batch in windows(jobs, self._window):
-            positions, solutions = zip(*batch, strict=True)
-            yield from zip(positions, self._judge_batch(list(solutions)), strict=True)
-
-    def _judge_batch(self, solutions: list[Solution]) -> list[Verdict]:
-        raise NotImplementedError
+        In local processes, `number` counts them from 0 and `gpus` is None. On Ray, `gpus` is what
+        each copy has been given.
+        """
+        for member in self.members():
+            member.as_copy(number, gpus)
 
 
-class Adapted(BaseVerifier):
-    """A user's own verifier, given the same limits and checks as ours."""
+def name_of(verifier: object) -> str:
+    return str(getattr(verifier, "signature", type(verifier).__qualname__))
 
-    _window = 64
 
-    def __init__(self, inner: Verifier) -> None:
-        if not callable(getattr(inner, "verify", None)):
-            raise InputError(f"{inner!r:.80} is no verifier: it has no verify method.")
-        self._inner = inner
+def verdicts_of(verifier: BaseVerifier, solutions: Iterable[Solution]) -> list[Verdict]:
+    """In order, at the verifier's threshold."""
+    verdicts = dict(checked_stream(verifier, enumerate(solutions)))
+    return [verdicts[position].at_threshold(verifier.threshold) for position in sorted(verdicts)]
 
-    def _identity(self) -> dict[str, str]:
-        return {"verifier": str(getattr(self._inner, "signature", type(self._inner).__qualname__))}
 
-    def _stream(
-        self, jobs: Iterable[Job], folder: Path | None = None
-    ) -> Iterator[tuple[int, Verdict]]:
-        if folder and not hasattr(self._inner, "signature"):
-            warnings.warn(
-                f"{type(self._inner).__name__} has no signature attribute, so {folder} cannot tell "
-                "it from another verifier of the same class.",
-                stacklevel=2,
-            )
-        return super()._stream(jobs, folder)
+def checked_stream(verifier: BaseVerifier, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+    """The verifier's stream, with what is past a limit kept out, and each verdict made to fit."""
+    refused: deque[tuple[int, Verdict]] = deque()
+    waiting: dict[int, Solution] = {}
 
-    def _judge_batch(self, solutions: list[Solution]) -> list[Verdict]:
-        given: list[object] = list(self._inner.verify(solutions))
+    def admit() -> Iterator[Job]:
+        for position, given in jobs:
+            solution = identified(given, position)
+            if reason := obstacle(solution):
+                refused.append((position, Verdict.unjudged(solution, reason)))
+            else:
+                waiting[position] = solution
+                yield position, solution
+
+    admitted = admit()
+    fault = f"{name_of(verifier)}: stream must yield (position, misstep.Verdict) once for each job."
+    for result in verifier.stream(admitted):
+        match result:
+            case position, Verdict() as verdict if position in waiting:
+                yield position, fitted(verdict, waiting.pop(position))
+            case _:
+                raise InputError(fault)
+        while refused:
+            yield refused.popleft()
+    if waiting or any(admitted):
+        raise InputError(fault)
+    yield from refused
+
+
+def in_batches(verifier: Verifier, jobs: Iterable[Job], size: int) -> Iterator[tuple[int, Verdict]]:
+    """A stream, made of calls to `verify`."""
+    method = f"{type(verifier).__name__}.verify"
+    for window in windows(jobs, size):
+        positions, solutions = zip(*window, strict=True)
+        returned: object = verifier.verify(list(solutions))
+        given = list(returned) if isinstance(returned, Iterable) else []
         mapped = [Verdict.from_dict(item) if isinstance(item, Mapping) else item for item in given]
         verdicts = [item for item in mapped if isinstance(item, Verdict)]
         if not len(given) == len(verdicts) == len(solutions):
             raise InputError(
-                f"{type(self._inner).__name__}.verify returned {len(verdicts)} verdicts for "
-                f"{len(solutions)} solutions. It must return one misstep.Verdict for each."
+                f"{method} returned {len(verdicts)} verdicts for {len(solutions)} solutions. "
+                "It must return a list with one misstep.Verdict for each."
             )
         ids = {solution.id for solution in solutions}
         if any(v.id != s.id and v.id in ids for v, s in zip(verdicts, solutions, strict=True)):
-            raise InputError(f"{type(self._inner).__name__}.verify must keep the solutions' order.")
-        return verdicts
+            raise InputError(f"{method} must keep the solutions' order.")
+        yield from zip(positions, verdicts, strict=True)
 
 
-def identified(solution: Solution, position: int) -> Solution:
-    if not isinstance(solution, Solution):
-        raise InputError(f"Expected a misstep.Solution, found {type(solution).__name__}.")
-    return replace(solution, id=position) if solution.id is None else solution
+def held_by(owner: object) -> list[BaseVerifier]:
+    """The verifiers among an object's attributes: also in lists, dicts and plain wrappers."""
+    found: list[BaseVerifier] = []
+    seen, unsearched = {id(owner)}, deque([owner])
+    while unsearched:
+        for value in _attributes(unsearched.popleft()):
+            if hasattr(type(value), "verify") and id(value) not in seen:
+                seen.add(id(value))
+                if isinstance(value, BaseVerifier):
+                    found.append(value)
+                else:
+                    unsearched.append(value)
+    return found
 
 
-def windows(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
-    """Runs of `size` jobs, grown up to fourfold so as not to part a problem's solutions."""
-    window: list[Job] = []
-    for job in jobs:
-        if len(window) >= size and (
-            len(window) >= 4 * size or job[1].problem != window[-1][1].problem
-        ):
-            yield window
-            window = []
-        window.append(job)
-    if window:
-        yield window
+def _attributes(owner: object) -> Iterator[object]:
+    for value in {**vars(type(owner)), **getattr(owner, "__dict__", {})}.values():
+        if isinstance(value, dict):
+            yield from value.values()
+        else:
+            yield from value if isinstance(value, list | tuple) else [value]
+
+
+def _joint_identity(members: Sequence[BaseVerifier]) -> dict[str, str]:
+    identities = []
+    for member in members:
+        identity = member.identity()
+        inner = f"({identity[WRAPS]})" if WRAPS in identity else ""
+        threshold = "" if member.threshold is None else f" above {member.threshold}"
+        identities.append({**identity, WRAPS: identity["verifier"] + inner + threshold})
+    names = dict.fromkeys(name for identity in identities for name in identity)
+    return {name: " + ".join(each.get(name, "none") for each in identities) for name in names}

@@ -1,19 +1,21 @@
-"""A spec, as `-m` takes it → a verifier."""
+"""A spec, as `-m` takes it, and options → a verifier."""
 
 import inspect
 import os
-import re
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.support.extras import require
+from misstep.support.options import flag, suggestion
 from misstep.verdict import checked_threshold
-from misstep.verifiers.base import Adapted, BaseVerifier, Verifier
+from misstep.verifiers import registry, saved
+from misstep.verifiers.adapted import adapted
+from misstep.verifiers.base import BaseVerifier, Verifier
 from misstep.verifiers.parallel.copies import Recipe
 
 VerifierLike = str | os.PathLike[str] | Verifier
+
+_FOR_EVERY_VERIFIER = {"threshold": float, "workers": int, "ray": str, "gpus": float}
 
 
 def load(
@@ -25,90 +27,77 @@ def load(
     gpus: float | None = None,
     **options: Any,
 ) -> BaseVerifier:
-    """The verifier that a spec names. Options are the command line's, with underscores.
+    """The verifier that a spec names.
 
-    `workers` runs copies of it in local processes; with `ray`, in the actors of that cluster, each
-    with `gpus`. An option that the verifier does not take is an error.
+    Args:
+        spec: "symbolic", a PRM's hub id or folder, "openai:NAME", "vllm:NAME", "http://HOST:PORT",
+            "recorded:PATH", "py:FILE.py:NAME", "py:MODULE:NAME" or "FILE.toml".
+        threshold: A step passes above this score. By default the verifier decides.
+        workers: Run this many copies of it, in local processes or on Ray.
+        ray: The address of a Ray cluster on which to run the copies.
+        gpus: The GPUs for each copy on Ray.
+        options: The verifier's own flags, with underscores, such as `votes` or `batch_tokens`.
+            They replace those of a TOML file. One that the verifier does not take is an error.
     """
-    spec = os.fspath(spec)
-    build, arguments = _builder(spec)
-    options = {name: value for name, value in options.items() if value is not None}
-    accepted = list(inspect.signature(build).parameters)[len(arguments) :]
-    for name in options:
-        if name not in accepted:
-            flags = ", ".join(map(_flag, ["threshold", *(n for n in accepted if n != "api_key")]))
-            named = spec.partition("@http")[0]
-            raise InputError(f"{_flag(name)} does not apply to {named}, which takes {flags}.")
-    if options.get("concurrency", 1) < 1:
+    stored = saved.unfolded(os.fspath(spec))
+    given = {"threshold": threshold, "workers": workers, "ray": ray, "gpus": gpus, **options}
+    given = {name: value for name, value in given.items() if value is not None}
+    build = registry.builder(stored.spec)
+    _check_options(stored, given, build)
+    own = stored.options | given
+    threshold, workers, ray, gpus = (own.pop(name, None) for name in _FOR_EVERY_VERIFIER)
+    threshold = checked_threshold(threshold)
+    if own.get("concurrency", 1) < 1:
         raise InputError("--concurrency must be at least 1.")
-    if (workers is not None and workers < 1) or (gpus is not None and (gpus < 0 or not ray)):
-        raise InputError("--workers must be at least 1, and --gpus goes with --ray.")
+    if workers is not None and workers < 1:
+        raise InputError("--workers must be at least 1.")
+    if gpus is not None and (gpus < 0 or not ray):
+        raise InputError("--gpus is from 0, and goes with --ray.")
+    verifier = adapted(build(**own))
     if ray or (workers or 1) > 1:
-        if "concurrency" in accepted:
-            raise InputError(
-                "A server does this verifier's work. Use --concurrency, not --workers or --ray."
-            )
-        verifier = _copies(
-            Recipe(build, arguments, options), workers, ray, gpus, is_prm="device" in accepted
-        )
-    else:
-        verifier = build(*arguments, **options)
-    verifier.threshold = checked_threshold(threshold)
+        verifier = _copies(verifier, Recipe(stored.spec, own), workers, ray, gpus)
+    if threshold is not None:
+        verifier.threshold = threshold
     return verifier
 
 
 def resolve(verifier: VerifierLike) -> BaseVerifier:
-    if isinstance(verifier, str | os.PathLike):
-        return load(verifier)
-    return verifier if isinstance(verifier, BaseVerifier) else Adapted(verifier)
+    return load(verifier) if isinstance(verifier, str | os.PathLike) else adapted(verifier)
+
+
+def _check_options(stored: saved.Saved, given: dict[str, Any], build: registry.Builder) -> None:
+    parameters = inspect.signature(build).parameters.values()
+    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
+    accepted = _FOR_EVERY_VERIFIER | {parameter.name: parameter.annotation for parameter in named}
+    saved.check_options(stored, accepted, takes_any)
+    verifier = stored.spec.partition("@http")[0]
+    for name in given:
+        if name not in accepted and not takes_any:
+            flags = [flag(p.name) for p in named if p.name != "api_key"]
+            raise InputError(
+                f"{flag(name)} does not apply to {verifier}, which takes "
+                f"{', '.join(['--threshold', *flags])}.{suggestion(name, accepted)}"
+            )
+    for parameter in named:
+        if parameter.default is parameter.empty and parameter.name not in stored.options | given:
+            raise InputError(
+                f'{verifier} needs "{parameter.name}". Give it in a TOML file, or to misstep.load.'
+            )
 
 
 def _copies(
-    recipe: Recipe, workers: int | None, ray: str | None, gpus: float | None, *, is_prm: bool
+    original: BaseVerifier, recipe: Recipe, workers: int | None, ray: str | None, gpus: float | None
 ) -> BaseVerifier:
+    if original.runs_on == "server":
+        raise InputError(
+            "A server does this verifier's work. Use --concurrency, not --workers or --ray."
+        )
     if ray:
         require("ray", "--ray")
         from misstep.verifiers.parallel.cluster import Cluster
 
-        return Cluster(recipe, ray, workers, gpus, is_prm=is_prm)
+        return Cluster(original, recipe, ray, workers, gpus)
     from misstep.verifiers.parallel.processes import Processes
 
-    return Processes(recipe, workers or 1)
-
-
-def _builder(spec: str) -> tuple[Callable[..., BaseVerifier], list[str]]:
-    kind, _, rest = spec.partition(":")
-    if spec == "symbolic":
-        from misstep.verifiers.symbolic.checker import Checker
-
-        return Checker, []
-    if kind == "recorded" and rest:
-        from misstep.verifiers.recorded import Recorded
-
-        return Recorded, [rest]
-    if kind in ("http", "https"):
-        from misstep.verifiers.remote import Remote
-
-        return Remote, [spec]
-    if kind == "openai" and rest:
-        from misstep.verifiers.critic.critic import Critic
-
-        return Critic, [rest]
-    if kind == "vllm" and rest:
-        require("tokenizer", "Building a served PRM's input")
-        from misstep.verifiers.prm.vllm import VllmPrm
-
-        return VllmPrm, [rest]
-    if Path(spec).expanduser().is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", spec):
-        require("prm", "Running a PRM")
-        from misstep.verifiers.prm.local import LocalPrm
-
-        return LocalPrm, [spec]
-    raise InputError(
-        f'"{spec}" is no verifier and no folder. Use symbolic, a PRM\'s hub id or folder, '
-        "vllm:NAME, openai:NAME, http://HOST:PORT or recorded:PATH."
-    )
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return Processes(original, recipe, workers or 1)

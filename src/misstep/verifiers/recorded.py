@@ -1,6 +1,6 @@
 """Verdicts that exist already: ours, ProcessBench's output, or PRMBench's results."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,16 +9,19 @@ from typing import Any
 from misstep.errors import InputError, MisstepError
 from misstep.inputs import opencompass
 from misstep.inputs.cells import unpacked
+from misstep.inputs.fields import Fields
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record
-from misstep.inputs.solutions import Fields
+from misstep.inputs.rows import Row
 from misstep.llm.replies import Reply
-from misstep.runs.format import StoredRun, is_run
+from misstep.runs.format import is_run
+from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.critic.reading import checked_reading, first_error_verdict
+from misstep.verifiers.jobs import Job
 
 _OTHER_STEPS = "the verdict recorded for this id is of other steps"
 _NAMES = ("id", "idx", "prediction", "first_error", "scores", "status")
@@ -38,8 +41,8 @@ class _Entry:
 class Recorded(BaseVerifier):
     """Looks each solution up by its id."""
 
-    _own_threshold = "as recorded"
-    _window = 256
+    own_threshold = "as recorded"
+    batch_size = 1
 
     def __init__(self, path: str, *, reading: str | None = None) -> None:
         """With `reading`, raw critiques are read anew, even where a decision is recorded."""
@@ -49,12 +52,13 @@ class Recorded(BaseVerifier):
         self._origin: dict[str, str] = {}
         for entry in self._read():
             self._entries.setdefault(entry.id, []).append(entry)
-
-    def _identity(self) -> dict[str, str]:
         content = jsonl.digest(e.content for entries in self._entries.values() for e in entries)
         name = self._origin.get("verifier", self._path.resolve().name)
+        self.signature = f"recorded:{name}#{content}"
+
+    def identity(self) -> dict[str, str]:
         reading = {"reading": self._reading} if self._reading else {}
-        return {**self._origin, "verifier": f"recorded:{name}#{content}", **reading}
+        return {**self._origin, "verifier": self.signature, **reading}
 
     def _read(self) -> Iterator[_Entry]:
         if is_run(self._path):
@@ -62,7 +66,7 @@ class Recorded(BaseVerifier):
                 raise InputError("--reading applies to raw critiques, not to a run folder.")
             run = StoredRun(self._path)
             self._origin = run.manifest.verifier
-            self._own_threshold = f"as recorded: {run.manifest.threshold_label}"
+            self.own_threshold = f"as recorded: {run.manifest.threshold_label}"
             for item, verdict in run.results():
                 yield _ready(verdict, jsonl.digest(item.solution.steps))
             return
@@ -113,8 +117,8 @@ class Recorded(BaseVerifier):
         replies = [Reply.from_text(text) for text in texts or [""]]
         return first_error_verdict(solution, replies, self._reading or "official", {})
 
-    def _judge_batch(self, solutions: list[Solution]) -> list[Verdict]:
-        return [self._look_up(solution) for solution in solutions]
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        return ((position, self._look_up(solution)) for position, solution in jobs)
 
     def _look_up(self, solution: Solution) -> Verdict:
         entries = self._entries.get(str(solution.id))
@@ -137,7 +141,7 @@ def _ready(verdict: Verdict, steps: str | None = None, *, first_wins: bool = Fal
 def _entry(record: Record) -> _Entry:
     if record.get("id", "idx") is None:
         raise record.missing('"id"')
-    key = str(Fields(id_field="id" if "id" in record else "idx").id(record, 0))
+    key = str(Row(record, fields=Fields(id_field="id" if "id" in record else "idx")).id)
     steps = unpacked(record.get("steps"))
     steps_hash = jsonl.digest(steps) if isinstance(steps, list) else None
     scores = unpacked(record.get("scores"))

@@ -2,19 +2,22 @@
 
 import json
 import os
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 from misstep.errors import ServerError
 from misstep.llm.endpoint import Endpoint, RequestError
 from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier, Job, windows
+from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.jobs import Job, windows
 
 _KEY = "MISSTEP_API_KEY"
+_WINDOW = 64
 
 
 class Remote(BaseVerifier):
+    runs_on = "server"
+
     def __init__(
         self, url: str, *, concurrency: int = 4, timeout: float = 600, api_key: str | None = None
     ) -> None:
@@ -23,21 +26,23 @@ class Remote(BaseVerifier):
         )
         try:
             served = self._endpoint.get("/v1/verifier")
-            self._served, self._own_threshold = dict(served["identity"]), served["threshold"]
+            self._served, self.own_threshold = dict(served["identity"]), served["threshold"]
+            self.signature = self._served["verifier"]
             self._max_bytes, self._max_queue = served["max_bytes"], served["max_queue"]
         except (RequestError, LookupError, TypeError):
             raise ServerError(
                 f"{self._endpoint.url} does not answer as misstep serve does."
             ) from None
         self._concurrency = min(concurrency, self._max_queue)
+        self.batch_size = _WINDOW * self._concurrency
 
-    def _identity(self) -> dict[str, str]:
+    def identity(self) -> dict[str, str]:
         # The server applies its threshold to the verdicts that a run stores.
-        given = {"served at": self._own_threshold} if "given" in self._own_threshold else {}
+        given = {"served at": self.own_threshold} if "given" in self.own_threshold else {}
         return self._served | given
 
-    def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
-        batches = (part for window in windows(jobs, 64) for part in self._fitting(window))
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        batches = (part for window in windows(jobs, _WINDOW) for part in self._fitting(window))
         for batch, verdicts in concurrently(self._verdicts, batches, self._concurrency):
             yield from zip((position for position, _ in batch), verdicts, strict=True)
 

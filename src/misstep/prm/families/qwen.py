@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.llm.template import QWEN_SYSTEM_PROMPT
 from misstep.prm.families.base import Family, Head, Outputs
 from misstep.prm.tokens import Encoding, Piece, Tokens, own
 from misstep.solution import Solution
 from misstep.verdict import Verdict
 
-SYSTEM_PROMPT = r"Please reason step by step, and put your final answer within \boxed{}."
 SEPARATOR = "<extra_0>"
 CHAT_TEMPLATE = (
     "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>"
@@ -19,7 +19,11 @@ CHAT_TEMPLATE = (
 
 
 def _dialogue(tokens: Tokens, problem: str, reply: Sequence[Piece]) -> Encoding:
-    turns = [("system", [own(SYSTEM_PROMPT)]), ("user", [Piece(problem)]), ("assistant", reply)]
+    turns = [
+        ("system", [own(QWEN_SYSTEM_PROMPT)]),
+        ("user", [Piece(problem)]),
+        ("assistant", reply),
+    ]
     return tokens.joined(tokens.chat(turns, CHAT_TEMPLATE))
 
 

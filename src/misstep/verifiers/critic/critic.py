@@ -1,25 +1,29 @@
 """The verifier behind `openai:NAME`."""
 
-from collections.abc import Iterator
-from copy import copy
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
 
 from misstep.errors import InputError
-from misstep.llm.chat import LanguageModel, ReplyLog, Sampling
+from misstep.llm.chat import LanguageModel, Sampling
+from misstep.llm.connection import Connection
 from misstep.llm.endpoint import RequestError
 from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier, Job
-from misstep.verifiers.critic import prompts
-from misstep.verifiers.critic.reading import checked_reading, first_error_verdict, per_step_verdict
+from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.critic.prompts import read_prompt
+from misstep.verifiers.critic.protocols import CriticProtocol, FirstError, chosen_protocol
+from misstep.verifiers.critic.reading import checked_reading
+from misstep.verifiers.jobs import Job
 
-_OWN_PROMPTS = {"first-error": prompts.FIRST_ERROR, "per-step": prompts.PER_STEP}
+# A wrapper waits for a whole batch, so one must keep every connection busy for a while.
+_ROUNDS_IN_A_BATCH = 16
 
 
 class Critic(BaseVerifier):
     """What the user leaves open, a benchmark settles by its own protocol."""
+
+    runs_on = "server"
 
     def __init__(
         self,
@@ -37,62 +41,53 @@ class Critic(BaseVerifier):
         timeout: float | None = None,
         api_key: str | None = None,
     ) -> None:
-        if protocol not in (None, *_OWN_PROMPTS):
-            raise InputError(f'--protocol is "first-error" or "per-step", not "{protocol}".')
+        self._chosen = chosen_protocol(protocol, checked_reading(reading))
         if votes < 1:
             raise InputError("--votes must be at least 1.")
-        if reading and protocol == "per-step":
-            raise InputError("--reading applies to the first-error protocol.")
-        self._model = LanguageModel(
-            target, base_url=base_url, api_key=api_key, concurrency=concurrency, timeout=timeout
-        )
-        self._protocol = protocol or ("first-error" if reading else None)
-        self._prompt = prompts.read_prompt(prompt) if prompt else None
-        self._reading = checked_reading(reading)
-        self._votes = votes
+        self._model = LanguageModel(target, Connection(base_url, concurrency, timeout, api_key))
+        self._prompt = read_prompt(prompt) if prompt else None
+        self._reading, self._votes = reading, votes
         self._sampling = _papers_sampling(self._model.name, votes).but(
             max_tokens=max_tokens, temperature=temperature, top_p=top_p
         )
+        self.signature = self._model.spec
+        self.batch_size = _ROUNDS_IN_A_BATCH * self._model.concurrency
 
-    def _for_benchmark(self, benchmark: str, data: Path | None) -> Self:
-        settled = copy(self)
-        if benchmark == "prmbench":
-            settled._protocol = self._protocol or "per-step"
-        elif benchmark == "processbench" and self._protocol != "per-step":
-            settled._prompt = self._prompt or prompts.official_prompt(data)
-            settled._reading = self._reading or "official"
-        return settled
+    def _protocol(self) -> CriticProtocol:
+        protocol = self.setting().protocol or FirstError()
+        if self._chosen and self._chosen.name != protocol.name:
+            protocol = self._chosen
+        prompt, reading = self._prompt or protocol.prompt, self._reading or protocol.reading
+        return replace(protocol, prompt=prompt, reading=reading)
 
-    @property
-    def _template(self) -> prompts.Prompt:
-        return self._prompt or _OWN_PROMPTS[self._protocol or "first-error"]
-
-    def _identity(self) -> dict[str, str]:
+    def identity(self) -> dict[str, str]:
+        protocol = self._protocol()
         return {
-            "verifier": f"openai:{self._model.name}",
-            "prompt": str(self._template),
-            "reading": "per-step" if self._protocol == "per-step" else self._reading or "lenient",
+            "verifier": self.signature,
+            "prompt": str(protocol.prompt),
+            "reading": protocol.reading,
             "votes": str(self._votes),
             "sampling": str(self._sampling),
         }
 
-    def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
-        log = ReplyLog(folder)
-        results = concurrently(lambda job: self._verdict(job, log), jobs, self._model.concurrency)
-        return ((position, verdict) for (position, _), verdict in results)
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        setting, protocol, identity = self.setting(), self._protocol(), self.identity()
 
-    def _verdict(self, job: Job, log: ReplyLog) -> Verdict:
-        position, solution = job
-        prompt = self._template.render(solution)
-        try:
-            replies = self._model.chat(prompt, self._votes, self._sampling, log, position)
-        except RequestError as error:
-            return Verdict.unjudged(solution, str(error), transient=error.transient or None)
-        if self._protocol == "per-step":
-            return per_step_verdict(solution, replies.items, replies.usage)
-        return first_error_verdict(
-            solution, replies.items, self._reading or "lenient", replies.usage
-        )
+        def judge(job: Job) -> Verdict:
+            position, solution = job
+            # Within a wrapper, positions restart with each batch, and other critics share the log.
+            key = position if setting.owner is self else [identity, solution.id]
+            prompt = protocol.prompt.render(solution)
+            try:
+                replies = self._model.chat(
+                    prompt, self._votes, self._sampling, setting.replies, key
+                )
+            except RequestError as error:
+                return Verdict.unjudged(solution, str(error), transient=error.transient or None)
+            return protocol.verdict(solution, replies)
+
+        for (position, _), verdict in concurrently(judge, jobs, self._model.concurrency):
+            yield position, verdict
 
 
 def _papers_sampling(name: str, votes: int) -> Sampling:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from string import Formatter
 
@@ -19,10 +19,13 @@ _PLACEHOLDER = re.compile(rf"\{{({'|'.join(_NAMES)})\}}")
 _TAG = re.compile(r"<(?=/?paragraph_\d+>)")
 
 
-@dataclass(frozen=True)
 class Prompt:
-    origin: str
-    template: str
+    def __init__(self, origin: str, template: str) -> None:
+        self.origin, self._template = origin, template
+
+    @cached_property
+    def template(self) -> str:
+        return self._template
 
     @property
     def sha256(self) -> str:
@@ -50,7 +53,7 @@ def _is_format_string(template: str) -> bool:
     return all(name in (None, *_NAMES) and not (spec or kind) for _, name, spec, kind in parts)
 
 
-def read_prompt(path: str | Path, origin: str = "file") -> Prompt:
+def read_prompt(path: str | Path) -> Prompt:
     try:
         template = Path(path).expanduser().read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeError) as error:
@@ -58,22 +61,28 @@ def read_prompt(path: str | Path, origin: str = "file") -> Prompt:
     for name in ("{problem}", "{tagged_response}"):
         if name not in template:
             raise InputError(f"{path} lacks the placeholder {name}.")
-    return Prompt(origin, template)
+    return Prompt("file", template)
 
 
-def official_prompt(data: Path | None) -> Prompt:
-    """ProcessBench's own. It has no licence, so misstep fetches it and does not include it."""
-    path = data / _OFFICIAL_NAME if data else None
-    if path is None or not path.is_file():
-        path = github_file(
-            "QwenLM/ProcessBench", _OFFICIAL_COMMIT, f"code/templates/{_OFFICIAL_NAME}"
-        )
-    prompt = read_prompt(path, "processbench")
-    if prompt.sha256 != _OFFICIAL_SHA256:
-        raise InputError(
-            f"{path} is not ProcessBench's official prompt. Delete it, or use it with --prompt."
-        )
-    return prompt
+class OfficialPrompt(Prompt):
+    """ProcessBench's own. It has no licence, so it is fetched, and only once a critic needs it."""
+
+    def __init__(self, data: Path | None) -> None:
+        self.origin, self._data = "processbench", data
+
+    @cached_property
+    def template(self) -> str:
+        path = self._data / _OFFICIAL_NAME if self._data else None
+        if path is None or not path.is_file():
+            path = github_file(
+                "QwenLM/ProcessBench", _OFFICIAL_COMMIT, f"code/templates/{_OFFICIAL_NAME}"
+            )
+        prompt = read_prompt(path)
+        if prompt.sha256 != _OFFICIAL_SHA256:
+            raise InputError(
+                f"{path} is not ProcessBench's official prompt. Delete it, or use it with --prompt."
+            )
+        return prompt.template
 
 
 _MATERIAL = """\

@@ -3,8 +3,7 @@
 import logging
 import pickle
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import ray
@@ -12,28 +11,35 @@ import ray.data
 
 from misstep.errors import InputError, MisstepError, ServerError
 from misstep.verdict import Verdict
-from misstep.verifiers.base import Job, windows
-from misstep.verifiers.parallel.copies import WINDOW, Copies, Copy, Recipe
+from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.jobs import Job
+from misstep.verifiers.parallel.copies import Copies, Copy, Recipe
 
 _RETRIES = 5
+_LONGEST_MESSAGE = 400
 
 
 class _Actor:
-    """A row is a whole window, pickled so that Arrow does not reshape it."""
+    """A row is a whole parcel, pickled so that Arrow does not reshape it."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._copy = Copy(recipe)
+    def __init__(self, recipe: Recipe, gpus: float) -> None:
+        self._copy = Copy(recipe, 0, gpus)
 
     def __call__(self, row: dict[str, Any]) -> dict[str, bytes]:
         try:
-            return {"result": pickle.dumps(self._copy.judge(pickle.loads(row["window"])))}
+            return {"result": pickle.dumps(self._copy.judge(pickle.loads(row["parcel"])))}
         except MisstepError as error:
             return {"result": pickle.dumps(error)}
 
 
 class Cluster(Copies):
     def __init__(
-        self, recipe: Recipe, address: str, workers: int | None, gpus: float | None, *, is_prm: bool
+        self,
+        original: BaseVerifier,
+        recipe: Recipe,
+        address: str,
+        workers: int | None,
+        gpus: float | None,
     ) -> None:
         if not ray.is_initialized():
             try:
@@ -41,24 +47,20 @@ class Cluster(Copies):
             except (ConnectionError, ValueError) as error:
                 raise ServerError(f"No Ray cluster answers at {address} ({error}).") from None
         resources = ray.cluster_resources()
-        self._gpus = gpus if gpus is not None else float(is_prm and "GPU" in resources)
-        room = int(
-            min(
-                resources.get("CPU", 0),
-                resources.get("GPU", 0) / self._gpus if self._gpus else sys.maxsize,
-            )
-        )
-        self._workers = workers or room
-        if not 0 < self._workers <= room:
+        if gpus is None:
+            gpus = 1.0 if original.runs_on == "gpu" and "GPU" in resources else 0.0
+        room_by_gpus = resources.get("GPU", 0) / gpus if gpus else sys.maxsize
+        room = int(min(resources.get("CPU", 0), room_by_gpus))
+        if not 0 < (workers or room) <= room:
             raise InputError(
-                f"The cluster has room for {room} workers of one CPU and {self._gpus:g} GPUs."
+                f"The cluster has room for {room} workers of one CPU and {gpus:g} GPUs."
             )
-        # This machine may have no GPU, and must still name the precision that the actors use.
-        placed = {"dtype": "bfloat16"} if self._gpus else {"device": "cpu"}
-        super().__init__(recipe.but(**placed) if is_prm else recipe)
+        self._gpus = gpus
+        original.as_copy(0, gpus)
+        super().__init__(original, recipe, workers or room)
 
-    def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
-        rows = [{"window": pickle.dumps(window)} for window in windows(jobs, WINDOW)]
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        rows = [{"parcel": pickle.dumps(parcel)} for parcel in self._parcels(jobs)]
         if not rows:
             return
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
@@ -66,7 +68,7 @@ class Cluster(Copies):
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         results = dataset.map(
             _Actor,
-            fn_constructor_args=(self._recipe,),
+            fn_constructor_args=(self._recipe, self._gpus),
             compute=ray.data.ActorPoolStrategy(size=min(self._workers, len(rows))),
             num_cpus=1,
             num_gpus=self._gpus,
@@ -79,4 +81,4 @@ class Cluster(Copies):
                     raise result
                 yield from result
         except ray.exceptions.RayError as error:
-            raise ServerError(f"Ray gave up: {str(error).strip()[-400:]}") from None
+            raise ServerError(f"Ray gave up: {str(error).strip()[-_LONGEST_MESSAGE:]}") from None

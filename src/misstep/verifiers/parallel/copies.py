@@ -1,50 +1,66 @@
 """What both ways of running copies share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier, Job
+from misstep.verifiers import registry
+from misstep.verifiers.adapted import adapted
+from misstep.verifiers.base import BaseVerifier, checked_stream
+from misstep.verifiers.jobs import Job, windows
+from misstep.verifiers.setting import within
 
-WINDOW = 64
-"""The solutions that a copy is sent at once. A problem's stay together, and share prefixes."""
+_WINDOW = 64
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     """How to build the verifier, in a form that can be sent to another process."""
 
-    build: Callable[..., BaseVerifier]
-    arguments: list[str]
+    spec: str
     options: dict[str, Any]
 
-    def but(self, **defaults: Any) -> "Recipe":
-        return replace(self, options=defaults | self.options)
+
+class Parcel(NamedTuple):
+    """What a copy is sent at once. A problem's solutions stay together, and share prefixes."""
+
+    jobs: list[Job]
+    setting: dict[str, Any]
 
 
 class Copy:
     """Built on first use, so that an error in loading comes back like any other."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._recipe = recipe
+    def __init__(self, recipe: Recipe, number: int, gpus: float | None) -> None:
+        self._recipe, self._number, self._gpus = recipe, number, gpus
 
     @cached_property
-    def verifier(self) -> BaseVerifier:
-        return self._recipe.build(*self._recipe.arguments, **self._recipe.options)
+    def _verifier(self) -> BaseVerifier:
+        verifier = adapted(registry.builder(self._recipe.spec)(**self._recipe.options))
+        verifier.as_copy(self._number, self._gpus)
+        return verifier
 
-    def judge(self, window: list[Job]) -> list[tuple[int, Verdict]]:
-        return list(self.verifier._stream(window))
+    def judge(self, parcel: Parcel) -> list[tuple[int, Verdict]]:
+        with within(**parcel.setting):
+            return list(checked_stream(self._verifier, parcel.jobs))
 
 
 class Copies(BaseVerifier):
     """Has the identity of one copy, so a run can be resumed with any number of them."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._recipe = recipe
-        self._original = Copy(recipe).verifier
-        self._own_threshold = self._original._own_threshold
+    def __init__(self, original: BaseVerifier, recipe: Recipe, workers: int) -> None:
+        self._original, self._recipe, self._workers = original, recipe, workers
+        self.signature = original.identity()["verifier"]
+        self.threshold, self.own_threshold = original.threshold, original.own_threshold
+        self.batch_size = _WINDOW * workers
 
-    def _identity(self) -> dict[str, str]:
-        return self._original._identity()
+    def identity(self) -> dict[str, str]:
+        return self._original.identity()
+
+    def members(self) -> list[BaseVerifier]:
+        """None in this process: the original only lends its name, and loads nothing."""
+        return []
+
+    def _parcels(self, jobs: Iterable[Job]) -> Iterator[Parcel]:
+        setting = self.setting().portable()
+        return (Parcel(window, setting) for window in windows(jobs, _WINDOW))

@@ -4,46 +4,44 @@ import multiprocessing
 import os
 import signal
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cached_property
-from pathlib import Path
 from threading import Thread
 from typing import Any
 
 from misstep.errors import RunError
 from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
-from misstep.verifiers.base import Job, windows
-from misstep.verifiers.parallel.copies import WINDOW, Copies, Copy, Recipe
+from misstep.verifiers.jobs import Job
+from misstep.verifiers.parallel.copies import Copies, Copy, Parcel, Recipe
 
 _copies: list[Copy] = []
 """In a worker, its one copy."""
 
 
 class Processes(Copies):
-    def __init__(self, recipe: Recipe, workers: int) -> None:
-        super().__init__(recipe)
-        self._workers = workers
-
     @cached_property
     def _pool(self) -> ProcessPoolExecutor:
         # A forked worker would inherit the run folder's lock, and CUDA cannot be forked.
         context = multiprocessing.get_context("spawn")
-        shares = context.SimpleQueue()
-        for index in range(self._workers):
-            shares.put(self._original._share(index))
+        numbers = context.SimpleQueue()
+        for number in range(self._workers):
+            numbers.put(number)
         threads = max((os.cpu_count() or 1) // self._workers, 1)
-        pool = ProcessPoolExecutor(self._workers, context, _start, (self._recipe, shares, threads))
+        pool = ProcessPoolExecutor(self._workers, context, _start, (self._recipe, numbers, threads))
         weakref.finalize(self, pool.shutdown, wait=False, cancel_futures=True)
         return pool
 
-    def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         pool = self._pool
+
+        def judge(parcel: Parcel) -> list[tuple[int, Verdict]]:
+            return pool.submit(_judge, parcel).result()
+
+        in_flight = 2 * self._workers  # Each has its next parcel waiting.
         try:
-            for _, verdicts in concurrently(
-                lambda w: pool.submit(_judge, w).result(), windows(jobs, WINDOW), 2 * self._workers
-            ):
+            for _, verdicts in concurrently(judge, self._parcels(jobs), in_flight):
                 yield from verdicts
         except BrokenExecutor:
             del self._pool
@@ -53,10 +51,10 @@ class Processes(Copies):
             ) from None
 
 
-def _start(recipe: Recipe, shares: Any, threads: int) -> None:
+def _start(recipe: Recipe, numbers: Any, threads: int) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _copies.append(Copy(recipe.but(**shares.get())))
+    _copies.append(Copy(recipe, numbers.get(), gpus=None))
     Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -66,5 +64,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _judge(window: list[Job]) -> list[tuple[int, Verdict]]:
-    return _copies[0].judge(window)
+def _judge(parcel: Parcel) -> list[tuple[int, Verdict]]:
+    return _copies[0].judge(parcel)

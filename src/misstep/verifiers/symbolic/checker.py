@@ -1,8 +1,11 @@
 """The verifier: runs the rules over a solution, and scores its steps."""
 
+from collections.abc import Iterable, Iterator
+
 from misstep.solution import Solution
 from misstep.verdict import Finding, Verdict
 from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.jobs import Job
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.rules import (
     arithmetic,
@@ -13,9 +16,7 @@ from misstep.verifiers.symbolic.rules import (
     prose,
     substitution,
 )
-
-# Raise it with any change that can alter a verdict, so that a resumed run is not a mixture.
-_RULES_VERSION = 1
+from misstep.verifiers.symbolic.version import rules_version
 
 _RULES = {
     "arithmetic": arithmetic.check,
@@ -33,26 +34,30 @@ _RULES = {
 class Checker(BaseVerifier):
     """Needs no model, and flags only what it can refute."""
 
-    def _identity(self) -> dict[str, str]:
-        return {"verifier": f"symbolic@{_RULES_VERSION}"}
+    batch_size = 1
 
-    def _judge_batch(self, solutions: list[Solution]) -> list[Verdict]:
-        return [_verdict(solution) for solution in solutions]
+    def __init__(self) -> None:
+        self.signature = f"symbolic@{rules_version()}"
+
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        return ((position, _verdict(solution)) for position, solution in jobs)
 
 
 def _verdict(solution: Solution) -> Verdict:
     analysis = Analysis(solution)
     scores: list[float | None] = [None] * len(solution.steps)
-    remarks: dict[tuple[bool, int, int], Finding] = {}
+    # Under the step and the claim's end: of two rules that refute one claim, the first speaks.
+    findings: dict[tuple[int, int], Finding] = {}
+    notes: dict[tuple[int, int], Finding] = {}
     for rule, check in _RULES.items():
-        for step, span, (message, note), other_rule in check(analysis):
-            refuted = scores[step] == 0 or (message and not note)
-            scores[step] = 0.0 if refuted else 1.0
+        for step, (start, end), (message, is_note), other_rule in check(analysis):
+            is_refuted = scores[step] == 0 or (message and not is_note)
+            scores[step] = 0.0 if is_refuted else 1.0
             if message:
-                remarks.setdefault(
-                    (note, step, span[1]), Finding(step, message, span, other_rule or rule)
-                )
-    findings, notes = (
-        [remarks[k] for k in sorted(remarks) if k[0] == note] for note in (False, True)
-    )
-    return Verdict(id=solution.id, scores=scores, findings=findings, notes=notes or None)
+                remark = Finding(step, message, (start, end), other_rule or rule)
+                (notes if is_note else findings).setdefault((step, end), remark)
+    return Verdict(scores=scores, findings=_in_order(findings), notes=_in_order(notes) or None)
+
+
+def _in_order(remarks: dict[tuple[int, int], Finding]) -> list[Finding]:
+    return [remarks[place] for place in sorted(remarks)]

@@ -2,70 +2,47 @@
 
 import math
 import os
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from misstep.errors import InputError, ServerError
-from misstep.llm.checkpoint import Checkpoint
-from misstep.llm.endpoint import Endpoint, RequestError, split_address
-from misstep.prm.families.base import Outputs
-from misstep.prm.families.detection import family_of
+from misstep.llm.endpoint import Endpoint, RequestError
+from misstep.prm.backends.base import Backend
+from misstep.prm.families.base import Family, Outputs
 from misstep.prm.families.qwen import QwenPrm, QwenRm
-from misstep.prm.inputs import context_length, family_identity, inputs_for
 from misstep.prm.tokens import Encoding
-from misstep.solution import Solution
-from misstep.support.concurrency import concurrently
-from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier, Job
 
 _KEY = "VLLM_API_KEY"
+_ROUNDING_OF_A_SUM = 0.02
 
 
-class VllmPrm(BaseVerifier):
+class VllmBackend(Backend):
+    runs_on = "server"
+    window = 1  # The server does the batching.
+
     def __init__(
         self,
-        target: str,
-        *,
-        base_url: str | None = None,
-        tokenizer: str | None = None,
-        family: str | None = None,
-        concurrency: int = 16,
-        timeout: float = 600,
-        api_key: str | None = None,
+        model: str,
+        family: Family,
+        url: str,
+        api_key: str | None,
+        concurrency: int,
+        timeout: float,
     ) -> None:
-        self._name, url = split_address(target, base_url)
-        if url is None:
-            raise InputError("vllm:NAME needs the server's address: --base-url http://HOST:PORT")
+        if not (isinstance(family, QwenPrm | QwenRm) or family.head.rows):
+            raise InputError(f"vLLM does not serve the family {family.name}. Run it locally.")
         root = url.rstrip("/").removesuffix("/v1")
         self._endpoint = Endpoint(root, api_key or os.environ.get(_KEY), _KEY, timeout)
-        try:
-            checkpoint = Checkpoint(tokenizer or self._name)
-        except InputError as error:
-            raise InputError(f"{error} --tokenizer names the served model's files.") from None
-        self._family = family_of(checkpoint, family, None, has_weights=False)
-        if not (isinstance(self._family, QwenPrm | QwenRm) or self._family.head.rows):
-            raise InputError(f"vLLM does not serve the family {self._family.name}. Run it locally.")
-        self._limit = context_length(checkpoint)
-        self._concurrency = concurrency
+        self._model, self._family = model, family
+        self.name, self.concurrency = f"vllm:{model}", concurrency
 
-    def _identity(self) -> dict[str, str]:
-        return {"verifier": f"vllm:{self._name}", **family_identity(self._family, None)}
-
-    def _judge(self, jobs: Iterator[Job], folder: Path | None) -> Iterator[tuple[int, Verdict]]:
-        results = concurrently(lambda job: self._verdict(job[1]), jobs, self._concurrency)
-        return ((position, verdict) for (position, _), verdict in results)
-
-    def _verdict(self, solution: Solution) -> Verdict:
-        inputs = inputs_for(solution, self._family, self._limit)
-        if isinstance(inputs, Verdict):
-            return inputs
+    def outputs(self, encodings: Sequence[Encoding]) -> list[Outputs]:
         ask = self._predicted if self._family.head.rows else self._pooled
         try:
-            return self._family.verdict([row for encoding in inputs for row in ask(encoding)])
+            return [ask(encoding) for encoding in encodings]
         except RequestError as error:
             self._endpoint.refused(error)
-            return Verdict.unjudged(solution, str(error), transient=error.transient or None)
+            raise
         except (LookupError, TypeError, ValueError) as error:
             raise ServerError(
                 f"{self._endpoint.url} answered in a shape that does not fit {self._family.name} "
@@ -82,7 +59,7 @@ class VllmPrm(BaseVerifier):
             raise ValueError(f"expected {wanted} rows of {self._family.head.outputs}")
         if not per_step:
             return rows[-1:]
-        if any(min(row) < 0 or abs(sum(row) - 1) > 0.02 for row in rows):
+        if any(min(row) < 0 or abs(sum(row) - 1) > _ROUNDING_OF_A_SUM for row in rows):
             raise ValueError("the rows are no probabilities")
         return [[math.log(share) if share else -math.inf for share in row] for row in rows]
 
@@ -104,4 +81,4 @@ class VllmPrm(BaseVerifier):
         return rows
 
     def _post(self, path: str, body: dict[str, Any]) -> Any:
-        return self._endpoint.post(path, {"model": self._name, **body})
+        return self._endpoint.post(path, {"model": self._model, **body})

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from misstep.benchmarks.sampling import sample
+from misstep.inputs.candidates import steps_of
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Record
-from misstep.inputs.solutions import steps_of
 from misstep.runs.format import Item
 from misstep.solution import Solution
 from misstep.support import jsonl

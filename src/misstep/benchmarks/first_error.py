@@ -1,0 +1,118 @@
+"""ProcessBench's figures: accuracy on erroneous and on clean solutions, and their F1."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from misstep.benchmarks.base import Benchmark
+from misstep.benchmarks.charts import Chart, Series
+from misstep.benchmarks.evaluation import Figures, Summary
+from misstep.benchmarks.sampling import grouped
+from misstep.benchmarks.statistics import Counts, Floats, harmonic_mean, mean_of_defined, ratio
+from misstep.benchmarks.task import Results
+from misstep.benchmarks.thresholds import f1_at
+from misstep.inputs.fields import Fields
+from misstep.inputs.rows import Rows
+from misstep.inputs.step_labels import first_error_of, is_unlabelled
+from misstep.runs.format import Item
+from misstep.support.tables import counted
+from misstep.verdict import Verdict
+
+_POINTS_ON_A_CURVE = 101
+
+
+class FirstErrorBenchmark(Benchmark):
+    """One whose label is the first wrong step."""
+
+    metric, metric_title = "f1", "F1"
+    tuning_subset = "gsm8k"
+    has_official_output = True
+
+    def counts(self, item: Item, verdict: Verdict) -> dict[str, float]:
+        is_right = verdict.first_error == item.labels["label"]
+        is_clean = item.labels["label"] == -1
+        is_hidden = not is_clean and item.labels.get("final_answer_correct", False)
+        return {
+            "erroneous": not is_clean,
+            "erroneous_found": not is_clean and is_right,
+            "clean": is_clean,
+            "clean_passed": is_clean and is_right,
+            "hidden": is_hidden,
+            "hidden_found": is_hidden and is_right,
+        }
+
+    def figures(self, totals: Counts) -> Mapping[str, Floats]:
+        on_erroneous = 100 * ratio(totals["erroneous_found"], totals["erroneous"])
+        on_clean = 100 * ratio(totals["clean_passed"], totals["clean"])
+        return {
+            "f1": harmonic_mean(on_erroneous, on_clean),
+            "error_acc": on_erroneous,
+            "correct_acc": on_clean,
+            "detected": 100 * ratio(totals["hidden_found"], totals["hidden"]),
+        }
+
+    def summarise(self, results: Results, figures: Figures) -> Summary:
+        columns = {"error_acc": "erroneous", "correct_acc": "clean", "f1": "F1"}
+        notes = ["erroneous: the labelled step was flagged first. clean: nothing was flagged."]
+        if figures.values["detected",] is not None:
+            columns["detected"] = "detected"
+            notes.append("detected: the same as erroneous, where the final answer is right.")
+        unjudged = sum(not verdict.judged for _, verdict in results)
+        summary = Summary(unjudged, [self.table_of_parts(results, figures, columns)], notes=notes)
+        if clean := [verdict for item, verdict in results if item.labels["label"] == -1]:
+            flagged = sum(verdict.judged and verdict.first_error != -1 for verdict in clean)
+            summary.extras["false_alarms"] = share = 100 * flagged / len(clean)
+            notes.append(f"False alarms: {flagged:,} of {len(clean):,} clean ({share:.1f}%).")
+        if unjudged:
+            summary.warnings.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
+        summary.warnings += [
+            f"{subset} has no F1: that needs erroneous and clean solutions."
+            for subset in dict.fromkeys(self.part_of(item) for item, _ in results)
+            if figures.values["subsets", subset, "f1"] is None
+        ]
+        return summary
+
+    def threshold_charts(self, runs: dict[str, Results]) -> list[Chart]:
+        curves = [curve for name, results in runs.items() if (curve := self._curve(name, results))]
+        title = "F1 against the threshold"
+        return (
+            [Chart(kind="curves", title=title, x="threshold", y="F1", series=curves)]
+            if curves
+            else []
+        )
+
+    def _curve(self, name: str, results: Results) -> Series | None:
+        scores = {score for _, verdict in results for score in verdict.scores if score is not None}
+        is_yes_or_no = len(scores) <= 2
+        if is_yes_or_no:
+            return None
+        thresholds = np.linspace(min(scores), max(scores), _POINTS_ON_A_CURVE)
+        subsets: dict[str, list[tuple[Item, Verdict]]] = {}
+        for item, verdict in results:
+            subsets.setdefault(self.part_of(item), []).append((item, verdict))
+        f1 = mean_of_defined([f1_at(subset, thresholds) for subset in subsets.values()])
+        return (
+            None
+            if np.isnan(f1).any()
+            else {"name": name, "x": thresholds.tolist(), "y": f1.tolist()}
+        )
+
+
+def read_labelled(path: str | Path, fields: Fields, default_subset: str) -> tuple[list[Item], int]:
+    """The items, and the number of rows that `misstep label` had to leave without a label."""
+    items, unlabelled = [], 0
+    for row in Rows(path, fields, also=["label"]):
+        record = row.record
+        if is_unlabelled(record):
+            unlabelled += 1
+            continue
+        solution = row.solution()
+        labels = {
+            "subset": str(record.get("subset") or default_subset),
+            "generator": str(record.get("generator") or "") or None,
+            "final_answer_correct": record.boolean("final_answer_correct"),
+            "label": first_error_of(record, solution),
+        }
+        items.append(Item(solution, {k: value for k, value in labels.items() if value is not None}))
+    return grouped(items, lambda item: (item.labels["subset"], item.solution.problem)), unlabelled

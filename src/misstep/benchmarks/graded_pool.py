@@ -1,0 +1,54 @@
+"""A pool's candidates, graded against their references."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from statistics import fmean
+
+from misstep.answers.comparison import answer_groups, same_answer
+from misstep.answers.extraction import final_answer
+from misstep.benchmarks.task import Results
+from misstep.runs.format import Item
+from misstep.selection.strategies import AGGREGATES, Score, choose, solution_score
+from misstep.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Graded:
+    """One problem's candidates. A `row` is a way of choosing, such as "weighted-min"."""
+
+    first: Item
+    verdicts: list[Verdict]
+    groups: list[int | None]
+    right: list[bool]
+    scores: dict[str, list[Score | None]]
+
+    def pick(self, row: str, among: slice = slice(None)) -> int:
+        rule, _, aggregate = row.partition("-")
+        return choose(rule, self.groups[among], self.scores[aggregate or "product"][among])
+
+    def accuracy(self, row: str, size: int) -> float:
+        """The mean over consecutive blocks of `size` candidates."""
+        size = min(size, len(self.right))
+        starts = range(0, len(self.right) - size + 1, size)
+        return fmean(self._success(row, slice(start, start + size)) for start in starts)
+
+    def _success(self, row: str, among: slice) -> float:
+        right = self.right[among]
+        if row == "pass@1":
+            return fmean(right)
+        return any(right) if row == "oracle" else right[self.pick(row, among)]
+
+
+def answer_of(item: Item) -> str | None:
+    return final_answer("\n\n".join(item.solution.steps), item.solution.problem)
+
+
+def graded(results: Results) -> list[Graded]:
+    problems = []
+    for _, pairs in groupby(results, lambda pair: pair[0].labels["group"]):
+        items, verdicts = zip(*pairs, strict=True)
+        reference, answers = items[0].labels["answer"], list(map(answer_of, items))
+        right = [answer is not None and same_answer(reference, answer) for answer in answers]
+        scores = {name: [solution_score(v, name) for v in verdicts] for name in AGGREGATES}
+        problems.append(Graded(items[0], list(verdicts), answer_groups(answers), right, scores))
+    return problems

@@ -1,0 +1,43 @@
+"""What the user asks of a benchmark, and what it gives back to be judged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from misstep.errors import InputError
+from misstep.inputs.fields import Fields
+from misstep.inputs.record import quoted
+from misstep.runs.format import Item
+from misstep.verdict import Verdict
+
+
+class Loaded(NamedTuple):
+    items: list[Item]
+    partial: bool
+    given: Sequence[Verdict | None] = ()
+    """For each item, the scores that came with the data."""
+
+
+@dataclass(frozen=True)
+class Request:
+    data: list[Path]
+    subsets: list[str]
+    limit: int | None
+    seed: int
+    fields: Fields
+
+    def local_copy(self, benchmark: str) -> Path | None:
+        """`--data`, for a benchmark that has one copy, in a layout of its own."""
+        if len(self.data) > 1:
+            raise InputError(f"{benchmark} takes one --data.")
+        if self.fields != Fields():
+            raise InputError(f"Field names apply to your own files, not to {benchmark}.")
+        return self.data[0] if self.data else None
+
+    def chosen(self, known: Sequence[str], short: Mapping[str, str] | None = None) -> list[str]:
+        """The subsets that are asked for, or all. `short` gives the name of each abbreviation."""
+        wanted = [(short or {}).get(name.upper(), name).lower() for name in self.subsets]
+        if unknown := set(wanted) - {name.lower() for name in known}:
+            raise InputError(f'There is no subset "{min(unknown)}". There are {quoted(known)}.')
+        return [name for name in known if not wanted or name.lower() in wanted]

@@ -1,0 +1,217 @@
+"""Best of N: how often each way of choosing ends with a right answer."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from misstep.benchmarks.base import Benchmark
+from misstep.benchmarks.charts import Chart, series_of
+from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
+from misstep.benchmarks.graded_pool import answer_of, graded
+from misstep.benchmarks.request import Loaded, Request
+from misstep.benchmarks.statistics import (
+    Counted,
+    Counts,
+    Floats,
+    Key,
+    Tally,
+    mean_of_defined,
+    ratio,
+)
+from misstep.benchmarks.task import Results
+from misstep.errors import InputError
+from misstep.inputs.candidates import Candidate
+from misstep.inputs.fields import Fields
+from misstep.inputs.pools import Problem, read_pool
+from misstep.runs.format import Item
+from misstep.selection.pool_scores import given_scores
+from misstep.selection.strategies import AGGREGATES
+from misstep.solution import Solution
+from misstep.support.tables import Table, counted
+from misstep.verdict import Verdict
+
+_BY_SCORE = [f"{rule}-{name}" for rule in ("best", "weighted", "plain") for name in AGGREGATES]
+_ROWS = ["pass@1", "majority", *_BY_SCORE, "oracle"]
+_HEADLINE = "best-product"
+"""What `select` does by default, and so what comparisons and reports follow."""
+_CURVES = ["majority", "best-product", "weighted-product", "plain-product", "oracle"]
+_PUBLISHED = (
+    "Published, for Qwen2.5-Math-7B-Instruct on Qwen's seven sets (arXiv 2501.07301): majority "
+    "66.2, Qwen2.5-Math-PRM-7B 67.6, -72B 69.3, oracle 74.7."
+)
+_PUBLISHED_LOWEST_LAST = (
+    "Published: 17.5 for Qwen2.5-Math-PRM-7B, and over 40 for PRMs that mostly judge the outcome."
+)
+
+
+class BestOfN(Benchmark):
+    name, title = "bon", "Best of N"
+    metric, metric_title = f"accuracy.{_HEADLINE}", f"Accuracy of {_HEADLINE}"
+    takes_threshold = False
+
+    def load(self, request: Request) -> Loaded:
+        whole = _read_pools(request.data, request.fields)
+        # Whole problems are drawn, so each stands in as one item.
+        stand_ins = [Item(Solution("", [], n), {"subset": p.set}) for n, p in enumerate(whole)]
+        drawn = {item.solution.id for item in self.narrowed(stand_ins, request)}
+        pool = [problem for number, problem in enumerate(whole) if number in drawn]
+        items = [
+            Item(solution, {"subset": problem.set, "group": number, "answer": problem.answer})
+            for number, problem in enumerate(pool)
+            for solution in problem.solutions()
+        ]
+        return Loaded(items, len(pool) < len(whole), given_scores(pool))
+
+    def tally(self, results: Results) -> Tally:
+        problems = graded(results)
+        most = max(len(problem.right) for problem in problems)
+        sizes = sorted({most, *(2**power for power in range(most.bit_length()))})
+        rows = []
+        for problem in problems:
+            lowest = [_lowest_is_last(verdict) for verdict in problem.verdicts]
+            counts = {
+                "problems": 1.0,
+                "with_a_lowest": len(lowest) - lowest.count(None),
+                "lowest_is_last": lowest.count(True),
+                **{f"accuracy.{row}": problem.accuracy(row, most) for row in _ROWS},
+                **{f"curve.{n}.{row}": problem.accuracy(row, n) for n in sizes for row in _CURVES},
+            }
+            part = self.part_of(problem.first)
+            rows.append(Counted(part, part, problem.first.solution.problem, counts))
+        return Tally(rows, self.all_figures)
+
+    def all_figures(self, parts: Mapping[str, Counts]) -> dict[Key, Floats]:
+        sets = {name: _figures(totals) for name, totals in parts.items()}
+        keys = next(iter(sets.values()))
+        means = {key: mean_of_defined([own[key] for own in sets.values()]) for key in keys}
+        return means | {("sets", name, *key): own[key] for name, own in sets.items() for key in own}
+
+    def summarise(self, results: Results, figures: Figures) -> Summary:
+        sizes = Counter(item.labels["group"] for item, _ in results)
+        most = max(sizes.values())
+        sets = list(dict.fromkeys(self.part_of(item) for item, _ in results))
+        by_outcome = all(verdict.outcome is not None for _, verdict in results if verdict.judged)
+        rows = [row for row in _ROWS if not by_outcome or row not in _BY_SCORE or row in _CURVES]
+        unanswered = sum(answer_of(item) is None for item, _ in results)
+        summary = Summary(sum(not v.judged for _, v in results), _tables(sets, most, rows, figures))
+        summary.extras = {"problems": len(sizes), "n": most, "unanswered": unanswered}
+        summary.notes = [
+            "* Comparable with the papers: the highest score, with or without a final answer.",
+            "best and weighted pass over candidates without one: "
+            f"{unanswered:,} of {len(results):,}.",
+            _PUBLISHED,
+        ]
+        if by_outcome:
+            summary.notes.append(
+                "Each candidate has one outcome score, so all aggregates are equal."
+            )
+        if figures.values["lowest_on_last_step",] is not None:
+            summary.notes.append(
+                f"The lowest score is on the last step in {figures.cell('lowest_on_last_step')}% "
+                f"of solutions. {_PUBLISHED_LOWEST_LAST}"
+            )
+        if short := sum(size < most for size in sizes.values()):
+            summary.warnings.append(
+                f"{counted(short, 'problem')} had fewer than {most} candidates."
+            )
+        return summary
+
+    def is_compared(self, key: Key) -> bool:
+        return key[0] == "accuracy" or super().is_compared(key)
+
+    def outcomes(self, results: Results) -> list[str]:
+        outcomes = []
+        for problem in graded(results):
+            grades = ["right" if right else "wrong" for right in problem.right]
+            chosen = problem.pick(_HEADLINE)
+            grades[chosen] = f"chosen, {grades[chosen]}"
+            outcomes += grades
+        return outcomes
+
+    def disagreements(self, first: Results, second: Results) -> list[dict[str, Any]]:
+        """The problems for which they choose different answers."""
+        found = []
+        for problem, again in zip(graded(first), graded(second), strict=True):
+            one, other = problem.pick(_HEADLINE), again.pick(_HEADLINE)
+            if problem.groups[one] != problem.groups[other]:
+                name = str(problem.first.solution.id).rpartition("/")[0]
+                found.append({"id": name, "first": one, "second": other})
+        return found
+
+    def charts(self, runs: Mapping[str, Evaluation]) -> list[Chart]:
+        rows = {row: ("accuracy", row) for row in ("pass@1", *_CURVES)}
+        bars = [series_of(name, run, rows) for name, run in runs.items()]
+        lines = []
+        for number, (name, run) in enumerate(runs.items()):
+            # What needs no scores is the same in every run, and is drawn once.
+            for row in (row for row in _CURVES if row in _BY_SCORE or number == 0):
+                points = {size: ("curve", size, row) for size in run["curve"]}
+                title = row if len(runs) == 1 else f"{name}: {row}"
+                lines.append(series_of(title, run, points) | {"intervals": None})
+        return [
+            Chart(
+                kind="bars", title="Accuracy, with 95% intervals", x="", y="percent", series=bars
+            ),
+            Chart(kind="lines", title="Accuracy against N", x="N", y="percent", series=lines),
+        ]
+
+
+def _read_pools(paths: Sequence[str | Path], fields: Fields) -> list[Problem]:
+    """Each problem with a set: its own, or its file's name."""
+    if not paths:
+        raise InputError("eval bon needs a pool: --data POOL. misstep sample makes one.")
+    names = [Path(path).stem for path in paths]
+    problems = []
+    for path, name in zip(paths, names, strict=True):
+        for problem in read_pool(path, fields):
+            if problem.answer is None:
+                raise InputError(f'{problem.where}: no reference "answer" to grade against.')
+            problem.set = problem.set or (name if names.count(name) == 1 else str(path))
+            # Without candidates it still counts, as wrong.
+            problem.candidates = problem.candidates or [Candidate([], None, "")]
+            problems.append(problem)
+    return problems
+
+
+def _lowest_is_last(verdict: Verdict) -> bool | None:
+    scores = [score for score in verdict.scores if score is not None]
+    if len(scores) < 2:
+        return None
+    return verdict.scores.index(min(scores)) == len(verdict.scores) - 1
+
+
+def _figures(totals: Counts) -> dict[Key, Floats]:
+    figures = {
+        tuple(name.split(".")): 100 * ratio(right, totals["problems"])
+        for name, right in totals.items()
+        if name.startswith(("accuracy.", "curve."))
+    }
+    for row in _BY_SCORE:
+        figures["versus_majority", row] = figures["accuracy", row] - figures["accuracy", "majority"]
+    figures["lowest_on_last_step",] = 100 * ratio(totals["lowest_is_last"], totals["with_a_lowest"])
+    return figures
+
+
+def _tables(sets: list[str], most: int, rows: list[str], figures: Figures) -> list[Table]:
+    shown_sets = sets if len(sets) > 1 else []
+    header = [
+        "choice",
+        *shown_sets,
+        "mean" if shown_sets else sets[0],
+        "95% interval",
+        "against majority",
+    ]
+    body = []
+    for row in rows:
+        cells = [figures.cell("sets", name, "accuracy", row) for name in shown_sets]
+        cells += [figures.cell("accuracy", row), figures.range("accuracy", row)]
+        gain = figures.values.get(("versus_majority", row))
+        versus = "" if gain is None else f"{gain:+.1f} ({figures.range('versus_majority', row)})"
+        body.append([f"{row} *" if row == "plain-product" else row, *cells, versus])
+    sizes = dict.fromkeys(key[1] for key in figures.values if key[0] == "curve")
+    curves = [[row, *(figures.cell("curve", size, row) for size in sizes)] for row in _CURVES]
+    return [
+        Table(f"Best of {most}", header, body),
+        Table("Accuracy against N", ["choice", *(f"N = {size}" for size in sizes)], curves),
+    ]

@@ -1,0 +1,77 @@
+"""How the verdicts of a run are read, by `compare` and by a report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from misstep.benchmarks.charts import Chart
+from misstep.runs.format import Item
+from misstep.verdict import Verdict, step_passes
+
+Results = Sequence[tuple[Item, Verdict]]
+
+RIGHT_OUTCOMES = ("found", "clean")
+LABELLED_OUTCOMES = (*RIGHT_OUTCOMES, "early", "late", "missed", "false alarm", "unjudged")
+
+
+class Task:
+    """As it stands, for a run without figures, such as `check`. A benchmark extends it."""
+
+    title = "Solutions"
+
+    def part_of(self, item: Item) -> str:
+        return str(item.labels.get("subset", ""))
+
+    def is_counted(self, item: Item) -> bool:
+        """False for an item that is judged only to be compared with others."""
+        return True
+
+    def wrong_steps(self, item: Item) -> list[int] | None:
+        """By its label, in order. None without a label."""
+        first = [item.labels["label"]] if "label" in item.labels else None
+        errors = item.labels.get("errors", first)
+        steps = range(len(item.solution.steps))
+        return None if errors is None else sorted(step for step in errors if step in steps)
+
+    def decisions(self, item: Item, verdict: Verdict) -> list[bool]:
+        """Whether each step passes."""
+        passes = step_passes(verdict)
+        return [passed and step != verdict.first_error for step, passed in enumerate(passes)]
+
+    def first_flagged(self, item: Item, verdict: Verdict) -> int | None:
+        return verdict.first_error
+
+    def outcomes(self, results: Results) -> list[str]:
+        """What became of each solution, in a word."""
+        return [
+            _outcome(self.wrong_steps(item), self.first_flagged(item, verdict))
+            for item, verdict in results
+        ]
+
+    def disagree(self, item: Item, first: Verdict, second: Verdict) -> bool:
+        return first.first_error != second.first_error
+
+    def disagreements(self, first: Results, second: Results) -> list[dict[str, Any]]:
+        return [
+            {"id": item.solution.id, "first": one.first_error, "second": other.first_error}
+            | {name: item.labels[name] for name in ("label", "errors") if name in item.labels}
+            for (item, one), (_, other) in zip(first, second, strict=True)
+            if self.disagree(item, one, other)
+        ]
+
+    def threshold_charts(self, runs: dict[str, Results]) -> list[Chart]:
+        """How the figures of each named run would change with the threshold."""
+        return []
+
+
+def _outcome(errors: list[int] | None, flagged: int | None) -> str:
+    if flagged is None:
+        return "unjudged"
+    if errors is None:
+        return "no error found" if flagged == -1 else "flagged"
+    if not errors:
+        return "clean" if flagged == -1 else "false alarm"
+    if flagged == -1:
+        return "missed"
+    if flagged == errors[0]:
+        return "found"
+    return "early" if flagged < errors[0] else "late"

@@ -1,0 +1,73 @@
+"""The language model that writes solutions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from misstep.llm.chat import LanguageModel, Sampling
+from misstep.llm.connection import Connection
+from misstep.llm.replies import Replies
+from misstep.llm.reply_log import ReplyLog
+from misstep.llm.template import QWEN_SYSTEM_PROMPT, ChatTemplate
+from misstep.support import jsonl
+
+_QWENS_SAMPLING = Sampling(max_tokens=2_048, temperature=0.7, top_p=0.8)
+
+
+@dataclass(frozen=True)
+class Writing:
+    """Options of every function that has a policy write. The defaults are Qwen's.
+
+    Attributes:
+        system: The system prompt; "" for none.
+        max_tokens: The longest reply; 2,048 by default.
+        temperature: 0.7 by default.
+        top_p: 0.8 by default.
+    """
+
+    system: str | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+
+
+class Policy:
+    """Samples whole solutions, and continues ones that are begun. Safe to share among threads.
+
+    In both, `job` tells equal prompts of one run apart in its log.
+    """
+
+    def __init__(
+        self, spec: str, connection: Connection, writing: Writing, tokenizer: str | None = None
+    ) -> None:
+        """`tokenizer` names the chat template for continuing; by default it is the model's."""
+        self._model = LanguageModel.from_spec(spec, connection)
+        self._system = QWEN_SYSTEM_PROMPT if writing.system is None else writing.system
+        self._sampling = _QWENS_SAMPLING.but(
+            max_tokens=writing.max_tokens, temperature=writing.temperature, top_p=writing.top_p
+        )
+        self._tokenizer = str(tokenizer or self._model.name)
+        self.concurrency = self._model.concurrency
+
+    @cached_property
+    def _template(self) -> ChatTemplate:
+        return ChatTemplate(self._tokenizer, self._system)
+
+    def identity(self, *, continues: bool) -> dict[str, str]:
+        prompt = self._template.prompt("", []) if continues else self._system
+        return self._model.identity(jsonl.digest([prompt]), self._sampling)
+
+    def sample(self, problem: str, count: int, log: ReplyLog, job: object) -> Replies:
+        replies = self._model.chat(problem, count, self._sampling, log, job, self._system)
+        return _with_cut_offs_counted(replies)
+
+    def continue_from(
+        self, problem: str, steps: Sequence[str], count: int, log: ReplyLog, job: object
+    ) -> Replies:
+        prompt = self._template.prompt(problem, steps)
+        return _with_cut_offs_counted(self._model.complete(prompt, count, self._sampling, log, job))
+
+
+def _with_cut_offs_counted(replies: Replies) -> Replies:
+    replies.usage["cut_off"] = sum(reply.cut_off for reply in replies.items)
+    return replies

@@ -1,0 +1,58 @@
+"""The ways in which a critic is asked and read."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from misstep.errors import InputError
+from misstep.llm.replies import Replies
+from misstep.solution import Solution
+from misstep.verdict import Verdict
+from misstep.verifiers.critic import prompts
+from misstep.verifiers.critic.prompts import Prompt
+from misstep.verifiers.critic.reading import first_error_verdict, per_step_verdict
+
+
+@dataclass(frozen=True)
+class CriticProtocol:
+    name: ClassVar[str]
+    prompt: Prompt
+    reading: str
+
+    def verdict(self, solution: Solution, replies: Replies) -> Verdict:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class FirstError(CriticProtocol):
+    """The reply's last box names the first wrong step."""
+
+    name = "first-error"
+    prompt: Prompt = prompts.FIRST_ERROR
+    reading: str = "lenient"
+
+    def verdict(self, solution: Solution, replies: Replies) -> Verdict:
+        return first_error_verdict(solution, replies.items, self.reading, replies.usage)
+
+
+@dataclass(frozen=True)
+class PerStep(CriticProtocol):
+    """The reply scores each step's validity and redundancy."""
+
+    name = "per-step"
+    prompt: Prompt = prompts.PER_STEP
+    reading: str = "per-step"
+
+    def verdict(self, solution: Solution, replies: Replies) -> Verdict:
+        return per_step_verdict(solution, replies.items, replies.usage)
+
+
+def chosen_protocol(name: str | None, reading: str | None) -> CriticProtocol | None:
+    """What `--protocol` and `--reading` ask for. None leaves it to the benchmark."""
+    protocols = {protocol.name: protocol for protocol in (FirstError(), PerStep())}
+    if name is None:
+        return FirstError() if reading else None
+    if name not in protocols:
+        raise InputError(f'--protocol is "first-error" or "per-step", not "{name}".')
+    if reading and name != FirstError.name:
+        raise InputError("--reading applies to the first-error protocol.")
+    return protocols[name]

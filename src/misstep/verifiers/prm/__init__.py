@@ -1,1 +1,0 @@
-"""A PRM as a verifier."""
