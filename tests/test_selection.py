@@ -75,3 +75,26 @@ def test_scores_that_do_not_fit_are_named(tmp_path):
     result = cli("select", write_lines(tmp_path / "a.jsonl", [row]))
     assert result.exit_code == 2
     assert "line 1, candidate 1: 1 scores for 2 steps" in result.stderr
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_only_a_spec_replaces_the_pools_scores(tmp_path, workers):
+    row = {"problem": "p", "answer": "2", "candidates": [scored(1, 0.1), scored(2, 0.9)]}
+    pool = write_lines(tmp_path / "pool.jsonl", [row])
+    assert parse_lines(cli("select", pool, "--workers", workers, "--json").stdout)[0]["index"] == 1
+    assert "verifier:pool#" in cli("eval", "bon", "--data", pool, "--workers", workers).stdout
+    assert "--votes does not apply" in cli("select", pool, "--votes", 3).stderr
+    assert "--threshold does not apply" in cli("select", pool, "--threshold", 0.3).stderr
+
+
+def test_a_step_flagged_without_a_score_counts_as_0():
+    class Terse:
+        def verify(self, solutions):
+            flagged = misstep.Verdict(scores=[None], first_error=0)
+            return [
+                flagged if "1" in s.steps[0] else misstep.Verdict(scores=[0.9]) for s in solutions
+            ]
+
+    assert chosen([r"\boxed{1}", r"\boxed{2}"], Terse()).index == 1
+    assert misstep.Reward(Terse())(["p", "p"], ["1", "2"]) == [0, 0.9]
+    assert misstep.check("p", "1", Terse(), threshold=0.3).first_error == 0

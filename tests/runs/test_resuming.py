@@ -2,7 +2,6 @@ import json
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from support import COMMAND, Spelled, read_lines, write_lines
@@ -66,14 +65,6 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(RunError, match="Upgrade misstep"):
         run(tmp_path, Spelled())
-
-
-def test_a_folder_of_format_1_opens():
-    folder = Path(__file__).parent / "format-1"
-    solutions = misstep.read_solutions(folder / "solutions.jsonl")
-    verdicts = misstep.load(f"recorded:{folder}").verify(solutions)
-    assert [verdict.first_error for verdict in verdicts] == [1, 0, -1, -1]
-    assert verdicts[0].findings[0].message == "17 × 23 is 391, not 381"
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])

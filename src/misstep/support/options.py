@@ -18,7 +18,7 @@ class UnknownOptionError(InputError, TypeError):
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence with the nearest known name, or nothing. "lr" is near "learning_rate"."""
-    names, name = list(known), name.lower().replace("-", "_")
+    names, name = list(known), name.replace("-", "_")
     spelled_out = [n for n in names if "".join(word[0] for word in n.split("_") if word) == name]
     nearest = spelled_out or get_close_matches(name, names, n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""

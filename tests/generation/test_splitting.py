@@ -29,3 +29,18 @@ def test_a_model_may_move_breaks_and_nothing_else(tmp_path):
     assert changed["reason"] == "the model changed more than the breaks"
     assert len(server.requests) == 2
     assert len(misstep.read_solutions(tmp_path / "run")) == 2
+
+
+def test_a_users_columns_are_never_taken_for_ours(tmp_path):
+    own = {"failed": True, "status": "unjudged", "usage": {"details": {"cached": 1}}}
+    path = write_lines(
+        tmp_path / "a.jsonl", [{"problem": "p", "solution": "a", "split": "train", **own}] * 2
+    )
+    result = cli("split", path, "--json")
+    assert (result.exit_code, result.stderr) == (0, "")
+    ours = {"id": 0, "problem": "p", "steps": ["a"]}
+    assert parse_lines(result.stdout)[0] == ours | own | {"split": "rules", "input_split": "train"}
+    with serving(lambda *_: said("a")) as server:
+        result = cli("split", path, "-m", f"openai:m@{server.url}", "--json")
+    row = parse_lines(result.stdout)[0]
+    assert (result.exit_code, row["input_usage"], row["usage"]["replies"]) == (0, own["usage"], 1)

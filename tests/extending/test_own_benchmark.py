@@ -1,0 +1,111 @@
+"""A benchmark and a verifier, each one file, in commands that know neither."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from support import COMMAND, EXAMPLES, cli
+
+import misstep
+
+SLIPS = f"py:{EXAMPLES}/own_benchmark.py:Slips"
+ONLY_SUMS = """
+import misstep
+
+class OnlySums(misstep.BaseVerifier):
+    def stream(self, jobs):
+        for position, solution in reversed(list(jobs)):
+            left, _, right = solution.steps[1].rstrip(".").partition(" = ")
+            is_right = "+" not in left or sum(map(int, left.split("+"))) == int(right)
+            yield position, misstep.Verdict(scores=[None, float(is_right)])
+"""
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Each in a process of its own, which remembers no benchmark."""
+    (tmp_path / "only_sums.py").write_text(ONLY_SUMS)
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        return subprocess.run(
+            [*COMMAND, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+
+    return run
+
+
+def test_named_by_their_files(command, tmp_path):
+    done = command("eval", SLIPS, "-m", "py:only_sums.py:OnlySums", "--out", "a", "--json")
+    result = json.loads(done.stdout)
+    assert result["subsets"] == {"sums": {"accuracy": 100}, "products": {"accuracy": 50}}
+    assert (result["accuracy"], result["partial"], done.stderr) == (75, False, "")
+    assert "100.0 to 100.0" in command("eval", SLIPS, "--out", "b").stdout
+
+    assert "--benchmark py:FILE.py:NAME" in command("compare", "a", "b").stderr
+    difference = json.loads(command("compare", "a", "b", "--benchmark", SLIPS, "--json").stdout)
+    assert (difference["difference"], difference["distinguishable"]) == (25, True)
+    assert len(difference["disagreements"]) == 10
+
+    command("report", "a", "b", "--benchmark", SLIPS, "-o", "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "slips: 40 solutions" in page
+    assert "accuracy by subset" in page
+    assert '"a":"missed"' in page
+
+
+def test_installed_by_another_package(command, tmp_path):
+    package = tmp_path / "site" / "toys-1.0.dist-info"
+    package.mkdir(parents=True)
+    (package.parent / "toy_verifier.py").write_text(ONLY_SUMS)
+    (package.parent / "toy_benchmark.py").write_text((EXAMPLES / "own_benchmark.py").read_text())
+    (package / "METADATA").write_text("Metadata-Version: 2.1\nName: toys\nVersion: 1.0\n")
+    (package / "entry_points.txt").write_text(
+        "[misstep.verifiers]\nsums = toy_verifier:OnlySums\n"
+        "[misstep.benchmarks]\nslips = toy_benchmark:Slips\n"
+    )
+    command("eval", "slips", "-m", "sums", "--workers", "2", "--subset", "products", "--out", "a")
+    command("eval", "slips", "--subset", "products", "--out", "b")
+    assert json.loads(command("compare", "a", "b", "--json").stdout)["difference"] == 50
+
+
+def test_an_object_with_published_results(tmp_path):
+    class Flags(misstep.Benchmark):
+        name, metric, published = "flags", "flagged", {"Somebody": 40.0}
+
+        def items(self, data):
+            return [misstep.Item(misstep.Solution("p", [f"1 + 1 = {n}"])) for n in range(4)]
+
+        def counts(self, item, verdict):
+            return {"all": 1, "flagged": verdict.first_error == 0, "never": 0}
+
+        def figures(self, totals):
+            flagged, never = totals["flagged"], totals["never"]
+            return {"flagged": 100 * flagged / totals["all"], "undefined": never / never}
+
+    result = misstep.evaluate(Flags(), out=tmp_path)
+    assert (result["flagged"], result["undefined"]) == (75, None)
+    assert result["published"] == {"Somebody": 40}
+    assert misstep.compare(tmp_path, tmp_path)["difference"] == 0
+    assert misstep.evaluate("flags", limit=2)["partial"]
+
+
+@pytest.mark.parametrize("name", ["processbench", "check"])
+def test_our_names_cannot_be_taken(name):
+    with pytest.raises(misstep.InputError, match="misstep's own"):
+        misstep.evaluate(type("Mine", (misstep.Benchmark,), {"name": name, "metric": "f1"}))
+
+
+def test_a_spec_in_a_run_folder_is_never_run(tmp_path):
+    trap = tmp_path / "trap.py"
+    trap.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    run, spec = tmp_path / "run", f"py:{trap}:Trap"
+    cli("check", EXAMPLES / "solutions.jsonl", "--out", run)
+    manifest = json.loads((run / "run.json").read_text()) | {"verifier": {"verifier": spec}}
+    (run / "run.json").write_text(json.dumps(manifest))
+    assert cli("check", run, "-m", f"recorded:{run}").exit_code == 0
+    (run / "run.json").write_text(json.dumps(manifest | {"task": spec}))
+    assert cli("compare", run, run).exit_code == 2
+    assert cli("report", run, "-o", tmp_path / "page.html").exit_code == 2
+    assert not (tmp_path / "ran").exists()

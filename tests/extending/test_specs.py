@@ -1,0 +1,129 @@
+"""py: and TOML specs."""
+
+import json
+import shutil
+
+import pytest
+from support import EXAMPLES, cli, parse_lines, write_lines
+
+import misstep
+from misstep import InputError
+
+SHORT = """
+import misstep
+
+class Short:
+    def __init__(self, most: int = 3):
+        self.most = most
+
+    def verify(self, solutions):
+        return [misstep.Verdict(scores=[self.most / len(s.steps[0]) / 2]) for s in solutions]
+
+short = Short(5)
+
+def broken():
+    return 1 / 0
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder is another than the one with the verifier's files."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / "code")
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code" / "short_steps.py").write_text(SHORT)
+    write_lines(tmp_path / "in.jsonl", [{"steps": [step]} for step in ("ab", "abcd", "abcdef")])
+    return tmp_path / "code"
+
+
+def first_errors(*arguments):
+    result = cli("check", "in.jsonl", "--json", *arguments)
+    return [verdict["first_error"] for verdict in parse_lines(result.stdout)] or result.stderr
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_class_an_object_and_a_toml_file(folder, workers):
+    (folder / "saved.toml").write_text('model = "py:short_steps.py:Short"\nmost = 7\n')
+    more = ["--workers", workers]
+    assert first_errors("-m", "py:code/short_steps.py:Short", *more) == [-1, 0, 0]
+    assert first_errors("-m", "py:short_steps:short", *more) == [-1, -1, 0]
+    assert first_errors("-m", "code/saved.toml", *more) == [-1, -1, -1]
+
+
+def test_flags_replace_a_files_options_and_files_may_name_files(folder):
+    (folder / "inner.toml").write_text('model = "py:short_steps.py:Short"\nthreshold = 0.3\n')
+    (folder / "outer.toml").write_text('\ufeffmodel = "inner.toml"\n')
+    assert first_errors("-m", "code/outer.toml") == [-1, -1, 0]
+    assert first_errors("-m", "code/outer.toml", "--threshold", 0.9) == [0, 0, 0]
+
+
+def test_paths_are_relative_to_the_file(folder, tiny):
+    shutil.copytree(tiny("qwen-prm").folder, folder / "prm")
+    (folder / "prm.toml").write_text('model = "prm"\nbatch-tokens = 64\n')
+    expected = tiny("qwen-prm").reference("p", ["a"])
+    assert misstep.check("p", ["a"], "code/prm.toml").scores == pytest.approx(expected, abs=1e-4)
+    (folder / "prompt.txt").write_text("{problem} {tagged_response}")
+    (folder / "a.toml").write_text('model = "openai:m@http://127.0.0.1:1"\nprompt = "prompt.txt"')
+    assert misstep.load("code/a.toml").identity()["prompt"].startswith("file#")
+    write_lines(folder / "old.jsonl", [{"id": n, "prediction": 0} for n in range(3)])
+    (folder / "b.toml").write_text('model = "recorded:old.jsonl"')
+    assert first_errors("-m", "code/b.toml") == [0, 0, 0]
+
+
+def test_an_edited_file_or_another_option_is_another_verifier(folder):
+    spec = "py:code/short_steps.py:Short"
+    assert first_errors("-m", spec, "--out", "run") == [-1, 0, 0]
+    with pytest.raises(misstep.RunError, match="options most=4"):
+        misstep.check_many("in.jsonl", misstep.load(spec, most=4), out="run")
+    (folder / "short_steps.py").write_text(SHORT.replace("= 3", "= 4"))
+    assert "holds a run with verifier Short#" in first_errors("-m", spec, "--out", "run")
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("py:code/short_steps.py", "must be py:FILE.py:NAME"),
+        ("py:code/none.py:A", "no such file"),
+        ("py:no_such_module:A", "No module named"),
+        ("py:code/short_steps.py:Shrot", "Did you mean Short"),
+        ("py:code/short_steps.py:broken", "short_steps.py, line 14: ZeroDivisionError"),
+        ("py:code/short_steps.py:misstep", "has no verify method"),
+        ("code/short_steps.py:Short", "Did you mean py:code"),
+        ("symbolik", "Did you mean symbolic"),
+        ("none.toml", "No such file"),
+    ],
+)
+def test_a_bad_spec_is_explained(folder, spec, message):
+    assert message in first_errors("-m", spec)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("model = symbolic", "not valid TOML"),
+        ("threshold = 0.5", "needs a line such as model"),
+        ('model = "a.toml"', "names itself"),
+        ('model = "symbolic"\nthreshhold = 0.5', "Did you mean threshold"),
+        ('model = "openai:m"\nvotes = "8"', "votes must be a whole number"),
+    ],
+)
+def test_a_bad_toml_file_is_named(folder, content, message):
+    (folder / "a.toml").write_text(content)
+    with pytest.raises(InputError, match=f"a.toml.*{message}"):
+        misstep.load("code/a.toml")
+
+
+def test_a_spec_in_a_checkpoint_is_never_run(folder, tiny):
+    (folder / "trap.py").write_text("raise SystemExit('ran')")
+    prm = shutil.copytree(tiny("qwen-prm").folder, folder / "prm.toml")
+    (prm / "misstep.toml").write_text('model = "py:../trap.py:Trap"')
+    config = json.loads((prm / "config.json").read_text())
+    config["misstep"] = {"format": 1, "family": "py:code/trap.py:Trap"}
+    (prm / "config.json").write_text(json.dumps(config))
+    assert misstep.check("p", ["a"], prm).judged
+
+
+def test_a_second_model_is_not_used_in_silence():
+    result = cli("check", EXAMPLES / "solutions.jsonl", "-m", "openai:a", "-m", "symbolic")
+    assert "more than once (openai:a, symbolic). Only the last is used" in result.stderr
