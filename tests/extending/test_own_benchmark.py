@@ -109,3 +109,16 @@ def test_a_spec_in_a_run_folder_is_never_run(tmp_path):
     assert cli("compare", run, run).exit_code == 2
     assert cli("report", run, "-o", tmp_path / "page.html").exit_code == 2
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('labels["label"]', 'labels["lable"]', "mine.py, line 23: KeyError"),
+        ('{"accuracy": 100', '{"items": 1, "accuracy": 100', 'Every result has "items"'),
+        ("1 if has_slip else -1", '"wrong"', '"label" is the first wrong step'),
+    ],
+)
+def test_a_mistake_in_a_benchmark_is_named(tmp_path, old, new, message):
+    (tmp_path / "mine.py").write_text((EXAMPLES / "own_benchmark.py").read_text().replace(old, new))
+    assert message in cli("eval", f"py:{tmp_path}/mine.py:Slips").stderr

@@ -4,10 +4,12 @@ import json
 import shutil
 
 import pytest
+from stand_in import said, serving
 from support import EXAMPLES, cli, parse_lines, write_lines
 
 import misstep
 from misstep import InputError
+from misstep.support.jsonl import digest
 
 SHORT = """
 import misstep
@@ -127,3 +129,32 @@ def test_a_spec_in_a_checkpoint_is_never_run(folder, tiny):
 def test_a_second_model_is_not_used_in_silence():
     result = cli("check", EXAMPLES / "solutions.jsonl", "-m", "openai:a", "-m", "symbolic")
     assert "more than once (openai:a, symbolic). Only the last is used" in result.stderr
+
+
+def test_a_class_gets_its_threshold_and_its_secrets_stay_secret(folder):
+    (folder / "short_steps.py").write_text(
+        SHORT.replace("most: int = 3", "threshold, hf_token=None, words=None").replace(
+            "= most", "= threshold"
+        )
+    )
+    (folder / "words.txt").touch()
+    options = 'threshold = 5\nhf_token = "SECRET"\nwords = "words.txt"'
+    (folder / "a.toml").write_text(f'model = "py:short_steps.py:Short"\n{options}')
+    assert first_errors("-m", "code/a.toml") == [-1, -1, 0]
+    hashed = digest([str(folder / "words.txt")])
+    assert misstep.load("code/a.toml").identity()["options"] == f"threshold=5,words#{hashed}"
+
+
+def test_a_saved_threshold_does_not_hinder_ranking(folder):
+    (folder / "a.toml").write_text('model = "symbolic"\nthreshold = 0.62')
+    pool = [{"problem": "p", "candidates": ["1 + 1 = 3", "1 + 1 = 2"]}]
+    assert misstep.select(pool, "code/a.toml")[0].index == 1
+
+
+def test_a_saved_language_model_samples_and_splits(folder):
+    write_lines(folder / "in.jsonl", [{"problem": "p", "solution": "a"}])
+    with serving(lambda *_: said("a")) as server:
+        (folder / "a.toml").write_text(f'model = "openai:m@{server.url}"\nmax_tokens = 9')
+        assert misstep.sample("code/in.jsonl", "code/a.toml", n=1)[0]["candidates"] == ["a"]
+        assert misstep.split("code/in.jsonl", "code/a.toml", max_tokens=7)[0]["split"] == "model"
+    assert [body["max_tokens"] for body in server.requests] == [9, 7]

@@ -74,6 +74,41 @@ def test_each_members_replies_are_kept_apart(tmp_path):
     assert len(server.requests) == 6
 
 
+def test_a_critic_that_is_asked_twice_resumes_with_both_replies(tmp_path):
+    class Twice(Wrapping):
+        def verify(self, solutions):
+            return [self.member.verify(solutions) for _ in range(2)][1]
+
+    answers = iter([0, -1])
+    with serving(lambda *_: said(f"\\boxed{{{next(answers)}}}")) as server:
+        for _ in range(2):
+            wrapper = Twice(misstep.load(f"openai:m@{server.url}"))
+            [(_, verdict)] = misstep.check_many(SOLUTIONS[:1], wrapper, out=tmp_path)
+            assert verdict.first_error == -1
+            (tmp_path / "verdicts.jsonl").unlink()
+
+
+def test_prepare_comes_once_and_only_before_work(tmp_path):
+    class Lazy(misstep.BaseVerifier):
+        signature, loads = "lazy", 0
+
+        def prepare(self):
+            self.loads += 1
+
+        def verify(self, solutions):
+            return [Verdict(scores=[self.loads]) for _ in solutions]
+
+    first, second = Lazy(), Lazy()
+    misstep.check_many(SOLUTIONS, first, out=tmp_path)
+    misstep.check_many(SOLUTIONS, second, out=tmp_path)
+    assert (misstep.check("p", "a", first).scores, second.loads) == ([1], 0)
+
+
+def test_a_verify_that_would_be_passed_over_is_refused():
+    with pytest.raises(misstep.InputError, match="would be passed over"):
+        type("Mine", (type(misstep.load()),), {"verify": lambda self, solutions: []})
+
+
 def test_another_member_is_another_verifier(server, tmp_path):
     misstep.check_many(SOLUTIONS, Wrapping(misstep.load(f"openai:a@{server.url}")), out=tmp_path)
     with pytest.raises(misstep.RunError, match="wraps openai:a"):

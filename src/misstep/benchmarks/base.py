@@ -1,8 +1,10 @@
 """What a benchmark is."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -15,10 +17,16 @@ from misstep.benchmarks.statistics import Counted, Counts, Floats, Key, Tally, m
 from misstep.benchmarks.task import Results, Task
 from misstep.errors import InputError
 from misstep.runs.format import WITH_VERDICTS, WITHOUT_VERDICTS, Item
+from misstep.support.plugins import explained
 from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict
 from misstep.verifiers.critic.protocols import CriticProtocol
 from misstep.verifiers.jobs import identified
+
+_KEYS_OF_EVERY_RESULT = frozenset(
+    "benchmark signature partial items unjudged threshold subsets intervals published usage notes "
+    "warnings".split()
+)
 
 DEFINED: "dict[str, type[Benchmark]]" = {}
 """Each benchmark that has been imported, by its name."""
@@ -37,6 +45,7 @@ class Benchmark(Task):
     """For tables and reports; by default the name."""
     metric: ClassVar[str]
     """The figure by which verifiers are ranked and compared."""
+    lower_is_better = False
     metric_title = ""
     """For tables and reports; by default the metric's key."""
     published: ClassVar[Mapping[str, float]] = MappingProxyType({})
@@ -81,7 +90,7 @@ class Benchmark(Task):
     # The rest serves misstep's own benchmarks, whose data, figures or tables have other shapes.
 
     parts_key, part_noun = "subsets", "subset"
-    files: ClassVar[tuple[str, ...]] = ()
+    data_files: ClassVar[tuple[str, ...]] = ()
     """The names of its data's files."""
     takes_threshold = True
     tuning_subset: ClassVar[str | None] = None
@@ -90,18 +99,19 @@ class Benchmark(Task):
 
     @property
     def headline(self) -> Key:
-        return tuple(self.metric.split("."))
+        return (self.metric,)
 
-    def file(self, data: Path | None, name: str) -> Path:
-        """One of `files`, in a local copy or downloaded."""
+    def data_file(self, data: Path | None, name: str) -> Path:
+        """One of `data_files`, in a local copy or downloaded."""
         raise NotImplementedError
 
     def critic_protocol(self, data: Path | None) -> CriticProtocol | None:
         """How a language model is asked and read, unless the user says otherwise."""
         return None
 
-    def load(self, request: Request) -> Loaded:
-        given = self.items(request.local_copy(self.name))
+    def requested_items(self, request: Request) -> Loaded:
+        with self._explained():
+            given = list(self.items(request.local_copy(self.name)))
         whole = [self._completed(item, position) for position, item in enumerate(given)]
         if not whole:
             raise InputError(f"{self.name} has no items.")
@@ -114,7 +124,18 @@ class Benchmark(Task):
                 f"{type(self).__name__}.items must yield misstep.Item(solution, labels), with no "
                 "label called id, problem or steps."
             )
-        return Item(identified(item.solution, position), {"subset": "all", **item.labels})
+        solution = identified(item.solution, position)
+        if (label := item.labels.get("label", -1)) not in range(-1, len(solution.steps)):
+            raise InputError(
+                f'{self.name}, item {solution.id}: "label" is the first wrong step or -1, not '
+                f"{label!r:.40}. Keep anything else under another name."
+            )
+        return Item(solution, {"subset": "all", **item.labels})
+
+    def _explained(self) -> AbstractContextManager[None]:
+        module = sys.modules.get(type(self).__module__)
+        file = getattr(module, "__file__", None)
+        return explained(type(self).__name__, Path(file) if file else None)
 
     def narrowed(self, whole: list[Item], request: Request) -> list[Item]:
         parts = request.chosen(list(dict.fromkeys(map(self.part_of, whole))))
@@ -129,14 +150,22 @@ class Benchmark(Task):
 
     def tally(self, results: Results) -> Tally:
         rows = []
-        for item, verdict in results:
-            part = self.part_of(item)
-            rows.append(Counted(part, part, item.solution.problem, self.counts(item, verdict)))
+        with self._explained():
+            for item, verdict in results:
+                counts = {name: float(n) for name, n in self.counts(item, verdict).items()}
+                part = self.part_of(item)
+                rows.append(Counted(part, part, item.solution.problem, counts))
         return Tally(rows, self.all_figures)
 
     def all_figures(self, parts: Mapping[str, Counts]) -> dict[Key, Floats]:
-        figures = {part: self.figures(totals) for part, totals in parts.items()}
+        figures = {}
+        with self._explained():
+            for part, totals in parts.items():
+                zeros = 0 * sum(totals.values())  # Gives a constant the totals' shape.
+                figures[part] = {name: zeros + n for name, n in self.figures(totals).items()}
         names = next(iter(figures.values()))
+        if taken := names.keys() & _KEYS_OF_EVERY_RESULT:
+            raise InputError(f'Every result has "{min(taken)}". Give the figure another name.')
         if self.metric not in names:
             raise InputError(f'{type(self).__name__}.figures gives no "{self.metric}", its metric.')
         means: dict[Key, Floats] = {
@@ -182,7 +211,7 @@ class Benchmark(Task):
         """Whether `compare` gives this figure's difference."""
         return key[-len(self.headline) :] == self.headline
 
-    def charts(self, runs: Mapping[str, Evaluation]) -> list[Chart]:
+    def result_charts(self, runs: Mapping[str, Evaluation]) -> list[Chart]:
         """For named runs on the same data."""
         first, metric = next(iter(runs.values())), self.metric_title
         ranked = [series_of(name, run, {name: self.headline}) for name, run in runs.items()]

@@ -58,7 +58,9 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
             "figures": nested(differences),
         }
         tables.append(_table(first.task, differences, first.name, second.name))
-        entries["notes"].append(_statement(differences[headline], first.name, second.name))
+        entries["notes"].append(
+            _statement(first.task, differences[headline], first.name, second.name)
+        )
     ids = ", ".join(str(entry["id"]) for entry in differing[:_IDS_SHOWN])
     more = ", … (--json lists all)" if len(differing) > _IDS_SHOWN else ""
     listed = f": {ids}{more}" if differing else ""
@@ -113,9 +115,10 @@ def _table(
     return Table(benchmark.metric_title, header, rows, len(rows) - 1)
 
 
-def _statement(entry: dict[str, Any], first: str, second: str) -> str:
+def _statement(benchmark: Benchmark, entry: dict[str, Any], first: str, second: str) -> str:
     if not entry["distinguishable"]:
         return "Overall, the difference is not distinguishable from noise."
-    better, worse = (second, first) if entry["difference"] > 0 else (first, second)
+    second_wins = (entry["difference"] < 0) == benchmark.lower_is_better
+    better, worse = (second, first) if second_wins else (first, second)
     points = f"{abs(entry['difference']):.1f} points"
     return f"Overall, {better} beats {worse} by {points}, which is distinguishable from noise."

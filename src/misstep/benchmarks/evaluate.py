@@ -16,10 +16,11 @@ from misstep.checking.judging import describe, judge, with_threshold
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.runs.folder import claimed
-from misstep.runs.format import FIGURES, Item, Manifest
-from misstep.selection.pool_scores import Fallback, pool_verifier
+from misstep.runs.format import FIGURES, Item
+from misstep.selection.pool_scores import Fallback, pool_verifier, refuse_threshold
 from misstep.support import jsonl
 from misstep.support.options import takes
+from misstep.verifiers.base import asked_threshold
 from misstep.verifiers.loading import VerifierLike
 from misstep.verifiers.setting import within
 
@@ -64,13 +65,20 @@ def evaluate(
     subsets = [part.strip() for entry in named for part in entry.split(",")]
     if official_out and not chosen.has_official_output:
         raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
-    items, partial, given = chosen.load(Request(paths, subsets, limit, seed, Fields(**fields)))
+    items, partial, given = chosen.requested_items(
+        Request(paths, subsets, limit, seed, Fields(**fields))
+    )
     resolved = pool_verifier(given, verifier)
+    if not chosen.takes_threshold:
+        refuse_threshold(verifier, threshold)
+    if tune_threshold:
+        _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
     with within(benchmark=chosen.name, protocol=chosen.critic_protocol(next(iter(paths), None))):
         manifest = describe(chosen.name, items, resolved, threshold, partial=partial)
-        _check_threshold(chosen, items, manifest, tune_threshold)
         if not chosen.takes_threshold:
-            manifest = replace(manifest, threshold_label="none")
+            manifest = replace(manifest, threshold=None, threshold_label="none")
+        elif tune_threshold:
+            manifest = replace(manifest, threshold=None)
         results = list(judge(items, resolved, manifest, out, progress))
     if tune_threshold:
         tuned = best_threshold([r for r in results if chosen.part_of(r[0]) == chosen.tuning_subset])
@@ -85,18 +93,12 @@ def evaluate(
     return evaluation
 
 
-def _check_threshold(
-    benchmark: Benchmark, items: list[Item], manifest: Manifest, tune: bool
-) -> None:
-    if manifest.threshold is not None and not benchmark.takes_threshold:
-        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
-    if not tune:
-        return
+def _check_tuning(benchmark: Benchmark, items: list[Item], threshold: float | None) -> None:
     if benchmark.tuning_subset is None:
         raise InputError(
             f"--tune-threshold is for ProcessBench's layout, not for {benchmark.name}."
         )
-    if manifest.threshold is not None:
+    if threshold is not None:
         raise InputError("Give --threshold or --tune-threshold, not both.")
     if benchmark.tuning_subset not in map(benchmark.part_of, items):
         raise InputError(

@@ -27,10 +27,8 @@ class Task:
 
     def wrong_steps(self, item: Item) -> list[int] | None:
         """By its label, in order. None without a label."""
-        first = [item.labels["label"]] if "label" in item.labels else None
-        errors = item.labels.get("errors", first)
-        steps = range(len(item.solution.steps))
-        return None if errors is None else sorted(step for step in errors if step in steps)
+        label = item.labels.get("label")
+        return None if label is None else [n for n in range(len(item.solution.steps)) if n == label]
 
     def decisions(self, item: Item, verdict: Verdict) -> list[bool]:
         """Whether each step passes."""

@@ -41,7 +41,9 @@ def best_threshold(results: Sequence[tuple[Item, Verdict]]) -> float:
     candidates = candidates[np.argsort(np.abs(candidates - DEFAULT_THRESHOLD), kind="stable")]
     f1 = f1_at(results, candidates)
     if not scores.size or np.isnan(f1).all():
-        raise InputError("Tuning needs scores for both erroneous and clean solutions of gsm8k.")
+        raise InputError(
+            "Tuning needs scores for both erroneous and clean solutions of its subset."
+        )
     best = float(candidates[np.argmax(f1)])
     # The signature states the threshold, so it gets no more digits than it needs.
     short = np.array([round(best, digits) for digits in range(1, _FLOAT_DIGITS + 1)] + [best])

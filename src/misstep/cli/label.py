@@ -20,6 +20,7 @@ from misstep.cli.options import (
     VerifierOptions,
     last_model,
 )
+from misstep.generation.results import RowResult
 from misstep.support import jsonl
 from misstep.support.tables import counted
 
@@ -60,7 +61,7 @@ def rollouts(
         **options,
     )
     _print(rows, out, as_json, "Labelled")
-    terminal.finish_generation(rows)
+    terminal.finish_generation([RowResult.from_dict(row) for row in rows])
 
 
 def judge(
@@ -77,7 +78,7 @@ def judge(
     """
     rows = misstep.label_judge(source, verifier.load(), out=out, progress=True, **asdict(fields))
     _print(rows, out, as_json, "Labelled")
-    terminal.finish_generation(rows)
+    terminal.finish_generation([RowResult.from_dict(row) for row in rows])
 
 
 def consensus(first: Labels, second: Labels, *, out: Out = None, as_json: Json = False) -> None:

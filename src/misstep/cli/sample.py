@@ -17,6 +17,7 @@ from misstep.cli.options import (
     last_model,
     option,
 )
+from misstep.generation.results import RowResult
 from misstep.support.tables import counted
 
 
@@ -59,4 +60,4 @@ def command(
         **asdict(server),
     )
     terminal.print_records(rows, out, as_json, f"Sampled for {counted(len(rows), 'problem')}")
-    terminal.finish_generation(rows)
+    terminal.finish_generation([RowResult.from_dict(row) for row in rows])

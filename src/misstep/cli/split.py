@@ -1,7 +1,6 @@
 from dataclasses import asdict
 from typing import Annotated
 
-import misstep
 from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
@@ -32,17 +31,14 @@ def command(
 
     Example: `misstep split answers.csv --json > steps.jsonl`
     """
-    rows = misstep.split(
-        source,
-        last_model(model) if model else None,
-        problem=problem,
-        max_tokens=max_tokens,
-        out=out,
-        progress=True,
-        **asdict(fields),
-        **asdict(server),
+    from misstep.generation.split import split_rows
+
+    options = {"max_tokens": max_tokens, **asdict(fields), **asdict(server)}
+    results = split_rows(
+        source, last_model(model) if model else None, problem, out, progress=True, options=options
     )
-    for row, result in zip(rows, rows.results, strict=True):
+    for result in results:
+        row = result.to_dict()
         if as_json:
             terminal.print_json(row)
             continue
@@ -52,4 +48,4 @@ def command(
         )
         for number, step in enumerate(row["steps"], 1):
             terminal.say(f"{number:3}. " + step.replace("\n", "\n     "))
-    terminal.finish_generation(rows)
+    terminal.finish_generation(results)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import typer
 from rich import box
@@ -15,13 +15,11 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 import misstep
+from misstep.generation.results import RowResult
 from misstep.llm.replies import total_usage, usage_notes
 from misstep.runs.format import output_of
 from misstep.support import jsonl
 from misstep.support.tables import Table
-
-if TYPE_CHECKING:
-    from misstep.generation.results import RowResults
 
 _json_stream: ContextVar[TextIO] = ContextVar("json_stream")
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -114,9 +112,9 @@ def print_records(rows: Sequence[Any], out: Path | None, as_json: bool, summary:
     remark(f"{summary}: {output_of(out.expanduser())}" if out else f"{summary}.", "")
 
 
-def finish_generation(rows: "RowResults") -> None:
+def finish_generation(results: Sequence[RowResult]) -> None:
     """Report tokens and failures, and exit with 1 if there were any failures."""
-    print_usage(total_usage(result.usage for result in rows.results))
-    if failures := [result.failure for result in rows.results if result.failure is not None]:
-        complain(f"{len(failures):,} of {len(rows):,} failed; the first: {failures[0]}")
+    print_usage(total_usage(result.usage for result in results))
+    if failures := [result.failure for result in results if result.failure is not None]:
+        complain(f"{len(failures):,} of {len(results):,} failed; the first: {failures[0]}")
         raise typer.Exit(1)

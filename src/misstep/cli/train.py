@@ -71,7 +71,8 @@ def command(
 
 def _print(report: dict[str, Any], out: Path, excluding: bool) -> None:
     steps, problems = counted(report["steps"], "step"), counted(report["problems"], "problem")
-    terminal.say(f"Trained on {steps} of {problems}, in {report['optimiser_steps']:,} updates.")
+    updates = counted(report["optimiser_steps"], "update")
+    terminal.say(f"Trained on {steps} of {problems}, in {updates}.")
     if excluding:
         problems = counted(report["excluded_problems"], "problem")
         terminal.say(f"Excluded {problems} ({counted(report['excluded_rows'], 'row')}).")

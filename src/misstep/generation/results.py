@@ -1,8 +1,8 @@
 """The result of a model's work on a row."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 _DISPLACED = "input_"
 
@@ -16,6 +16,11 @@ class RowResult:
     """Why the work could not be done."""
     metadata: Mapping[str, Any] = field(default_factory=dict)
     """The user's own columns. They are passed on, and never read."""
+
+    @classmethod
+    def from_dict(cls, row: dict[str, Any]) -> Self:
+        """For a stored row that has no columns of the user's."""
+        return cls(row, row.get("usage"), row["reason"] if row.get("failed") else None)
 
     def to_dict(self) -> dict[str, Any]:
         """As it is stored. A user's column whose name is taken by ours becomes input_NAME."""
@@ -31,11 +36,3 @@ class RowResult:
                 name = _DISPLACED + name
             row[name] = value
         return row
-
-
-class RowResults(list[dict[str, Any]]):
-    """The rows as they are stored, with the typed `results` behind them."""
-
-    def __init__(self, results: Iterable[RowResult]) -> None:
-        self.results = list(results)
-        super().__init__(result.to_dict() for result in self.results)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
-from misstep.generation.results import RowResult, RowResults
+from misstep.generation.results import RowResult
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
 from misstep.runs.format import OUTPUTS, Manifest
@@ -20,7 +20,7 @@ def generate(
     concurrency: int,
     out: str | Path | None,
     progress: bool,
-) -> RowResults:
+) -> list[RowResult]:
     """The result of `work` for each position; with `out`, also in the task's output file."""
     folder = None if out is None else Path(out).expanduser()
     positions = range(manifest.count)
@@ -33,7 +33,9 @@ def generate(
         for position, result in concurrently(lambda n: work(n, log), positions, concurrency):
             finished[position] = result
             advance()
-        results = RowResults(finished[position] for position in positions)
+        results = [finished[position] for position in positions]
         if folder:
-            jsonl.write_lines(folder / OUTPUTS[manifest.task], results)
+            jsonl.write_lines(
+                folder / OUTPUTS[manifest.task], (result.to_dict() for result in results)
+            )
     return results

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.generation.results import RowResult, RowResults
+from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
+from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
 from misstep.inputs.problems import read_problems
 from misstep.llm.connection import Connection
@@ -27,12 +28,12 @@ def sample(
     out: str | Path | None = None,
     progress: bool = False,
     **options: Any,
-) -> RowResults:
+) -> list[dict[str, Any]]:
     """A pool, as a list of records. One whose requests failed has `failed` and a `reason`.
 
     Args:
         problems: Files, or the names of Qwen's seven sets.
-        model: "openai:NAME", or "openai:NAME@URL".
+        model: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
         n: The solutions for each problem.
         limit: Only the first problems of each file or set.
         out: A run folder, which a second call resumes.
@@ -42,6 +43,7 @@ def sample(
     """
     if n < 1 or (limit is not None and limit < 1):
         raise InputError("-n and --limit must be at least 1.")
+    model, options = with_saved(model, options, Connection, Writing)
     policy = Policy(model, picked(Connection, options), picked(Writing, options))
     fields = picked(Fields, options)
     sources = [problems] if isinstance(problems, str | Path) else problems
@@ -58,4 +60,5 @@ def sample(
 
     # Without n, so that a larger one adds to the replies that the folder already has.
     manifest = Manifest.of("sample", rows, policy.identity(continues=False))
-    return generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
+    results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
+    return [result.to_dict() for result in results]

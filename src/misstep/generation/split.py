@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.generation.results import RowResult, RowResults
+from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
+from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
 from misstep.inputs.rows import Rows
 from misstep.llm.chat import LanguageModel, Sampling
@@ -44,7 +45,7 @@ def split(
     out: str | Path | None = None,
     progress: bool = False,
     **options: Any,
-) -> RowResults:
+) -> list[dict[str, Any]]:
     """Each record with its `steps`, its own columns, and `split`: "rules" or "model".
 
     Where a model's split is not used, the record has a `reason`.
@@ -59,7 +60,24 @@ def split(
         options: `base_url`, `concurrency`, `timeout` and `api_key`; the field names of
             `read_solutions`.
     """
-    connection = picked(Connection, options)
+    results = split_rows(
+        source, model, problem, out, progress, options | {"max_tokens": max_tokens}
+    )
+    return [result.to_dict() for result in results]
+
+
+def split_rows(
+    source: str | Path,
+    model: str | None,
+    problem: str | None,
+    out: str | Path | None,
+    progress: bool,
+    options: dict[str, Any],
+) -> list[RowResult]:
+    """The same, with the user's columns still apart from ours."""
+    if model is not None:
+        model, options = with_saved(model, options, Connection, max_tokens=int)
+    connection, max_tokens = picked(Connection, options), options.get("max_tokens")
     by_rules = [
         RowResult(row.solution().to_dict() | {"split": "rules"}, metadata=row.metadata())
         for row in Rows(source, picked(Fields, options), problem=problem)
@@ -68,9 +86,9 @@ def split(
     if model is None:
         if max_tokens or connection != Connection():
             raise InputError("Server options need a model: -m openai:NAME.")
-        results = RowResults(by_rules)
-        save_output(out, Manifest.of("split", rows, {"verifier": "rules"}), results)
-        return results
+        manifest = Manifest.of("split", rows, {"verifier": "rules"})
+        save_output(out, manifest, (result.to_dict() for result in by_rules))
+        return by_rules
     client = LanguageModel.from_spec(model, connection)
     sampling = _SAMPLING.but(max_tokens=max_tokens)
 

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from misstep.checking.judging import describe, judge
-from misstep.generation.results import RowResults
 from misstep.inputs.fields import Fields
 from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.runs.folder import save_output
@@ -21,7 +20,7 @@ def label_judge(
     out: str | Path | None = None,
     progress: bool = False,
     **fields: Any,
-) -> RowResults:
+) -> list[dict[str, Any]]:
     """Step labels, as a list of records, from the first error that the verifier finds.
 
     Args:
@@ -36,11 +35,12 @@ def label_judge(
     resolved = resolve(verifier)
     manifest = describe("judge", items, resolved, threshold)
     origin = {"method": "judge", **manifest.verifier, "threshold": manifest.threshold_label}
-    results = RowResults(
+    results = [
         unlabelled(item, str(verdict.reason), origin)
         if verdict.first_error is None
         else labelled(item, verdict.first_error, origin, verdict.usage or None)
         for item, verdict in judge(items, resolved, manifest, out, progress)
-    )
-    save_output(out, manifest, results)
-    return results
+    ]
+    rows = [result.to_dict() for result in results]
+    save_output(out, manifest, rows)
+    return rows

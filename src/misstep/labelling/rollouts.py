@@ -10,8 +10,9 @@ from typing import Any
 from misstep.answers.comparison import same_answer
 from misstep.answers.extraction import final_answer
 from misstep.errors import InputError
-from misstep.generation.results import RowResult, RowResults
+from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
+from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
 from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.llm.connection import Connection
@@ -34,12 +35,12 @@ def label_rollouts(
     out: str | Path | None = None,
     progress: bool = False,
     **options: Any,
-) -> RowResults:
+) -> list[dict[str, Any]]:
     """Step labels, as a list of records, by whether a model can still reach the reference answer.
 
     Args:
         source: A file of solutions, or a pool, with a reference `answer` in each row.
-        model: "openai:NAME", or "openai:NAME@URL".
+        model: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
         n: The completions from each step.
         bisect: Look for the first failing step by halves.
         tokenizer: The hub id or folder with the model's chat template; by default NAME.
@@ -50,7 +51,11 @@ def label_rollouts(
     if n < 1:
         raise InputError("-n must be at least 1.")
     items = read_items(source, picked(Fields, options), needs_answer=True)
-    policy = Policy(model, picked(Connection, options), picked(Writing, options), tokenizer)
+    options["tokenizer"] = tokenizer
+    model, options = with_saved(model, options, Connection, Writing, tokenizer=str)
+    policy = Policy(
+        model, picked(Connection, options), picked(Writing, options), options.get("tokenizer")
+    )
     identity = policy.identity(continues=True)
     origin = {"method": "rollouts", **identity, "n": n, "bisect": bisect}
 
@@ -83,7 +88,8 @@ def label_rollouts(
         return labelled(item, first_error, origin, usage, soft_labels=shares)
 
     manifest = Manifest.of("rollouts", (item.to_dict() for item in items), identity)
-    return generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
+    results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
+    return [result.to_dict() for result in results]
 
 
 def _search(

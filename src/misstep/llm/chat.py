@@ -112,12 +112,9 @@ class LanguageModel:
     ) -> Replies:
         """Asks until there are enough, since many servers return one choice whatever `n` is."""
         request = jsonl.digest([job, content])
-        kept = log.kept(request)
         replies = Replies()
         while len(replies.items) < count:
-            if kept:
-                entry = kept.pop(0)
-            else:
+            if (entry := log.take(request)) is None:
                 entry = self._ask(path, content, count - len(replies.items), sampling)
                 log.keep(request, entry)
             replies.items += [Reply(**reply) for reply in entry["replies"]]

@@ -17,11 +17,11 @@ class ReplyLog:
         for offset, entry in self._journal or []:
             self._offsets.setdefault(entry["request"], []).append(offset)
 
-    def kept(self, request: str) -> list[dict[str, Any]]:
-        """What earlier runs were answered."""
-        if not self._journal:
-            return []
-        return [self._journal.at(offset) for offset in self._offsets.get(request, [])]
+    def take(self, request: str) -> dict[str, Any] | None:
+        """The next answer that an earlier run got to this request. Each is given out once."""
+        with self._lock:
+            offsets = self._offsets.get(request)
+            return self._journal.at(offsets.pop(0)) if self._journal and offsets else None
 
     def keep(self, request: str, entry: dict[str, Any]) -> None:
         if self._journal:

@@ -64,7 +64,7 @@ def _section(group: list[JudgedRun]) -> dict[str, Any]:
             for run in group
         ],
         "comparisons": [compared(first, other) for other in group[1:]],
-        "results": task.charts(evaluations) if isinstance(task, Benchmark) else [],
+        "results": task.result_charts(evaluations) if isinstance(task, Benchmark) else [],
         "failures": failure_charts(group),
         "is_labelled": any(task.wrong_steps(item) is not None for item, _ in first.results),
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -29,15 +29,13 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
         ) from None
     try:
         if is_run(folder):
-            _refuse_other_work(folder, read_manifest(folder), manifest)
-        save_manifest(folder, manifest)
+            stored = read_manifest(folder)
+            _refuse_other_work(folder, stored, manifest)
+            manifest = replace(manifest, format=stored.format)
+        jsonl.write_json(folder / MANIFEST, asdict(manifest))
         yield
     finally:
         lock.release()
-
-
-def save_manifest(folder: Path, manifest: Manifest) -> None:
-    jsonl.write_json(folder / MANIFEST, asdict(manifest))
 
 
 def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None:
@@ -46,7 +44,14 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
         return {"task": manifest.task, "data": data, **manifest.verifier}
 
     old, new = identity(stored), identity(wanted)
-    for name in ("task", "data", "verifier") if _members_unknown(old, new) else old | new:
+    if _had_other_prompt(stored, wanted):
+        raise RunError(
+            f"In {folder}, the wrapped critic was not asked as {stored.task} prescribes, and now "
+            f"it is. Give --out another folder, or score the old run with -m recorded:{folder}."
+        )
+    # Format 1 names no members, and a wrapper may make its own only once it has work.
+    members_unknown = (WRAPS in old) != (WRAPS in new)
+    for name in ("task", "data", "verifier", "options") if members_unknown else old | new:
         if old.get(name) != new.get(name):
             raise RunError(
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
@@ -54,14 +59,12 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
             )
 
 
-def _members_unknown(old: dict[str, str], new: dict[str, str]) -> bool:
-    """Whether only one side names a wrapper's members, so that its signature has to do.
-
-    The first release named none. It also gave a wrapped critic no benchmark's prompt, and such a
-    run must not go on with another.
-    """
-    has_other_prompt = new["task"] in ("processbench", "prmbench") and "reading" in old | new
-    return (WRAPS in old) != (WRAPS in new) and not has_other_prompt
+def _had_other_prompt(stored: Manifest, wanted: Manifest) -> bool:
+    """In format 1, these two benchmarks' protocols did not reach a critic within a wrapper."""
+    wraps_critic = WRAPS in wanted.verifier and "reading" in wanted.verifier
+    names_member = WRAPS in stored.verifier
+    had_protocol = stored.format == 1 and stored.task in ("processbench", "prmbench")
+    return wraps_critic and had_protocol and not names_member
 
 
 def save_output(out: str | Path | None, manifest: Manifest, rows: Iterable[object]) -> None:

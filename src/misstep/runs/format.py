@@ -12,7 +12,7 @@ from misstep.solution import Solution
 from misstep.support.jsonl import digest
 from misstep.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "run.json"
 SOLUTIONS = "solutions.jsonl"
 VERDICTS = "verdicts.jsonl"

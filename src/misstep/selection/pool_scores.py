@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from misstep.errors import InputError
 from misstep.inputs.pools import Problem
 from misstep.support import jsonl
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.base import BaseVerifier, asked_threshold
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.loading import VerifierLike, load, resolve
 
@@ -18,8 +19,8 @@ class Fallback(NamedTuple):
 
 
 class PoolScores(BaseVerifier):
-    def __init__(self, verdicts: Sequence[Verdict | None], threshold: float | None) -> None:
-        self._verdicts, self.threshold = verdicts, threshold
+    def __init__(self, verdicts: Sequence[Verdict | None]) -> None:
+        self._verdicts = verdicts
         content = jsonl.digest(verdict and verdict.to_dict() for verdict in verdicts)
         self.signature = f"pool#{content}"
 
@@ -33,12 +34,21 @@ def given_scores(problems: Sequence[Problem]) -> list[Verdict | None]:
     return [candidate.given for problem in problems for candidate in problem.candidates]
 
 
+def refuse_threshold(verifier: VerifierLike | Fallback | None, threshold: float | None) -> None:
+    """One that is saved with a verifier is no mistake, and just has no effect on a ranking."""
+    given = verifier.verifier if isinstance(verifier, Fallback) else verifier
+    if threshold is not None or (
+        isinstance(given, BaseVerifier) and asked_threshold(given) is not None
+    ):
+        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
+
+
 def pool_verifier(
     given: Sequence[Verdict | None], verifier: VerifierLike | Fallback | None
 ) -> BaseVerifier:
     """The one that is named; else the pool's own scores; else the built-in checker."""
     if verifier is None:
-        return PoolScores(given, None) if any(given) else load()
+        return PoolScores(given) if any(given) else load()
     if isinstance(verifier, Fallback):
-        return PoolScores(given, verifier.verifier.threshold) if any(given) else verifier.verifier
+        return PoolScores(given) if any(given) else verifier.verifier
     return resolve(verifier)

@@ -10,12 +10,11 @@ from typing import Any
 from misstep.answers.comparison import answer_groups
 from misstep.answers.extraction import final_answer
 from misstep.checking.judging import describe, judge
-from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
 from misstep.inputs.rows import Source
 from misstep.runs.format import Item
-from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier
+from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier, refuse_threshold
 from misstep.selection.strategies import check_rule, choose, factors, solution_score
 from misstep.solution import Id
 from misstep.support.options import takes
@@ -64,8 +63,7 @@ def select(
     check_rule(strategy, aggregate)
     problems = read_pool(pool, Fields(**fields))
     resolved = pool_verifier(given_scores(problems), verifier)
-    if resolved.threshold is not None:
-        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
+    refuse_threshold(verifier, None)
     items = [Item(solution) for problem in problems for solution in problem.solutions()]
     results = judge(items, resolved, describe("select", items, resolved, None), out, progress)
     verdicts = iter([verdict for _, verdict in results])

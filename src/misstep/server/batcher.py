@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from misstep.errors import MisstepError, ServerError
 from misstep.solution import Solution
+from misstep.support.plugins import UserCodeError
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier, verdicts_of
 
@@ -82,9 +83,7 @@ class Batcher:
                 half = len(solutions) // 2
                 return self._verdicts(solutions[:half]) + self._verdicts(solutions[half:])
             logging.getLogger("misstep").exception("The verifier failed on a solution")
-            reason = (
-                str(error)
-                if isinstance(error, MisstepError)
-                else f"the verifier raised {type(error).__name__}"
-            )
+            cause = error.__cause__ if isinstance(error, UserCodeError) else error
+            is_for_clients = isinstance(cause, MisstepError)
+            reason = str(cause) if is_for_clients else f"the verifier raised {type(cause).__name__}"
             return [Verdict.unjudged(solution, reason, transient=True) for solution in solutions]

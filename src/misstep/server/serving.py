@@ -9,6 +9,7 @@ import threading
 from misstep.errors import InputError
 from misstep.support.extras import require
 from misstep.support.options import takes
+from misstep.verifiers.base import prepare_once
 from misstep.verifiers.loading import VerifierLike, resolve
 
 
@@ -38,7 +39,7 @@ def serve(
     from misstep.server.routes import create_app
 
     resolved = resolve(verifier)
-    resolved.prepare()
+    prepare_once(resolved)
     app = create_app(resolved, api_key or os.environ.get("MISSTEP_API_KEY"), max_bytes, max_queue)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -15,6 +15,10 @@ from misstep.errors import InputError, MisstepError
 from misstep.support.options import suggestion
 
 
+class UserCodeError(InputError):
+    """The user's code raised the exception that is this one's cause."""
+
+
 class Imported(NamedTuple):
     value: Any
     file: Path | None
@@ -69,11 +73,11 @@ def explained(name: str, file: Path | None = None) -> Iterator[None]:
         yield
     except MisstepError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename == str(file)]
         where = f"{file}, line {own[-1].lineno}" if own else name
-        raise InputError(f"{where}: {type(error).__name__}: {error}") from error
+        raise UserCodeError(f"{where}: {type(error).__name__}: {error}") from error
 
 
 def installed(group: str) -> dict[str, Any]:

@@ -25,14 +25,16 @@ def excluded_problems(names: Sequence[str | Path], data: Sequence[Path]) -> set[
 
 def _problems_of(name: str | Path, data: Sequence[Path]) -> Iterator[str]:
     benchmark = registry.named(str(name).lower())
-    if benchmark is None or not benchmark.files:
+    if benchmark is None or not benchmark.data_files:
         return _problems(Path(name))
-    marker = benchmark.files[0]
+    marker = benchmark.data_files[0]
     folders = [folder for root in data for folder in (root, root / benchmark.name)]
     copy = next((folder for folder in folders if (folder / marker).is_file()), None)
     if data and copy is None:
         raise InputError(f"No --data folder holds {benchmark.name}'s {marker}.")
-    return (text for file in benchmark.files for text in _problems(benchmark.file(copy, file)))
+    return (
+        text for file in benchmark.data_files for text in _problems(benchmark.data_file(copy, file))
+    )
 
 
 def _problems(path: Path) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """What a verifier is, and the base that ours and users' extend."""
 
+import inspect
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Literal, Protocol
 
 from misstep.errors import InputError
@@ -45,6 +47,19 @@ class BaseVerifier:
     """Steps are decided anew at this score. None lets the verifier's own decisions stand."""
     own_threshold = f"{DEFAULT_THRESHOLD} (default)"
     """How a signature describes those decisions."""
+    _is_prepared = False
+    _threshold_was_asked_for = False
+
+    def __init_subclass__(cls) -> None:
+        if (
+            "verify" in vars(cls)
+            and "stream" not in vars(cls)
+            and cls.stream is not BaseVerifier.stream
+        ):
+            raise InputError(
+                f"{cls.__name__}.verify would be passed over, since its base implements stream. "
+                "Implement stream, or hold the other verifier as an attribute."
+            )
 
     def verify(self, solutions: Iterable[Solution]) -> list[Verdict]:
         """One verdict for each solution, in the same order."""
@@ -82,9 +97,9 @@ class BaseVerifier:
         return "gpu" if any(member.runs_on == "gpu" for member in self.members()) else "cpu"
 
     def prepare(self) -> None:
-        """Load now what would otherwise be loaded on first use."""
+        """Load what is heavy. It is called once, before the first solution, if there is any."""
         for member in self.members():
-            member.prepare()
+            prepare_once(member)
 
     def as_copy(self, number: int, gpus: float | None) -> None:
         """Called on each of several copies before it works.
@@ -97,7 +112,23 @@ class BaseVerifier:
 
 
 def name_of(verifier: object) -> str:
-    return str(getattr(verifier, "signature", type(verifier).__qualname__))
+    signature = getattr(verifier, "signature", type(verifier).__qualname__)
+    return str(signature() if inspect.ismethod(signature) else signature)
+
+
+def prepare_once(verifier: BaseVerifier) -> None:
+    if not verifier._is_prepared:
+        verifier.prepare()
+        verifier._is_prepared = True
+
+
+def set_threshold(verifier: BaseVerifier, threshold: float, *, asked_for: bool) -> None:
+    verifier.threshold, verifier._threshold_was_asked_for = threshold, asked_for
+
+
+def asked_threshold(verifier: BaseVerifier) -> float | None:
+    """That of `--threshold`, unlike one that comes with a class or a TOML file."""
+    return verifier.threshold if verifier._threshold_was_asked_for else None
 
 
 def verdicts_of(verifier: BaseVerifier, solutions: Iterable[Solution]) -> list[Verdict]:
@@ -121,6 +152,11 @@ def checked_stream(verifier: BaseVerifier, jobs: Iterable[Job]) -> Iterator[tupl
                 yield position, solution
 
     admitted = admit()
+    if (first := next(admitted, None)) is None:
+        yield from refused
+        return
+    prepare_once(verifier)
+    admitted = chain([first], admitted)
     fault = f"{name_of(verifier)}: stream must yield (position, misstep.Verdict) once for each job."
     for result in verifier.stream(admitted):
         match result:
@@ -144,7 +180,9 @@ def in_batches(verifier: Verifier, jobs: Iterable[Job], size: int) -> Iterator[t
         given = list(returned) if isinstance(returned, Iterable) else []
         mapped = [Verdict.from_dict(item) if isinstance(item, Mapping) else item for item in given]
         verdicts = [item for item in mapped if isinstance(item, Verdict)]
-        if not len(given) == len(verdicts) == len(solutions):
+        if others := [item for item in mapped if not isinstance(item, Verdict)]:
+            raise InputError(f"{method} must return misstep.Verdicts, not {others[0]!r:.60}.")
+        if len(verdicts) != len(solutions):
             raise InputError(
                 f"{method} returned {len(verdicts)} verdicts for {len(solutions)} solutions. "
                 "It must return a list with one misstep.Verdict for each."

@@ -10,7 +10,7 @@ from misstep.support.options import flag, suggestion
 from misstep.verdict import checked_threshold
 from misstep.verifiers import registry, saved
 from misstep.verifiers.adapted import adapted
-from misstep.verifiers.base import BaseVerifier, Verifier
+from misstep.verifiers.base import BaseVerifier, Verifier, set_threshold
 from misstep.verifiers.parallel.copies import Recipe
 
 VerifierLike = str | os.PathLike[str] | Verifier
@@ -39,14 +39,17 @@ def load(
         options: The verifier's own flags, with underscores, such as `votes` or `batch_tokens`.
             They replace those of a TOML file. One that the verifier does not take is an error.
     """
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"load takes a spec, not {spec!r:.60}. A verifier needs no loading.")
     stored = saved.unfolded(os.fspath(spec))
     given = {"threshold": threshold, "workers": workers, "ray": ray, "gpus": gpus, **options}
     given = {name: value for name, value in given.items() if value is not None}
     build = registry.builder(stored.spec)
     _check_options(stored, given, build)
     own = stored.options | given
-    threshold, workers, ray, gpus = (own.pop(name, None) for name in _FOR_EVERY_VERIFIER)
-    threshold = checked_threshold(threshold)
+    workers, ray, gpus = (own.pop(name, None) for name in ("workers", "ray", "gpus"))
+    applies_it_itself = "threshold" in inspect.signature(build).parameters
+    threshold = None if applies_it_itself else checked_threshold(own.pop("threshold", None))
     if own.get("concurrency", 1) < 1:
         raise InputError("--concurrency must be at least 1.")
     if workers is not None and workers < 1:
@@ -57,7 +60,7 @@ def load(
     if ray or (workers or 1) > 1:
         verifier = _copies(verifier, Recipe(stored.spec, own), workers, ray, gpus)
     if threshold is not None:
-        verifier.threshold = threshold
+        set_threshold(verifier, threshold, asked_for="threshold" in given)
     return verifier
 
 
@@ -82,7 +85,8 @@ def _check_options(stored: saved.Saved, given: dict[str, Any], build: registry.B
     for parameter in named:
         if parameter.default is parameter.empty and parameter.name not in stored.options | given:
             raise InputError(
-                f'{verifier} needs "{parameter.name}". Give it in a TOML file, or to misstep.load.'
+                f'{verifier} needs "{parameter.name}". It is called to make the verifier, and '
+                "takes its arguments from a TOML file or from misstep.load."
             )
 
 

@@ -1,5 +1,7 @@
 """A verifier saved as FILE.toml: a spec under `model`, with the options of `load` beside it."""
 
+import os
+import re
 import tomllib
 from pathlib import Path
 from types import UnionType
@@ -30,10 +32,10 @@ def unfolded(spec: str, opened: tuple[Path, ...] = ()) -> Saved:
     if not isinstance(model := options.pop("model", None), str):
         raise InputError(f'{path} needs a line such as model = "symbolic".')
     folder = path.absolute().parent
-    if isinstance(prompt := options.get("prompt"), str):
-        options["prompt"] = str(folder / Path(prompt).expanduser())
-    if isinstance(tokenizer := options.get("tokenizer"), str):
-        options["tokenizer"] = _anchored(tokenizer, folder)
+    for name, value in options.items():
+        is_file_of_ours = name == "prompt" and not model.startswith("py:")
+        if isinstance(value, str) and (is_file_of_ours or _names_a_file(name, value, folder)):
+            options[name] = str(folder / Path(value).expanduser())
     inner = unfolded(_anchored(model, folder), (*opened, path.resolve()))
     return Saved(inner.spec, inner.options | options, inner.origins | dict.fromkeys(options, path))
 
@@ -45,6 +47,12 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise InputError(f"{path} is not valid TOML in UTF-8 ({error}).") from None
+
+
+def _names_a_file(option: str, value: str, folder: Path) -> bool:
+    """A bare word, such as a device's name, stays a word even if a folder is called so."""
+    may_be_path = option == "tokenizer" or bool(re.search(r"\w[./]|/", value))
+    return value.startswith(("./", "../")) or (may_be_path and os.access(folder / value, os.F_OK))
 
 
 def _anchored(spec: str, folder: Path) -> str:
@@ -63,7 +71,7 @@ def check_options(saved: Saved, accepted: dict[str, Any], takes_any: bool) -> No
         where = saved.origins[name]
         if name not in accepted and not takes_any:
             advice = suggestion(name, accepted) or f" It takes {', '.join(accepted)}."
-            raise InputError(f'{where}: this verifier has no option "{name}".{advice}')
+            raise InputError(f'{where}: its model has no option "{name}".{advice}')
         annotation = accepted.get(name)
         options = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
         kinds = [kind for kind in _TOML_TYPES if kind in options]

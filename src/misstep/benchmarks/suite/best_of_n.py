@@ -50,7 +50,11 @@ class BestOfN(Benchmark):
     metric, metric_title = f"accuracy.{_HEADLINE}", f"Accuracy of {_HEADLINE}"
     takes_threshold = False
 
-    def load(self, request: Request) -> Loaded:
+    @property
+    def headline(self) -> Key:
+        return "accuracy", _HEADLINE
+
+    def requested_items(self, request: Request) -> Loaded:
         whole = _read_pools(request.data, request.fields)
         # Whole problems are drawn, so each stands in as one item.
         stand_ins = [Item(Solution("", [], n), {"subset": p.set}) for n, p in enumerate(whole)]
@@ -139,7 +143,7 @@ class BestOfN(Benchmark):
                 found.append({"id": name, "first": one, "second": other})
         return found
 
-    def charts(self, runs: Mapping[str, Evaluation]) -> list[Chart]:
+    def result_charts(self, runs: Mapping[str, Evaluation]) -> list[Chart]:
         rows = {row: ("accuracy", row) for row in ("pass@1", *_CURVES)}
         bars = [series_of(name, run, rows) for name, run in runs.items()]
         lines = []

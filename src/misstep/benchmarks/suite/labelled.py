@@ -15,7 +15,7 @@ class Labelled(FirstErrorBenchmark):
     def __init__(self, path: str | Path) -> None:
         self._path = path
 
-    def load(self, request: Request) -> Loaded:
+    def requested_items(self, request: Request) -> Loaded:
         if request.data:
             raise InputError(f"{self._path} is the data already. Leave out --data.")
         whole, unlabelled = read_labelled(self._path, request.fields, "all")

@@ -60,16 +60,16 @@ class PrmBench(Benchmark):
     name, title = "prmbench", "PRMBench"
     metric, metric_title = "prm_score", "PRMScore"
     parts_key, part_noun = "categories", "category"
-    files = (prmbench_data.FILE,)
+    data_files = (prmbench_data.FILE,)
     published, published_in = _PUBLISHED, "PRMBench's own results, arXiv 2501.03124"
 
-    def file(self, data: Path | None, name: str) -> Path:
+    def data_file(self, data: Path | None, name: str) -> Path:
         return prmbench_data.prmbench_file(data)
 
     def items(self, data: Path | None) -> list[Item]:
         return prmbench_data.read_prmbench(data)
 
-    def load(self, request: Request) -> Loaded:
+    def requested_items(self, request: Request) -> Loaded:
         short = {code: name for group in GROUPS.values() for name, code in group.items()}
         categories = request.chosen(CATEGORIES, short)
         whole = self.items(request.local_copy(self.name))
@@ -86,6 +86,9 @@ class PrmBench(Benchmark):
 
     def is_counted(self, item: Item) -> bool:
         return self.part_of(item) != TWIN
+
+    def wrong_steps(self, item: Item) -> list[int]:
+        return sorted(n for n in item.labels["errors"] if 0 <= n < len(item.solution.steps))
 
     def decisions(self, item: Item, verdict: Verdict) -> list[bool]:
         """In two categories, a verdict on redundancy takes the place of that on validity."""

@@ -41,10 +41,10 @@ _PUBLISHED_F1 = {
 
 class ProcessBench(FirstErrorBenchmark):
     name, title = "processbench", "ProcessBench"
-    files = tuple(f"{subset}.json" for subset in _SIZES)
+    data_files = tuple(f"{subset}.json" for subset in _SIZES)
     published_in = "arXiv 2501.07301, Table 7"
 
-    def file(self, data: Path | None, name: str) -> Path:
+    def data_file(self, data: Path | None, name: str) -> Path:
         path = data / name if data else hub_data_file(_REPOSITORY, _REVISION, name)
         if not path.is_file():
             raise InputError(
@@ -54,10 +54,10 @@ class ProcessBench(FirstErrorBenchmark):
         return path
 
     def items(self, data: Path | None, subsets: Iterable[str] = _SIZES) -> list[Item]:
-        files = {subset: self.file(data, f"{subset}.json") for subset in subsets}
+        files = {subset: self.data_file(data, f"{subset}.json") for subset in subsets}
         return [item for s, path in files.items() for item in read_labelled(path, Fields(), s)[0]]
 
-    def load(self, request: Request) -> Loaded:
+    def requested_items(self, request: Request) -> Loaded:
         chosen = self.items(request.local_copy(self.name), request.chosen(list(_SIZES)))
         items = self.narrowed(chosen, request)
         return Loaded(items, Counter(map(self.part_of, items)) != Counter(_SIZES))

@@ -1,0 +1,21 @@
+"""A language model that is saved as FILE.toml, with its options."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from misstep.verifiers import saved
+
+
+def with_saved(
+    model: str, options: Mapping[str, Any], *groups: type, **more: type
+) -> tuple[str, dict[str, Any]]:
+    """The spec, and the file's options under the given ones.
+
+    The file may hold the fields of the dataclasses `groups`, and `more` options of these types.
+    """
+    stored = saved.unfolded(str(model))
+    parameters = [p for group in groups for p in inspect.signature(group).parameters.values()]
+    saved.check_options(stored, {p.name: p.annotation for p in parameters} | more, takes_any=False)
+    given = {name: value for name, value in options.items() if value is not None}
+    return stored.spec, stored.options | given
