@@ -27,6 +27,35 @@ from misstep import final_answer, same_answer
         ("So the total is 12", None),
         ("We try 3, 4 and 5.", None),
         ("", None),
+        ("8 * 9 = <<8*9=72>>72\nA: 72", "72"),
+        ("8 * 9 = 72\n#### 72<|im_end|>", "72"),
+        ("#### 72 apples\nLet me know if the answer is unclear.", "72"),
+        ("#### 1. Multiply\n8 * 9 = 72\n\nThe answer is 72.", "72"),
+        ("#### 72\n\nQuestion: How many buns?\nAnswer: 4 * 5 = 20\n#### 20", "72"),
+        ("The answer is 72.\n\nQ: And 4 * 5?\nA: The answer is 20.", "72"),
+        ("Question: Rows?\nAnswer: 8.\nQuestion: In all?\nSo the answer is 72.", "72"),
+        ("<think>\\boxed{64}. No.</think>\nThe answer is 72.", "72"),
+        ("<think>\\boxed{72}", None),
+        ("<think>a</think>\n<answer>\n72\n</answer>", "72"),
+        ("<answer>She has $72 left.</answer>", "$72"),
+        ("<answer>\\frac{1}{2}</answer>", r"\frac{1}{2}"),
+        ("<answer>7", None),
+        ("Final Answer: The final answer is $72$. I hope it is correct.", "72"),
+        ("8 × 9 = 72.\n\n### Final Answer\n**72**", "72"),
+        ("The answer is **30** degrees.", "30"),
+        ("**Answer:** She pays 12 dollars for the 3 of them.", "12"),
+        ("Therefore, it is 9 dollars plus 2 dollars, totaling 11 dollars.", "11"),
+        ("30 × 4 = 120.\n\nTherefore, the baker uses 120 eggs in 4 days.", "120"),
+        ("30 × 4 = 120.\n\nThe baker uses 120 eggs. I hope this helps!", "120"),
+        ("So there are 9 groups whose size is 3.", "9"),
+        ("The product of these values is 5 * (-3) = -15.", "-15"),
+        ("Therefore, the boots cost $99 + $5 = $104", "$104"),
+        ("17 × 20 = 340.\n\nThen 17 × 3 = 51", None),
+        ("17 × 20 = 340.\n\nNow we add to 340.", None),
+        ("8 × 9 = 72。\n\n所以答案是72。", "72"),
+        ("8 × 9 = 72。\n\n答：一共有72个苹果。", "72"),
+        ("【答案】 B\n【解析】因为 1 + 1 = 2。", "B"),
+        ("综上，故选：C。", "C"),
     ],
 )
 def test_finding_the_final_answer(text, answer):
@@ -50,6 +79,10 @@ def test_finding_the_final_answer(text, answer):
         (r"\text{East}", "east", "seat"),
         ("1, 2", "2, 1", "12"),
         ("2003^{2002^{2001}}", "2003^{2002^{2001}}", "241"),
+        (r"9\pi", "9pi", "9"),
+        (r"\frac{\sqrt{3}}{2}", "sqrt(3)/2", "3/2"),
+        (r"2,\! 345,\! 678", "2345678", "2345"),
+        ("2345678", "2 345 678", "678"),
         ("7", "7.0", "(10^{9})!"),
     ],
 )
@@ -70,4 +103,4 @@ def test_grades_agree_with_qwens(data):
         for row in rows
         for text, grade in zip(row["code"], row["score"], strict=True)
     ]
-    assert sum(agreeing) >= 0.99 * 800
+    assert sum(agreeing) == 799

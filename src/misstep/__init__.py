@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from misstep.benchmarks.evaluate import evaluate
     from misstep.benchmarks.evaluation import Evaluation
     from misstep.checking.check import check, check_many
+    from misstep.filtering.filter import Filtered
+    from misstep.filtering.filter import filter as filter
+    from misstep.frames import to_dataframe
     from misstep.generation.sample import sample
     from misstep.generation.split import split
     from misstep.inputs.solutions import read_solutions
@@ -36,11 +39,13 @@ if TYPE_CHECKING:
     from misstep.verifiers.base import BaseVerifier, Verifier
     from misstep.verifiers.loading import load
 
+# `filter` is public too. Listed here, it would hide Python's own after `from misstep import *`.
 __all__ = [
     "BaseVerifier",
     "Benchmark",
     "Choice",
     "Evaluation",
+    "Filtered",
     "Finding",
     "InputError",
     "Item",
@@ -72,6 +77,7 @@ __all__ = [
     "select",
     "serve",
     "split",
+    "to_dataframe",
     "train",
 ]
 
@@ -81,6 +87,7 @@ _HOMES = {
     "Benchmark": "benchmarks.base",
     "Choice": "selection.select",
     "Evaluation": "benchmarks.evaluation",
+    "Filtered": "filtering.filter",
     "Item": "runs.format",
     "Reward": "rewards.reward",
     "StepRewards": "rewards.reward",
@@ -89,6 +96,7 @@ _HOMES = {
     "check_many": "checking.check",
     "compare": "benchmarks.compare",
     "evaluate": "benchmarks.evaluate",
+    "filter": "filtering.filter",
     "final_answer": "answers.extraction",
     "label_consensus": "labelling.consensus",
     "label_judge": "labelling.judging",
@@ -103,6 +111,7 @@ _HOMES = {
     "select": "selection.select",
     "serve": "server.serving",
     "split": "generation.split",
+    "to_dataframe": "frames",
     "train": "training.train",
 }
 
@@ -115,4 +124,4 @@ if not TYPE_CHECKING:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "filter"]

@@ -1,11 +1,11 @@
 """A worked solution: what every verifier takes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 from misstep.errors import InputError
-from misstep.text.steps import split_steps
+from misstep.text.steps import chosen_steps, find_steps, texts_at
 
 MAX_STEPS = 2_000
 MAX_CHARACTERS = 500_000
@@ -15,11 +15,22 @@ Id = str | int
 
 @dataclass(frozen=True)
 class Solution:
-    """A problem and the steps that solve it. Without an `id`, its position serves as one."""
+    """A problem and the steps that solve it.
+
+    Attributes:
+        problem: Its text.
+        steps: The solution's texts, in order.
+        id: Without one, its position serves.
+        answer_starts: In a reasoning trace, the index of the first step after the reasoning.
+        fault: Why the input holds no solution here. It is then unjudged, with this reason.
+    """
 
     problem: str
     steps: Sequence[str]
     id: Id | None = None
+    _: KW_ONLY
+    answer_starts: int | None = None
+    fault: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.problem, str):
@@ -33,18 +44,40 @@ class Solution:
         for index, step in enumerate(self.steps):
             if not isinstance(step, str):
                 raise InputError(f"Step {index + 1} must be text, not {type(step).__name__}.")
+        if self.answer_starts not in (None, *range(len(self.steps) + 1)):
+            raise InputError(
+                f"answer_starts is {self.answer_starts}, with {len(self.steps)} steps."
+            )
 
     @classmethod
     def from_text(cls, problem: str, text: str, id: Id | None = None) -> Self:
-        """A solution whose steps are split from one text."""
-        return cls(problem, split_steps(text), id)
+        """A solution whose steps are split from one text, which may be a reasoning trace."""
+        spans, answer_starts = find_steps(text)
+        return cls(problem, texts_at(spans, text), id, answer_starts=answer_starts)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"id": self.id, "problem": self.problem, "steps": list(self.steps)}
+        entries = {"id": self.id, "problem": self.problem, "steps": list(self.steps)}
+        rare = {"answer_starts": self.answer_starts, "fault": self.fault}
+        return entries | {name: value for name, value in rare.items() if value is not None}
+
+
+def only(solution: Solution, part: str) -> Solution:
+    """With the steps of "all", of the "answer" or of the "reasoning"."""
+    if part == "all":
+        return solution
+    steps = solution.steps[chosen_steps(part, solution.answer_starts)]
+    fault = solution.fault
+    if solution.steps and not steps:
+        fault = "the trace ends before its answer" if part == "answer" else "it has no reasoning"
+    start = 0 if part == "answer" else len(steps)
+    is_trace = solution.answer_starts is not None
+    return replace(solution, steps=steps, answer_starts=start if is_trace else None, fault=fault)
 
 
 def obstacle(solution: Solution) -> str | None:
     """Why no verifier is given this solution, if there is a reason."""
+    if solution.fault:
+        return solution.fault
     if not any(step.strip() for step in solution.steps):
         return "the solution is empty"
     if len(solution.steps) > MAX_STEPS:

@@ -76,6 +76,10 @@ class Verdict:
     agreement: float | None = None
     usage: dict[str, int] | None = None
     """Counts of a critic's tokens and replies."""
+    answer_starts: int | None = None
+    """In a reasoning trace, the index of the first step after the reasoning."""
+    answer_correct: bool | None = None
+    """Whether the final answer equals the reference. It never changes `first_error`."""
 
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):
@@ -159,9 +163,18 @@ def step_redundancies(verdict: Verdict) -> list[bool] | None:
 
 def fitted(verdict: Verdict, solution: Solution) -> Verdict:
     """The verdict under the solution's id, or an unjudged one if it does not fit the steps."""
+    return replace(
+        _fitted_to_steps(verdict, solution),
+        id=solution.id,
+        answer_starts=solution.answer_starts,
+        answer_correct=None,
+    )
+
+
+def _fitted_to_steps(verdict: Verdict, solution: Solution) -> Verdict:
     count = len(solution.steps)
     if not verdict.judged:
-        return replace(verdict, id=solution.id, scores=[None] * count)
+        return replace(verdict, scores=[None] * count)
     for per_step in (verdict.scores, verdict.passed, verdict.redundancy, verdict.redundant):
         if per_step is not None and len(per_step) != count:
             return Verdict.unjudged(solution, f"{len(per_step)} scores for {count} steps")
@@ -171,7 +184,7 @@ def fitted(verdict: Verdict, solution: Solution) -> Verdict:
     if verdict.first_error not in range(-1, count):
         reason = f"the first error is given as index {verdict.first_error!r}"
         return Verdict.unjudged(solution, f"{reason}, but there are {count} steps")
-    return verdict if verdict.id == solution.id else replace(verdict, id=solution.id)
+    return verdict
 
 
 def checked_threshold(threshold: float | None) -> float | None:
@@ -186,3 +199,7 @@ def _above(scores: Iterable[float | None], threshold: float) -> list[bool]:
 
 def _first_failure(passed: Sequence[bool]) -> int:
     return next((index for index, passes in enumerate(passed) if not passes), -1)
+
+
+def is_right_by_a_wrong_step(verdict: Verdict) -> bool:
+    return bool(verdict.answer_correct) and verdict.first_error not in (None, -1)

@@ -16,6 +16,10 @@ def positional(parameters):
     return [p["name"] for p in parameters if p["kind"] == "POSITIONAL_OR_KEYWORD"]
 
 
+def command_of(flag):
+    return flag.partition(" -")[0].partition(" argument")[0]
+
+
 def test_every_call_is_still_valid():
     today = released_interface.names()
     for name, old in released("names").items():
@@ -34,8 +38,8 @@ def test_every_flag_is_still_there():
         new = today.pop(flag)
         assert new["required"] <= old["required"], flag
         assert (new.get("default"), new.get("is_flag")) == (old.get("default"), old.get("is_flag"))
-    commands = {flag.rpartition(" -")[0] for flag in released("flags")}
-    assert [f for f in today if f.rpartition(" -")[0] in commands and today[f]["required"]] == []
+    commands = set(map(command_of, released("flags")))
+    assert [f for f in today if command_of(f) in commands and today[f]["required"]] == []
 
 
 def test_every_route_and_field_is_still_there():

@@ -79,6 +79,17 @@ def test_the_folder_of_a_users_wrapper_resumes(server):
     assert server.requests == []
 
 
+def test_a_programs_own_traces_resume_with_the_stored_steps(server):
+    row = read_lines(Path("inputs/traces.jsonl"))[0]
+    stored = read_lines(Path("runs/check-traces/solutions.jsonl"))
+    solutions = [misstep.Solution.from_text(row["problem"], row["solution"], row["id"])]
+    solutions += [misstep.Solution(**entries) for entries in stored[1:]]
+    for given in (solutions, misstep.read_solutions("inputs/traces.jsonl")):
+        results = misstep.check_many(given, f"openai:critic@{server.url}", out="runs/check-traces")
+        assert [solution.to_dict() for solution, _ in results] == stored
+    assert server.requests == []
+
+
 def test_finished_training_resumes(server, no_weights):
     assert_prints_the_same("train", TRAINING, server)
 

@@ -132,3 +132,15 @@ def test_requests_merge_a_full_queue_refuses_and_sigterm_drains(tmp_path):
             [1]
         ] + [[4]] * 4
         assert process.wait(60) == 0
+
+
+def test_traces_and_references(server):
+    row = {"problem": "p", "answer": 72, "solution": "<think>8 × 9 = 74.</think>The answer is 72."}
+    keys = ("first_error", "answer_starts", "answer_correct")
+    for options, wanted in (({}, [0, 1, True]), ({"part": "answer"}, [-1, 0, True])):
+        [verdict] = post(server, "verify", {"solutions": [row], **options}).json()["verdicts"]
+        assert [verdict[key] for key in keys] == wanted
+    pool = {"problem": "p", "candidates": [row["solution"], "#### 7"]}
+    chosen = [post(server, "select", pool | {"part": p}).json()["index"] for p in ("all", "answer")]
+    assert chosen == [1, 0]
+    assert post(server, "verify", {"solutions": [row], "part": "some"}).status_code == 422

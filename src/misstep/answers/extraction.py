@@ -2,107 +2,84 @@
 
 import re
 
+from misstep.answers.prose import stated_in
 from misstep.text.boxes import has_box, last_box
-from misstep.text.formulas import regions
+from misstep.text.reasoning import END_TOKEN, parts_of
 
 _TAIL = 2_000
-_BARE_BOX = re.compile(r"\\boxed +([^\s${][^$\n]*)\$")
-_HASHES = re.compile(r"(?:^|\s)####[ \t]*(?![A-Za-z*]{2})(\S.*)\Z")
-_UNFINISHED = re.compile(r"\\[\[(]|\$\$|\\begin\{|\\(?:frac|sqrt|cdot)")
+_MOST_AFTER_A_MARK = 600
 
-# In a sentence, each formula is replaced by one private-use character.
-_FIRST_FORMULA = 0xF0000
-_FORMULA = "[\U000f0000-\U000ffffd]"
-_NUMBER = (
-    r"(?<![\w.])[-−]?\$?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+|(?: \d+)?/\d+)?%?(?![\w^/]|[.,:-]\d)"
+_TAGGED = re.compile(r"<answer>((?:(?!</?answer>).)*+)</answer>", re.IGNORECASE | re.DOTALL)
+_BARE_BOX = re.compile(r"\\boxed +([^\s${][^$\n]*)\$")
+_QUANTITY = r"[*`]*(-?\\?\$? ?-?\d[\d,]*(?:[./]\d+)?%?)[*`]*"
+_UNIT = r"(?: [a-z]+){0,3}"
+_LAST_LINE = re.compile(
+    r"(?:(?:^|\s)####[ \t]*(?![A-Za-z*]{2})|(?:^|\n)A: *(?=\S{1,40}\Z))(\S.*)\Z"
 )
-_VALUE = rf"(?:{_FORMULA}|{_NUMBER})"
-_VALUES = rf"({_VALUE}(?:(?:,? and |,? or |, ){_VALUE})*)"
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*(?=[A-Z*#])")
-_ANNOUNCED = re.compile(
-    r"(?:answer|correct (?:option|choice))[*\s]*(?:is\b[*\s]*:?|:)"
-    r"[*\s]*(.+?)[*\s]*(?:\.(?:\s|$)|\n|$)",
-    re.IGNORECASE,
+# Elsewhere than in the last line, four hashes are mostly a heading: "#### 1. Add".
+_HASHES = re.compile(
+    rf"(?:^|\s)####[ \t]*{_QUANTITY}{_UNIT}(?:\.?[ \t]*$|\.? +(?=The answer|Let me|I hope))",
+    re.MULTILINE,
 )
-_CONCLUDES = re.compile(r"[*\s]*(?:therefore|thus|so|hence|finally|in conclusion)\b", re.IGNORECASE)
-_VERB = r"(?:\b(?:is|are|was|were|be|equals?(?: to)?|remains as)\b|=)"
-_STATED = re.compile(rf"{_VERB}[:*\s]*(?:(?:approximately|about|exactly|indeed) )?{_VALUES}")
-_LETTER = re.compile(r"(?:[Oo]ption |[Cc]hoice )?(?:\(([A-J])\)|([A-J])(?:$|[.):,](?:\s|$)))")
+_PLAIN_QUANTITY = re.compile(rf"{_QUANTITY}(?: [a-z]{{2,}}){{0,3}}\.?")
+_NUMBERED_HEADING = re.compile(r"\d+[.)] +\**[A-Za-z]")
+_NEW_QUESTION = re.compile(
+    r"\n[#*\[ \t]*(?:Question|Problem|Q|Human|User|问题|题目) ?\d*[*\] \t]*(?:[:：]|\n)"
+)
+_PART_OF_THE_WORK = re.compile(r"(?<!final )answer:", re.IGNORECASE)
+_PROBLEMS_OPENING = 40
 
 
 def final_answer(text: str, problem: str = "") -> str | None:
-    """From the last box, a `####` line, "the answer is", or a closing sentence; else None.
+    """The answer that a solution ends with, or None if it states none or breaks off.
 
-    With the `problem`, a closing sentence's result can be told from the numbers that it repeats.
+    It is taken from answer tags, the last box, a `####` or `A:` line, "the answer is", or a closing
+    sentence. Reasoning in <think> tags is passed over, and so is a new question after the answer.
+
+    Args:
+        text: The whole solution.
+        problem: With it, a closing sentence's result can be told from the numbers that it repeats.
     """
-    text = text.strip()
+    answers = (_of_one_turn(turn, problem) for turn in END_TOKEN.split(text))
+    return next((answer for answer in answers if answer is not None), None)
+
+
+def _of_one_turn(text: str, problem: str) -> str | None:
+    text = text[slice(*parts_of(text).answer)].strip()
+    if (question := _NEW_QUESTION.search(text)) and (
+        answer := _before_running_on(text, question, problem)
+    ):
+        return answer
+    return _answer_in(text, problem)
+
+
+def _before_running_on(text: str, question: re.Match[str], problem: str) -> str | None:
+    """A model without a stop token goes on to pose and solve questions of its own."""
+    own, rest = text[: question.start()].strip(), text[question.end() :]
+    restates = bool(problem) and problem[:_PROBLEMS_OPENING] in rest[:_TAIL]
+    # Some solutions ask and answer their way to the result.
+    asks_itself = _PART_OF_THE_WORK.search(own) and _NEW_QUESTION.match(f"\n{own}")
+    return None if restates or (asks_itself and not _is_marked(own)) else _answer_in(own, problem)
+
+
+def _is_marked(text: str) -> bool:
+    return has_box(text) or bool(_HASHES.search(text))
+
+
+def _answer_in(text: str, problem: str) -> str | None:
+    if tagged := _TAGGED.findall(text):
+        content = tagged[-1].strip()
+        return _answer_in(content, problem) or stated_in(content, problem, is_the_answer=True)
     if has_box(text) and (boxed := last_box(text)) != "":
         return boxed
-    if marked := _BARE_BOX.findall(text[-_TAIL:]) or _HASHES.findall(text[-_TAIL:]):
-        return str(marked[-1]).strip()
-    prose, formulas = _with_formulas_set_aside(text)
-    found = _announced(prose) or _concluded(prose, formulas, problem)
-    return found.translate(formulas).strip(" .") or None if found else None
-
-
-def _with_formulas_set_aside(text: str) -> tuple[str, dict[int, str]]:
-    pieces: list[str] = []
-    formulas: dict[int, str] = {}
-    position = max(len(text) - _TAIL, 0)
-    for region in regions(text):
-        if region.end > position:
-            code = _FIRST_FORMULA + len(formulas)
-            formulas[code] = text[region.left : region.right].strip().rstrip(".,")
-            pieces += [text[position : region.start], " " if region.code else chr(code)]
-            position = region.end
-    return "".join(pieces) + text[position:], formulas
-
-
-def _announced(prose: str) -> str | None:
-    last = max(_ANNOUNCED.finditer(prose), key=re.Match.start, default=None)
-    # Much more after it, and the solution went on.
-    if last is None or len(prose) - last.end() > 200 or _UNFINISHED.search(prose, last.start()):
-        return None
-    if letter := _LETTER.match(last[1]):
-        return letter[1] or letter[2]
-    if values := re.match(rf"(?:approximately |about )?{_VALUES}(?: [a-z]{{2}}|\.?$|, )", last[1]):
-        return _listed(values[1])
-    return last[1] if len(last[1].split()) <= 5 else None
-
-
-def _concluded(prose: str, formulas: dict[int, str], problem: str) -> str | None:
-    sentence = _SENTENCE_END.split(prose)[-1]
-    stated = list(_STATED.finditer(sentence))
-    closes = bool(stated) and not sentence[stated[-1].end() :].strip("*.! \n")
-    complete = sentence.rstrip("*").endswith((".", "!"))
-    if _UNFINISHED.search(sentence):
-        return None
-    if not _CONCLUDES.match(sentence):
-        return (
-            _listed(stated[-1][1]) if closes and complete and sentence.startswith("The ") else None
-        )
-    if closes and (complete or ord(sentence[-1]) in formulas):
-        return _listed(stated[-1][1])
-    if not complete:
-        return None
-    if bold := re.findall(rf"\*\*{_VALUES}", sentence):
-        return _listed(bold[-1])
-    if word := re.search(r"\*\*([A-Za-z]+)\*\*\.$", sentence):
-        return word[1]
-    values = list(dict.fromkeys(re.findall(_VALUE, sentence)))
-    given = re.findall(_NUMBER, problem.replace("\\", "").replace("$", ""))
-    new = [
-        value
-        for value in values
-        if (written := value.translate(formulas).strip("$\\ ")) not in given
-        and (written[:1].isdigit() or written not in problem)
-    ]
-    if len(new) == 1:
-        return str(new[0])
-    if stated:
-        return _listed(stated[-1][1])
-    return values[0] if len(values) == 1 and ord(values[0][0]) in formulas else None
-
-
-def _listed(values: str) -> str:
-    return re.sub(r",? (?:and|or) ", ", ", values)
+    tail = text[-_TAIL:]
+    if bare := _BARE_BOX.findall(tail):
+        return str(bare[-1]).strip()
+    if (line := _LAST_LINE.search(tail)) and not _NUMBERED_HEADING.match(line[1]):
+        quantity = _PLAIN_QUANTITY.fullmatch(line[1].strip()) or _HASHES.search(line[0])
+        return (quantity or line)[1].strip()
+    if mark := max(_HASHES.finditer(tail), key=re.Match.start, default=None):
+        rest = tail[mark.end() :]
+        goes_on = "=" in rest or len(rest) > _MOST_AFTER_A_MARK
+        return (goes_on and stated_in(rest, problem)) or mark[1]
+    return stated_in(text, problem)

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import fields
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -17,6 +18,7 @@ from misstep.benchmarks.statistics import Counted, Counts, Floats, Key, Tally, m
 from misstep.benchmarks.task import Results, Task
 from misstep.errors import InputError
 from misstep.runs.format import WITH_VERDICTS, WITHOUT_VERDICTS, Item
+from misstep.solution import Solution
 from misstep.support.plugins import explained
 from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict
@@ -119,10 +121,10 @@ class Benchmark(Task):
         return Loaded(items, len(items) < len(whole))
 
     def _completed(self, item: Item, position: int) -> Item:
-        if not isinstance(item, Item) or item.labels.keys() & {"id", "problem", "steps"}:
+        if not isinstance(item, Item) or item.labels.keys() & {f.name for f in fields(Solution)}:
             raise InputError(
                 f"{type(self).__name__}.items must yield misstep.Item(solution, labels), with no "
-                "label called id, problem or steps."
+                "label named like a part of the solution."
             )
         solution = identified(item.solution, position)
         if (label := item.labels.get("label", -1)) not in range(-1, len(solution.steps)):

@@ -15,6 +15,7 @@ from misstep.benchmarks.thresholds import best_threshold
 from misstep.checking.judging import describe, judge, with_threshold
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
+from misstep.inputs.sources import Source, sources_in
 from misstep.runs.folder import claimed
 from misstep.runs.format import FIGURES, Item
 from misstep.selection.pool_scores import Fallback, pool_verifier, refuse_threshold
@@ -30,7 +31,7 @@ def evaluate(
     benchmark: registry.BenchmarkLike,
     verifier: VerifierLike | Fallback | None = None,
     *,
-    data: str | Path | Sequence[str | Path] | None = None,
+    data: Source | None = None,
     subset: str | Sequence[str] | None = None,
     limit: int | None = None,
     seed: int = 0,
@@ -44,8 +45,8 @@ def evaluate(
     """A verifier's figures, under the keys of `misstep eval --json`.
 
     Args:
-        benchmark: "processbench", "prmbench", "bon", a labelled file, or your own `Benchmark`: as
-            an object, by its name, or as "py:FILE.py:NAME".
+        benchmark: "processbench", "prmbench", "bon", labelled files or tables, or your own
+            `Benchmark`: as an object, by its name, or as "py:FILE.py:NAME".
         verifier: By default the scores that come with a pool, or else the built-in checker.
         data: A local copy of the benchmark. For "bon", one pool or several.
         subset: Only these subsets or categories.
@@ -56,24 +57,21 @@ def evaluate(
         out: A run folder, which a second call resumes.
         official_out: A folder for the files that ProcessBench's own script writes.
         progress: Show a progress bar on a terminal.
-        fields: For your own files, the field names of `read_solutions`.
+        fields: For your own files, the options of `read_solutions`.
     """
     chosen = registry.resolve(benchmark)
-    given_paths = [data] if isinstance(data, str | Path) else data or []
-    paths = [Path(path).expanduser() for path in given_paths]
     named = [subset] if isinstance(subset, str) else subset or []
     subsets = [part.strip() for entry in named for part in entry.split(",")]
     if official_out and not chosen.has_official_output:
         raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
-    items, partial, given = chosen.requested_items(
-        Request(paths, subsets, limit, seed, Fields(**fields))
-    )
+    request = Request(sources_in(data), subsets, limit, seed, Fields(**fields).for_folder(out))
+    items, partial, given = chosen.requested_items(request)
     resolved = pool_verifier(given, verifier)
     if not chosen.takes_threshold:
         refuse_threshold(verifier, threshold)
     if tune_threshold:
         _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
-    with within(benchmark=chosen.name, protocol=chosen.critic_protocol(next(iter(paths), None))):
+    with within(benchmark=chosen.name, protocol=chosen.critic_protocol(request.folder)):
         manifest = describe(chosen.name, items, resolved, threshold, partial=partial)
         if not chosen.takes_threshold:
             manifest = replace(manifest, threshold=None, threshold_label="none")

@@ -1,10 +1,11 @@
 """ProcessBench's figures: accuracy on erroneous and on clean solutions, and their F1."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 
+from misstep.answers.comparison import same_answer
+from misstep.answers.extraction import final_answer
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart, Series
 from misstep.benchmarks.evaluation import Figures, Summary
@@ -13,8 +14,10 @@ from misstep.benchmarks.statistics import Counts, Floats, harmonic_mean, mean_of
 from misstep.benchmarks.task import Results
 from misstep.benchmarks.thresholds import f1_at
 from misstep.inputs.fields import Fields
-from misstep.inputs.rows import Rows
-from misstep.inputs.step_labels import first_error_of, is_unlabelled
+from misstep.inputs.reader import Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source
+from misstep.inputs.step_labels import is_unlabelled
 from misstep.runs.format import Item
 from misstep.support.tables import counted
 from misstep.verdict import Verdict
@@ -99,20 +102,26 @@ class FirstErrorBenchmark(Benchmark):
         )
 
 
-def read_labelled(path: str | Path, fields: Fields, default_subset: str) -> tuple[list[Item], int]:
+def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[list[Item], int]:
     """The items, and the number of rows that `misstep label` had to leave without a label."""
-    items, unlabelled = [], 0
-    for row in Rows(path, fields, also=["label"]):
+
+    def item_of(row: Row) -> Item | None:
         record = row.record
         if is_unlabelled(record):
-            unlabelled += 1
-            continue
+            return None
         solution = row.solution()
         labels = {
             "subset": str(record.get("subset") or default_subset),
             "generator": str(record.get("generator") or "") or None,
             "final_answer_correct": record.boolean("final_answer_correct"),
-            "label": first_error_of(record, solution),
+            "label": row.label(solution),
         }
-        items.append(Item(solution, {k: value for k, value in labels.items() if value is not None}))
-    return grouped(items, lambda item: (item.labels["subset"], item.solution.problem)), unlabelled
+        if labels["final_answer_correct"] is None and fields.answer_field and row.answer:
+            stated = final_answer(row.candidates()[0].text, row.problem)
+            labels["final_answer_correct"] = stated is not None and same_answer(row.answer, stated)
+        return Item(solution, {name: value for name, value in labels.items() if value is not None})
+
+    found = list(Rows(source, fields, also=["label"]).read(item_of))
+    items = [item for item in found if item]
+    ordered = grouped(items, lambda item: (item.labels["subset"], item.solution.problem))
+    return ordered, len(found) - len(items)

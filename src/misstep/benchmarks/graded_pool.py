@@ -5,8 +5,8 @@ from itertools import groupby
 from statistics import fmean
 
 from misstep.answers.comparison import answer_groups, same_answer
-from misstep.answers.extraction import final_answer
 from misstep.benchmarks.task import Results
+from misstep.inputs.solutions import stated_answer
 from misstep.runs.format import Item
 from misstep.selection.strategies import AGGREGATES, Score, choose, solution_score
 from misstep.verdict import Verdict
@@ -39,15 +39,11 @@ class Graded:
         return any(right) if row == "oracle" else right[self.pick(row, among)]
 
 
-def answer_of(item: Item) -> str | None:
-    return final_answer("\n\n".join(item.solution.steps), item.solution.problem)
-
-
 def graded(results: Results) -> list[Graded]:
     problems = []
     for _, pairs in groupby(results, lambda pair: pair[0].labels["group"]):
         items, verdicts = zip(*pairs, strict=True)
-        reference, answers = items[0].labels["answer"], list(map(answer_of, items))
+        reference, answers = items[0].labels["answer"], list(map(stated_answer, items))
         right = [answer is not None and same_answer(reference, answer) for answer in answers]
         scores = {name: [solution_score(v, name) for v in verdicts] for name in AGGREGATES}
         problems.append(Graded(items[0], list(verdicts), answer_groups(answers), right, scores))

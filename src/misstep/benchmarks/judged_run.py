@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from misstep.benchmarks import registry
 from misstep.benchmarks.base import Benchmark
@@ -45,8 +46,8 @@ def read_runs(
     benchmarks: registry.BenchmarkLike | Sequence[registry.BenchmarkLike] | None,
 ) -> list[JudgedRun]:
     """`benchmarks` are the user's own, which a folder names but cannot bring with it."""
-    listed = [benchmarks] if isinstance(benchmarks, str | Path | Benchmark) else benchmarks or []
-    given = [registry.resolve(benchmark) for benchmark in listed]
+    listed: Sequence[Any] = benchmarks if isinstance(benchmarks, list | tuple) else [benchmarks]
+    given = [registry.resolve(benchmark) for benchmark in listed if benchmark is not None]
     runs, seen = [], Counter[str]()
     for path in (Path(folder).expanduser() for folder in folders):
         stored = StoredRun(path)

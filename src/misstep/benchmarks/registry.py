@@ -1,7 +1,8 @@
 """Which benchmark a name, a spec or a run folder means."""
 
 import inspect
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -12,13 +13,14 @@ from misstep.benchmarks.base import DEFINED, Benchmark
 from misstep.benchmarks.suite.labelled import Labelled
 from misstep.benchmarks.task import Task
 from misstep.errors import InputError, RunError
+from misstep.inputs.sources import Source
 from misstep.runs.format import WITH_VERDICTS
 from misstep.support.options import suggestion
 from misstep.support.plugins import explained, import_named, installed
 
 ENTRY_POINTS = "misstep.benchmarks"
 
-BenchmarkLike = str | Path | Benchmark
+BenchmarkLike = Source | Benchmark
 
 
 @cache
@@ -43,7 +45,9 @@ def named(name: str) -> Benchmark | None:
 def resolve(given: BenchmarkLike) -> Benchmark:
     """What the user has asked for. Only here may a `py:` spec run."""
     _import_suite()
-    if not isinstance(given, str | Path):
+    if isinstance(given, Iterable) and not isinstance(given, str | Benchmark):
+        return Labelled(given)
+    if not isinstance(given, str | os.PathLike):
         return _made(given, f"{given!r:.80}")
     spec = str(given)
     if spec.startswith("py:"):
@@ -56,7 +60,7 @@ def resolve(given: BenchmarkLike) -> Benchmark:
             f'"{spec}" is no file and no benchmark.{suggestion(spec, names)} Use '
             f"{', '.join(names)}, a labelled file or py:FILE.py:NAME."
         )
-    return Labelled(given)
+    return Labelled(spec)
 
 
 def task_of(name: str, folder: Path, given: Sequence[Benchmark]) -> Task:

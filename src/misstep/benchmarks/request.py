@@ -1,13 +1,14 @@
 """What the user asks of a benchmark, and what it gives back to be judged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import quoted
+from misstep.inputs.sources import Source, is_path
 from misstep.runs.format import Item
 from misstep.verdict import Verdict
 
@@ -21,7 +22,7 @@ class Loaded(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
-    data: list[Path]
+    data: list[Source]
     subsets: list[str]
     limit: int | None
     seed: int
@@ -29,11 +30,17 @@ class Request:
 
     def local_copy(self, benchmark: str) -> Path | None:
         """`--data`, for a benchmark that has one copy, in a layout of its own."""
-        if len(self.data) > 1:
-            raise InputError(f"{benchmark} takes one --data.")
-        if self.fields != Fields():
-            raise InputError(f"Field names apply to your own files, not to {benchmark}.")
-        return self.data[0] if self.data else None
+        if len(self.data) > 1 or not all(map(is_path, self.data)):
+            raise InputError(f"{benchmark} takes one path as --data.")
+        if asdict(self.fields) != asdict(Fields()):
+            raise InputError(
+                f"Field names and the like apply to your own files, not to {benchmark}."
+            )
+        return self.folder
+
+    @property
+    def folder(self) -> Path | None:
+        return next((Path(str(each)).expanduser() for each in self.data if is_path(each)), None)
 
     def chosen(self, known: Sequence[str], short: Mapping[str, str] | None = None) -> list[str]:
         """The subsets that are asked for, or all. `short` gives the name of each abbreviation."""

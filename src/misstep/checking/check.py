@@ -1,11 +1,19 @@
 """Finding the first wrong step of one solution, or of many."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from misstep.checking.judging import describe, judge
-from misstep.inputs.solutions import read_solutions
-from misstep.runs.format import Item
+from misstep.checking.judging import describe, graded, judge
+from misstep.errors import InputError
+from misstep.inputs.fields import Fields
+from misstep.inputs.record import Record
+from misstep.inputs.rows import Row
+from misstep.inputs.solutions import SolutionFile, items_in, items_of, solution_rows
+from misstep.inputs.sources import Source
+from misstep.runs.format import Item, has_format_1
+from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support.options import takes
 from misstep.verdict import Verdict, checked_threshold
@@ -21,6 +29,9 @@ def check(
     verifier: VerifierLike = "symbolic",
     *,
     threshold: float | None = None,
+    answer: str | None = None,
+    part: str = "all",
+    split: str | None = None,
 ) -> Verdict:
     """Judge one solution.
 
@@ -29,45 +40,86 @@ def check(
         solution: A text, which is split into steps, or a list of steps.
         verifier: A spec or a verifier. Load a spec once if you use it more than once.
         threshold: A step passes above this score. By default the verifier decides.
+        answer: The reference answer. With it, the verdict has `answer_correct`.
+        part: Of a reasoning trace, "all", the "answer" or the "reasoning".
+        split: How a text is cut: "paragraphs" (the default), "lists", "lines" or "sentences".
 
     >>> check("What is 17 × 23?", "17 × 23 = 381.").first_error
     0
     """
     if isinstance(solution, str):
-        worked = Solution.from_text(problem, solution)
+        # As a message, a text is never taken for a list of steps, whatever it looks like.
+        given = Solution(problem, []).to_dict() | {
+            "solution": [{"role": "assistant", "content": solution}]
+        }
     else:
-        worked = Solution(problem, solution)
-    [verdict] = verdicts_of(resolve(verifier), [worked])
-    return verdict.at_threshold(checked_threshold(threshold))
+        given = Solution(problem, solution).to_dict()
+    record = Record("The solution", given | {"answer": answer})
+    [item] = items_of(Row(record, fields=Fields(part=part, split=split)))
+    [verdict] = verdicts_of(resolve(verifier), [item.solution])
+    return graded(item, verdict).at_threshold(checked_threshold(threshold))
 
 
-@takes()
+@takes(Fields)
 def check_many(
-    solutions: str | Path | Iterable[Solution],
+    solutions: Source,
     verifier: VerifierLike = "symbolic",
     *,
     threshold: float | None = None,
     out: str | Path | None = None,
     progress: bool = False,
+    problem: str | None = None,
+    **fields: Any,
 ) -> Iterator[tuple[Solution, Verdict]]:
-    """Each solution of a file or a collection with its verdict, in input order.
+    """Each solution with its verdict, in input order.
 
     Args:
-        solutions: A file, or `Solution`s.
+        solutions: `Solution`s, or any input of `read_solutions`.
         verifier: A spec or a verifier.
         threshold: A step passes above this score. By default the verifier decides.
         out: A run folder, which a second call resumes. With it, the work is done at once.
             Without it, solutions are judged as the result is iterated.
         progress: Show a progress bar on a terminal.
+        problem: The problem, for an input that states none.
+        fields: How the input is read, as in `read_solutions`.
     """
-    if isinstance(solutions, str | Path):
-        solutions = read_solutions(solutions)
-    source = list(solutions) if isinstance(solutions, Iterator) else solutions
-
-    def items() -> Iterator[Item]:
-        return (Item(identified(solution, position)) for position, solution in enumerate(source))
-
+    items = _items(solutions, Fields(**fields), problem, out)
     resolved = resolve(verifier)
     manifest = describe("check", items(), resolved, threshold)
     results = judge(items(), resolved, manifest, out, progress)
     return ((item.solution, verdict) for item, verdict in results)
+
+
+def _items(
+    source: Source, fields: Fields, problem: str | None, out: str | Path | None
+) -> Callable[[], Iterator[Item]]:
+    """A function that reads the items, as often as they are needed."""
+    has_options = fields != Fields() or problem is not None
+    if isinstance(source, SolutionFile):
+        if has_options:
+            raise InputError("These solutions are read already. Give read_solutions the options.")
+        rows = source._rows_for(out)
+        return lambda: items_in(rows)
+    given = list(source) if isinstance(source, Iterator) else source
+    if (
+        not has_options
+        and isinstance(given, Iterable)
+        and isinstance(next(iter(given), None), Solution)
+    ):
+        return lambda: _made_by_the_caller(given, out)
+    rows = solution_rows(given, fields.for_folder(out), problem)
+    return lambda: items_in(rows)
+
+
+def _made_by_the_caller(solutions: Iterable[Any], out: str | Path | None) -> Iterator[Item]:
+    """In a folder of format 1, a trace keeps the steps into which it was cut there."""
+    stored = StoredRun(Path(out).expanduser()).items() if out and has_format_1(out) else iter(())
+    for position, given in enumerate(solutions):
+        solution, earlier = identified(given, position), next(stored, None)
+        if earlier and _words(earlier.solution) == _words(solution):
+            solution = replace(solution, steps=earlier.solution.steps, answer_starts=None)
+        yield Item(solution)
+
+
+def _words(solution: Solution) -> list[str]:
+    return " ".join(Solution.from_text("", "\n\n".join(solution.steps)).steps).split()

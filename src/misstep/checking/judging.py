@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from misstep.answers.comparison import same_answer
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
 from misstep.runs.format import SOLUTIONS, Item, Manifest
@@ -62,24 +63,43 @@ def judge(
         return StoredRun(folder).results()
 
 
-def _in_order(
-    items: Iterable[Item], verifier: BaseVerifier, manifest: Manifest, progress: bool
-) -> Iterator[tuple[Item, Verdict]]:
+def graded(item: Item, verdict: Verdict) -> Verdict:
+    """With `answer_correct`, if the item has a reference and was read for grading."""
+    if "stated_answer" not in item.labels or "answer" not in item.labels:
+        return verdict
+    stated = item.labels["stated_answer"]
+    return replace(
+        verdict, answer_correct=stated is not None and same_answer(item.labels["answer"], stated)
+    )
+
+
+def _judged(
+    items: Iterable[tuple[int, Item]], verifier: BaseVerifier, task: str
+) -> Iterator[tuple[int, Item, Verdict]]:
+    """As they are ready. The verifier is given the solutions alone, and never a reference."""
     waiting: dict[int, Item] = {}
-    ready: dict[int, Verdict] = {}
 
     def jobs() -> Iterator[Job]:
-        for position, item in enumerate(items):
+        for position, item in items:
             waiting[position] = item
             yield position, item.solution
 
+    for position, verdict in checked_stream(verifier, jobs()):
+        item = waiting.pop(position)
+        yield position, item, graded(item, verdict) if task == "check" else verdict
+
+
+def _in_order(
+    items: Iterable[Item], verifier: BaseVerifier, manifest: Manifest, progress: bool
+) -> Iterator[tuple[Item, Verdict]]:
+    ready: dict[int, tuple[Item, Verdict]] = {}
     due = 0
     with progress_bar("Judging", manifest.count, shown=progress) as advance:
-        for position, verdict in checked_stream(verifier, jobs()):
+        for position, item, verdict in _judged(enumerate(items), verifier, manifest.task):
             advance()
-            ready[position] = verdict
+            ready[position] = item, verdict.at_threshold(manifest.threshold)
             while due in ready:
-                yield waiting.pop(due), ready.pop(due).at_threshold(manifest.threshold)
+                yield ready.pop(due)
                 due += 1
 
 
@@ -88,10 +108,10 @@ def _finish(run: StoredRun, verifier: BaseVerifier, progress: bool) -> None:
     offsets, journal = run.offsets, run.journal
     for position in run.retries:
         offsets[position] = NOT_YET
-    jobs = ((n, item.solution) for n, item in enumerate(run.items()) if offsets[n] == NOT_YET)
+    items = ((n, item) for n, item in enumerate(run.items()) if offsets[n] == NOT_YET)
     done = len(offsets) - offsets.count(NOT_YET)
     with progress_bar("Judging", len(offsets), shown=progress, done=done) as advance:
-        for position, verdict in checked_stream(verifier, jobs):
+        for position, _, verdict in _judged(items, verifier, run.manifest.task):
             offsets[position] = journal.append({**verdict.to_dict(), "position": position})
             advance()
     if run.retries or any(earlier > later for earlier, later in pairwise(offsets)):

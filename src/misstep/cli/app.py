@@ -10,9 +10,21 @@ from typing import Annotated, Any
 
 import typer
 
-from misstep.cli import check, compare, evaluate, label, report, sample, select, serve, split, train
+from misstep.cli import (
+    check,
+    compare,
+    evaluate,
+    filter,
+    label,
+    report,
+    sample,
+    select,
+    serve,
+    split,
+    train,
+)
 from misstep.cli.options import with_groups
-from misstep.cli.terminal import complain, json_only, remark
+from misstep.cli.terminal import complain, json_only, notices_shown, remark
 from misstep.errors import MisstepError
 from misstep.version import __version__
 
@@ -41,7 +53,8 @@ def _root(
 
     Example: `misstep check solutions.jsonl`
 
-    Exit status: 0 all judged, whatever the verdicts; 1 some left unjudged; 2 bad usage or input.
+    Exit status: 0 all judged, whatever the verdicts; 1 some left unjudged; 2 bad usage or input;
+    3 a flagged step, with `check --fail-on-error`.
     """
 
 
@@ -51,6 +64,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         try:
             with (
                 warnings.catch_warnings(),
+                notices_shown(),
                 json_only() if arguments.get("as_json") else nullcontext(),
             ):
                 warnings.showwarning = lambda message, *_: remark(f"Warning: {message}", "yellow")
@@ -84,7 +98,7 @@ _labelling = typer.Typer(
     no_args_is_help=True,
     help="Make step labels.\n\nExample: `misstep label judge solutions.jsonl --out runs/labels`",
 )
-_add(app, check=check.command, eval=evaluate.command, select=select.command)
+_add(app, check=check.command, filter=filter.command, eval=evaluate.command, select=select.command)
 _add(app, compare=compare.command, report=report.command)
 _add(app, sample=sample.command, split=split.command, train=train.command, serve=serve.command)
 _add(_labelling, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)

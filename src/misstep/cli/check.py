@@ -1,21 +1,65 @@
 from collections import Counter
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
 import misstep
 from misstep.cli import terminal
 from misstep.cli.diagnostics import diagnostic
-from misstep.cli.options import FieldOptions, Input, Json, Out, Problem, VerifierOptions
+from misstep.cli.options import (
+    FieldOptions,
+    InputsOrNone,
+    Json,
+    Out,
+    Problem,
+    Text,
+    VerifierOptions,
+    source_of,
+)
 from misstep.support.tables import counted
+from misstep.verdict import Verdict, is_right_by_a_wrong_step
+
+_FOUND_AN_ERROR = 3
+
+
+class _Totals:
+    def __init__(self) -> None:
+        self.outcomes = dict.fromkeys(("flagged", "with no error found", "unjudged"), 0)
+        self.answers: Counter[bool | None] = Counter()
+        self.right_by_a_wrong_step = 0
+        self.usage: Counter[str] = Counter()
+
+    def add(self, verdict: Verdict) -> None:
+        kinds = {None: "unjudged", -1: "with no error found"}
+        self.outcomes[kinds.get(verdict.first_error, "flagged")] += 1
+        self.answers[verdict.answer_correct] += 1
+        self.right_by_a_wrong_step += is_right_by_a_wrong_step(verdict)
+        self.usage.update(verdict.usage or {})
+
+    def of_steps(self) -> str:
+        parts = ", ".join(f"{count:,} {kind}" for kind, count in self.outcomes.items() if count)
+        return f"{counted(sum(self.outcomes.values()), 'solution')}: {parts}."
+
+    def of_answers(self) -> str | None:
+        if not (graded := self.answers[True] + self.answers[False]):
+            return None
+        return (
+            f"Right answers: {self.answers[True]:,} of {graded:,}. "
+            f"Reached by a wrong step: {self.right_by_a_wrong_step:,}."
+        )
 
 
 def command(
-    source: Input,
+    sources: InputsOrNone = None,
     *,
+    text: Text = None,
     verifier: VerifierOptions,
     fields: FieldOptions,
     problem: Problem = None,
+    fail_on_error: Annotated[
+        bool, typer.Option("--fail-on-error", help="Exit with 3 if a step is flagged.")
+    ] = False,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -23,29 +67,31 @@ def command(
 
     Example: `misstep check solutions.jsonl --out runs/first`
     """
-    solutions = misstep.read_solutions(source, problem=problem, **asdict(fields))
-    console = terminal.console()
+    console, totals = terminal.console(), _Totals()
     # Verdicts that scroll past on the same terminal are their own sign of progress.
     progress = out is not None or not terminal.stdout().isatty()
-    outcomes: Counter[str] = Counter()
-    usage: Counter[str] = Counter()
-    for solution, verdict in misstep.check_many(
-        solutions, verifier.load(), out=out, progress=progress
-    ):
-        outcomes[
-            {None: "unjudged", -1: "with no error found"}.get(verdict.first_error, "flagged")
-        ] += 1
-        usage.update(verdict.usage or {})
+    results = misstep.check_many(
+        source_of(sources, text),
+        verifier.load(),
+        out=out,
+        progress=progress,
+        problem=problem,
+        **asdict(fields),
+    )
+    for solution, verdict in results:
+        totals.add(verdict)
         if as_json:
             terminal.print_json(verdict.to_dict())
         else:
             for line in diagnostic(solution, verdict, console.width):
                 console.print(line, soft_wrap=True)
     if not as_json:
-        kinds = ("flagged", "with no error found", "unjudged")
-        parts = ", ".join(f"{outcomes[kind]:,} {kind}" for kind in kinds if outcomes[kind])
-        terminal.say(f"\n{counted(len(solutions), 'solution')}: {parts}.", "bold")
-        if outcomes["with no error found"]:
-            terminal.say('"No error found" does not mean that a solution is right.', "dim")
-    terminal.print_usage(usage)
-    raise typer.Exit(1 if outcomes["unjudged"] else 0)
+        terminal.say(f"\n{totals.of_steps()}", "bold")
+    if answers := totals.of_answers():
+        terminal.say(answers, "bold")  # With --json, this goes to standard error.
+    if not as_json and totals.outcomes["with no error found"]:
+        terminal.say('"No error found" does not mean that a solution is right.', "dim")
+    terminal.print_usage(totals.usage)
+    if fail_on_error and totals.outcomes["flagged"]:
+        raise typer.Exit(_FOUND_AN_ERROR)
+    raise typer.Exit(1 if totals.outcomes["unjudged"] else 0)

@@ -24,12 +24,17 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
     if first is None:
         yield Text.assemble(name, ": ", ("unjudged", "yellow"), f": {safe(verdict.reason)}")
         return
+    answers = {True: ", with the right answer", False: ", without the right answer", None: ""}
+    answer = answers[verdict.answer_correct]
     if first == -1:
         checked = sum(score is not None for score in verdict.scores)
         coverage = f"{checked} of {counted(count, 'step')} could be checked"
-        yield Text.assemble(name, ": ", ("no error found", "green"), f" ({coverage})")
+        yield Text.assemble(name, ": ", ("no error found", "green"), f" ({coverage})", answer)
     else:
-        yield Text.assemble(name, ": ", (f"error in step {first + 1} of {count}", "bold red"))
+        where = " (in the reasoning)" if first < (verdict.answer_starts or 0) else ""
+        yield Text.assemble(
+            name, ": ", (f"error in step {first + 1} of {count}", "bold red"), where, answer
+        )
         text_width = max(width - len(_GUTTER), _NARROWEST)
         yield from _evidence(solution.steps[first], verdict, first, text_width)
     for note in verdict.notes or []:

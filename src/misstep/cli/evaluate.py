@@ -11,9 +11,9 @@ from misstep.cli.options import FieldOptions, Format, Json, Out, Seed, VerifierO
 
 def command(
     benchmark: Annotated[
-        str,
+        list[str],
         typer.Argument(
-            help="`processbench`, `prmbench`, `bon`, a file of labelled solutions, "
+            help="`processbench`, `prmbench`, `bon`, files of labelled solutions, "
             "or your own as `py:FILE.py:NAME`."
         ),
     ],
@@ -44,7 +44,7 @@ def command(
     Example: `misstep eval processbench --subset gsm8k --out runs/gsm8k`
     """
     evaluation = misstep.evaluate(
-        benchmark,
+        benchmark[0] if len(benchmark) == 1 else benchmark,
         verifier.load_for_pool(),
         data=data,
         subset=subset,

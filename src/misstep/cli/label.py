@@ -10,6 +10,7 @@ from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
     Json,
+    LabelFieldOptions,
     Out,
     Page,
     Policy,
@@ -24,7 +25,7 @@ from misstep.generation.results import RowResult
 from misstep.support import jsonl
 from misstep.support.tables import counted
 
-Solutions = Annotated[str, typer.Argument(metavar="INPUT", help="Solutions, or a pool.")]
+Solutions = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Solutions, or a pool.")]
 Labels = Annotated[str, typer.Argument(metavar="LABELS", help="A file or run folder of labels.")]
 
 
@@ -81,12 +82,19 @@ def judge(
     terminal.finish_generation([RowResult.from_dict(row) for row in rows])
 
 
-def consensus(first: Labels, second: Labels, *, out: Out = None, as_json: Json = False) -> None:
+def consensus(
+    first: Labels,
+    second: Labels,
+    *,
+    fields: LabelFieldOptions,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
     """Keep the solutions where two sets of labels agree on the first error.
 
     Example: `misstep label consensus runs/mc runs/judge --out runs/agreed`
     """
-    result = misstep.label_consensus(first, second, out=out)
+    result = misstep.label_consensus(first, second, out=out, **asdict(fields))
     terminal.remark(
         f"Left out: {result.disagreed:,} on which they disagree, and {result.unmatched:,} that "
         "are not labelled in both."

@@ -13,6 +13,7 @@ import typer
 import misstep
 
 if TYPE_CHECKING:
+    from misstep.inputs.sources import Source
     from misstep.selection.pool_scores import Fallback
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
@@ -44,13 +45,10 @@ def last_model(specs: list[str]) -> str:
     return specs[-1]
 
 
-Input = Annotated[
-    str,
-    typer.Argument(
-        metavar="INPUT",
-        help="JSON Lines, JSON, CSV, TSV, Parquet, or a text with one solution; - is stdin.",
-    ),
-]
+_INPUT = "Files or folders: JSON Lines, JSON, CSV, Parquet or text, also compressed; - is stdin."
+Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT)]
+InputsOrNone = Annotated[list[str] | None, typer.Argument(metavar="INPUT...", help=_INPUT)]
+Text = Annotated[str | None, option("Input", "A solution, in place of a file.")]
 Problem = Annotated[str | None, option("Input", "The problem, if the input has none.")]
 Tokenizer = Annotated[str | None, option("Server", "The served model's hub id or folder.")]
 MaxTokens = Annotated[int | None, option("Sampling", "The longest reply.")]
@@ -62,15 +60,48 @@ OwnBenchmark = Annotated[
     ),
 ]
 System = Annotated[str | None, option("Sampling", "The system prompt; Qwen's by default.")]
-ProblemField = Annotated[str | None, option("Input", "The field with the problem.")]
-IdField = Annotated[str | None, option("Input", "The field with the id.")]
+Part = Annotated[
+    str, option("Input", "Of a reasoning trace: `all`, the `answer` or the `reasoning`.")
+]
+
+
+def source_of(sources: list[str] | None, text: str | None) -> "Source":
+    from misstep.inputs.documents import Typed
+
+    if bool(sources) == (text is not None):
+        raise misstep.InputError("Give either INPUT or --text.")
+    return sources or Typed(text or "")
 
 
 @dataclass(frozen=True)
-class FieldOptions:
-    problem_field: ProblemField = None
-    solution_field: Annotated[str | None, option("Input", "The field with the solution.")] = None
-    id_field: IdField = None
+class ProblemFieldOptions:
+    problem_field: Annotated[str | None, option("Input", "The problem's field or path.")] = None
+    id_field: Annotated[str | None, option("Input", "That of the id.")] = None
+    answer_field: Annotated[str | None, option("Input", "That of the reference answer.")] = None
+    skip_bad: Annotated[
+        bool, option("Input", "Report a row that cannot be read, and go on.", "--skip-bad")
+    ] = False
+
+
+@dataclass(frozen=True)
+class LabelFieldOptions(ProblemFieldOptions):
+    solution_field: Annotated[
+        str | None, option("Input", "That of the solution, such as `run1.text` or `runs.*.text`.")
+    ] = None
+    label_field: Annotated[str | None, option("Input", "That of the first wrong step.")] = None
+    labels_from: Annotated[int, option("Input", "Labels count from 0 or from 1.")] = 0
+    split: Annotated[
+        str | None, option("Input", "Cut a text by `paragraphs`, `lists`, `lines` or `sentences`.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class FieldOptions(LabelFieldOptions):
+    many: Annotated[
+        bool | None,
+        option("Input", "A list holds several solutions, or the steps of one.", "--many/--no-many"),
+    ] = None
+    part: Part = "all"
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,10 @@ import typer
 import misstep
 from misstep.cli import terminal
 from misstep.cli.options import (
-    IdField,
     Json,
     Out,
     Policy,
-    ProblemField,
+    ProblemFieldOptions,
     SamplingOptions,
     ServerOptions,
     System,
@@ -37,8 +36,7 @@ def command(
     sampling: SamplingOptions,
     server: ServerOptions,
     limit: Annotated[int | None, option("Input", "Only the first problems of each set.")] = None,
-    problem_field: ProblemField = None,
-    id_field: IdField = None,
+    fields: ProblemFieldOptions,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -52,12 +50,11 @@ def command(
         n=n,
         limit=limit,
         system=system,
-        problem_field=problem_field,
-        id_field=id_field,
         out=out,
         progress=True,
         **asdict(sampling),
         **asdict(server),
+        **asdict(fields),
     )
     terminal.print_records(rows, out, as_json, f"Sampled for {counted(len(rows), 'problem')}")
     terminal.finish_generation([RowResult.from_dict(row) for row in rows])

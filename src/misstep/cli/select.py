@@ -10,7 +10,9 @@ from misstep.support.tables import Table, counted
 
 
 def command(
-    pool: Annotated[str, typer.Argument(metavar="POOL", help="Problems with their candidates.")],
+    pool: Annotated[
+        list[str], typer.Argument(metavar="POOL...", help="Problems with their candidates.")
+    ],
     *,
     strategy: Annotated[str, typer.Option(help="`best`, `weighted` or `majority`.")] = "best",
     aggregate: Annotated[

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 import misstep
-from misstep.cli.options import VerifierOptions
+from misstep.cli.options import Part, VerifierOptions
 
 
 def command(
@@ -16,6 +16,7 @@ def command(
     ] = None,
     max_bytes: Annotated[int, typer.Option(help="The largest body.", min=1)] = 16_000_000,
     max_queue: Annotated[int, typer.Option(help="The most solutions waiting.", min=1)] = 4_096,
+    part: Part = "all",
     verifier: VerifierOptions,
 ) -> None:
     """Serve any verifier over HTTP.
@@ -29,4 +30,5 @@ def command(
         api_key=api_key,
         max_bytes=max_bytes,
         max_queue=max_queue,
+        part=part,
     )

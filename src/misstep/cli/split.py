@@ -4,21 +4,24 @@ from typing import Annotated
 from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
-    Input,
+    InputsOrNone,
     Json,
     MaxTokens,
     Out,
     Problem,
     ServerOptions,
+    Text,
     last_model,
     model_option,
+    source_of,
 )
 from misstep.support.tables import counted
 
 
 def command(
-    source: Input,
+    sources: InputsOrNone = None,
     *,
+    text: Text = None,
     model: Annotated[list[str] | None, model_option("Let a model place the breaks.")] = None,
     server: ServerOptions,
     max_tokens: MaxTokens = None,
@@ -35,7 +38,12 @@ def command(
 
     options = {"max_tokens": max_tokens, **asdict(fields), **asdict(server)}
     results = split_rows(
-        source, last_model(model) if model else None, problem, out, progress=True, options=options
+        source_of(sources, text),
+        last_model(model) if model else None,
+        problem,
+        out,
+        progress=True,
+        options=options,
     )
     for result in results:
         row = result.to_dict()
@@ -47,5 +55,7 @@ def command(
             f"{row['id']}: {counted(len(row['steps']), 'step')}, by {row['split']}{why}", "bold"
         )
         for number, step in enumerate(row["steps"], 1):
+            if row.get("answer_starts") == number - 1:
+                terminal.say("     (the answer starts)", "dim")
             terminal.say(f"{number:3}. " + step.replace("\n", "\n     "))
     terminal.finish_generation(results)

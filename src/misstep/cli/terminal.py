@@ -118,3 +118,22 @@ def finish_generation(results: Sequence[RowResult]) -> None:
     if failures := [result.failure for result in results if result.failure is not None]:
         complain(f"{len(failures):,} of {len(results):,} failed; the first: {failures[0]}")
         raise typer.Exit(1)
+
+
+@contextmanager
+def notices_shown() -> Iterator[None]:
+    """What the library logs about how it read the input goes to standard error."""
+    import logging
+
+    class Remarks(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            remark(self.format(record))
+
+    logger, handler = logging.getLogger("misstep"), Remarks()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)

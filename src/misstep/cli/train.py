@@ -7,7 +7,7 @@ import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import Json, Seed, option
+from misstep.cli.options import Json, LabelFieldOptions, Seed, option
 from misstep.support.tables import counted
 from misstep.training.settings import Settings
 
@@ -52,6 +52,7 @@ def command(
         list[Path] | None, option("Data", "A local copy of an excluded benchmark.")
     ] = None,
     training: TrainingOptions,
+    fields: LabelFieldOptions,
     as_json: Json = False,
 ) -> None:
     """Train a PRM on step labels.
@@ -59,7 +60,14 @@ def command(
     Example: `misstep train runs/agreed --base Qwen/Qwen2.5-Math-1.5B-Instruct --out my-prm`
     """
     report = misstep.train(
-        labels, base, out, exclude=exclude or (), data=data or (), progress=True, **asdict(training)
+        labels,
+        base,
+        out,
+        exclude=exclude or (),
+        data=data or (),
+        progress=True,
+        **asdict(training),
+        **asdict(fields),
     )
     if os.environ.get("RANK", "0") != "0":
         return

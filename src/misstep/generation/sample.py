@@ -1,6 +1,5 @@
 """Problems → a pool of candidate solutions."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from misstep.generation.resuming import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
 from misstep.inputs.problems import read_problems
+from misstep.inputs.sources import Source, sources_in
 from misstep.llm.connection import Connection
 from misstep.llm.endpoint import RequestError
 from misstep.llm.policy import Policy, Writing
@@ -18,9 +18,14 @@ from misstep.runs.format import Manifest
 from misstep.support.options import picked, takes
 
 
-@takes(Writing, Connection, Fields, without=["solution_field"])
+@takes(
+    Writing,
+    Connection,
+    Fields,
+    without=["solution_field", "label_field", "labels_from", "many", "part", "split"],
+)
 def sample(
-    problems: str | Path | Sequence[str | Path],
+    problems: Source,
     model: str,
     *,
     n: int = 8,
@@ -32,22 +37,21 @@ def sample(
     """A pool, as a list of records. One whose requests failed has `failed` and a `reason`.
 
     Args:
-        problems: Files, or the names of Qwen's seven sets.
+        problems: Files or tables, or the names of Qwen's seven sets.
         model: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
         n: The solutions for each problem.
         limit: Only the first problems of each file or set.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
         options: `system`, `max_tokens`, `temperature` and `top_p`; `base_url`, `concurrency`,
-            `timeout` and `api_key`; `problem_field` and `id_field`.
+            `timeout` and `api_key`; `problem_field`, `id_field`, `answer_field` and `skip_bad`.
     """
     if n < 1 or (limit is not None and limit < 1):
         raise InputError("-n and --limit must be at least 1.")
     model, options = with_saved(model, options, Connection, Writing)
     policy = Policy(model, picked(Connection, options), picked(Writing, options))
-    fields = picked(Fields, options)
-    sources = [problems] if isinstance(problems, str | Path) else problems
-    rows = [row for source in sources for row in read_problems(source, fields)[:limit]]
+    fields = picked(Fields, options).for_folder(out)
+    rows = [row for source in sources_in(problems) for row in read_problems(source, fields)[:limit]]
 
     def work(position: int, log: ReplyLog) -> RowResult:
         row = rows[position]

@@ -1,6 +1,7 @@
 """Free text → steps, by the built-in rules or by a language model."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
-from misstep.inputs.rows import Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.solutions import id_of, solution_rows, unreadable
+from misstep.inputs.sources import Source
 from misstep.llm.chat import LanguageModel, Sampling
 from misstep.llm.connection import Connection
 from misstep.llm.endpoint import RequestError
@@ -37,7 +40,7 @@ reply with the copy alone.
 
 @takes(Connection, Fields)
 def split(
-    source: str | Path,
+    source: Source,
     model: str | None = None,
     *,
     problem: str | None = None,
@@ -51,14 +54,13 @@ def split(
     Where a model's split is not used, the record has a `reason`.
 
     Args:
-        source: A file of solutions.
+        source: Any input of `read_solutions`.
         model: "openai:NAME" places the breaks. By default the built-in rules do.
         problem: The problem, for a file that states none.
         max_tokens: The model's longest reply; 8,192 by default.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        options: `base_url`, `concurrency`, `timeout` and `api_key`; the field names of
-            `read_solutions`.
+        options: `base_url`, `concurrency`, `timeout` and `api_key`; those of `read_solutions`.
     """
     results = split_rows(
         source, model, problem, out, progress, options | {"max_tokens": max_tokens}
@@ -67,7 +69,7 @@ def split(
 
 
 def split_rows(
-    source: str | Path,
+    source: Source,
     model: str | None,
     problem: str | None,
     out: str | Path | None,
@@ -78,10 +80,8 @@ def split_rows(
     if model is not None:
         model, options = with_saved(model, options, Connection, max_tokens=int)
     connection, max_tokens = picked(Connection, options), options.get("max_tokens")
-    by_rules = [
-        RowResult(row.solution().to_dict() | {"split": "rules"}, metadata=row.metadata())
-        for row in Rows(source, picked(Fields, options), problem=problem)
-    ]
+    reader = solution_rows(source, picked(Fields, options).for_folder(out), problem)
+    by_rules = [result for each in reader.read(_by_rules, _unreadable) for result in each]
     rows = [{**result.metadata, **result.entries} for result in by_rules]
     if model is None:
         if max_tokens or connection != Connection():
@@ -95,6 +95,8 @@ def split_rows(
     def work(position: int, log: ReplyLog) -> RowResult:
         result = by_rules[position]
         entries = result.entries
+        if result.failure:
+            return result
         if reason := obstacle(Solution(entries["problem"], entries["steps"])):
             return replace(result, entries={**entries, "reason": reason})
         text = "\n".join(entries["steps"])
@@ -104,16 +106,46 @@ def split_rows(
         except RequestError as error:
             return replace(result, failure=str(error))
         return replace(
-            result, entries=entries | _cut_like(replies.items[0].text, text), usage=replies.usage
+            result, entries=entries | _cut_like(replies.items[0].text, entries), usage=replies.usage
         )
 
     manifest = Manifest.of("split", rows, client.identity(str(_PROMPT), sampling))
     return generate(manifest, work, concurrency=client.concurrency, out=out, progress=progress)
 
 
-def _cut_like(copy: str, text: str) -> dict[str, Any]:
-    """The text itself, cut where the model's copy is, unless that has other words."""
+def _by_rules(row: Row) -> list[RowResult]:
+    results = []
+    for number, candidate in enumerate(row.candidates()):
+        solution = candidate.solution(row.problem, id_of(row, number))
+        entries = solution.to_dict() | {"split": "rules"}
+        # Under their usual names, so that what is printed needs no flags to be read again.
+        if row.answer and (row.fields.answer_field or row.layout.answer):
+            entries["answer"] = row.answer
+        if row.fields.label_field:
+            entries["label"] = row.label(solution)
+        results.append(RowResult(entries, failure=candidate.fault, metadata=row.metadata()))
+    return results
+
+
+def _unreadable(row: Row, reason: str) -> list[RowResult]:
+    [item] = unreadable(row, reason)
+    return [RowResult(item.to_dict() | {"split": "rules"}, failure=reason)]
+
+
+def _cut_like(copy: str, entries: dict[str, Any]) -> dict[str, Any]:
+    """The steps' own text, cut where the model's copy is, unless that has other words."""
+    text = "\n".join(entries["steps"])
     if copy.split() != text.split():
         return {"reason": "the model changed more than the breaks"}
-    steps = [text[start:end] for start, end in spans_of(split_steps(copy), text)]
-    return {"steps": steps, "split": "model"}
+    cuts = {start for start, _ in spans_of(split_steps(copy), text)}
+    if "answer_starts" not in entries:
+        return {"steps": _between(cuts, text), "split": "model"}
+    boundary = len("\n".join(entries["steps"][: entries["answer_starts"]]))
+    reasoning = _between({cut for cut in cuts if cut < boundary}, text[:boundary])
+    answer = _between({max(cut - boundary, 0) for cut in cuts}, text[boundary:])
+    return {"steps": reasoning + answer, "answer_starts": len(reasoning), "split": "model"}
+
+
+def _between(cuts: set[int], text: str) -> list[str]:
+    pieces = (text[start:end].strip() for start, end in pairwise(sorted({0, *cuts, len(text)})))
+    return [piece for piece in pieces if piece]

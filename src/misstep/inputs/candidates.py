@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from misstep.inputs.cells import unpacked
-from misstep.inputs.chats import as_chat, reply_in
+from misstep.inputs.chats import as_chat, last_reply
+from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
-from misstep.text.steps import split_steps
+from misstep.solution import Id, Solution, only
+from misstep.text.reasoning import answer_start, tagged, text_of
+from misstep.text.steps import chosen_steps, find_steps, split_steps, texts_at
 from misstep.verdict import Verdict
 
 _BROKEN_LIST = re.compile(r"""\s*\[\s*["'“‘{].*["'”’}\]]\s*""", re.DOTALL)
@@ -16,23 +19,65 @@ _BROKEN_LIST = re.compile(r"""\s*\[\s*["'“‘{].*["'”’}\]]\s*""", re.DOTAL
 @dataclass(frozen=True)
 class Candidate:
     steps: list[str]
-    given: Verdict | None
-    """The scores that came with the pool."""
     text: str
+    """The whole of what was written, with any tags."""
+    answer_starts: int | None = None
+    given: Verdict | None = None
+    """The scores that came with the pool."""
+    fault: str | None = None
+
+    def solution(self, problem: str, id: Id) -> Solution:
+        return Solution(problem, self.steps, id, answer_starts=self.answer_starts, fault=self.fault)
+
+    def only(self, part: str) -> "Candidate":
+        """With the steps and the scores of one part of a trace."""
+        if part == "all":
+            return self
+        kept, given = only(self.solution("", 0), part), self.given
+        if given and given.judged:
+            scores = given.scores[chosen_steps(part, self.answer_starts)]
+            given = Verdict(scores=scores, outcome=given.outcome)
+        return Candidate(list(kept.steps), self.text, kept.answer_starts, given, kept.fault)
+
+
+def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = "") -> Candidate:
+    """From a list of steps, a text or a chat. `reasoning` came in a field of its own."""
+    listed = unpacked(value)
+    if (chat := as_chat(listed)) is not None:
+        text = last_reply(chat, record, with_reasoning=not fields.as_in_format_1)
+    elif is_steps(listed):
+        return _of_steps(list(listed), record, fields)
+    elif isinstance(value, str) and _BROKEN_LIST.fullmatch(value):
+        raise record.error('the steps look like a list, but not a valid one. Write ["…", "…"].')
+    elif value is None or type(value) in (str, int, float):
+        text = "" if value is None else str(value)
+    else:
+        raise record.error("the solution must be a text, a list of texts or chat messages.")
+    if fields.as_in_format_1:
+        return Candidate(split_steps(text), text)
+    text = text if reasoning.strip() in text else tagged(reasoning, text)
+    spans, answer_starts = find_steps(text, fields.split or record.split_style)
+    return Candidate(texts_at(spans, text), text, answer_starts)
+
+
+def is_steps(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(step, str) for step in value)
+
+
+def _of_steps(steps: list[str], record: Record, fields: Fields) -> Candidate:
+    """They stay as they are, even with tags in them, since labels and scores count them."""
+    if fields.as_in_format_1:
+        return Candidate(steps, "\n\n".join(steps))
+    answer_starts = answer_start(steps)
+    if record.get("answer_starts") not in (None, ""):
+        answer_starts = record.integer("answer_starts")
+        if not 0 <= answer_starts <= len(steps):
+            raise record.error(f'"answer_starts" is {answer_starts}, with {len(steps)} steps.')
+    return Candidate(steps, text_of(steps, answer_starts), answer_starts)
 
 
 def steps_of(value: Any, record: Record) -> list[str]:
-    """The steps in a list, a text or a chat."""
-    if chat := as_chat(value):
-        return split_steps(reply_in(chat, record))
-    listed = unpacked(value)
-    if isinstance(listed, list | tuple) and all(isinstance(step, str) for step in listed):
-        return list(listed)
-    if isinstance(value, str) and _BROKEN_LIST.fullmatch(value):
-        raise record.error('the steps look like a list, but not a valid one. Write ["…", "…"].')
-    if value is None or type(value) in (str, int, float):
-        return split_steps("" if value is None else str(value))
-    raise record.error("the solution must be a text, a list of texts or chat messages.")
+    return candidate_of(value, record, Fields()).steps
 
 
 def scores_in(record: Record, otherwise: Any = None) -> Any:
@@ -40,22 +85,26 @@ def scores_in(record: Record, otherwise: Any = None) -> Any:
     return otherwise if value in (None, "") else value
 
 
-def candidate_of(value: Any, scores: Any, record: Record) -> Candidate:
-    steps = steps_of(value, record)
-    candidate = Candidate(steps, None, value if isinstance(value, str) else "\n\n".join(steps))
+def with_scores(candidate: Candidate, scores: Any, record: Record, fields: Fields) -> Candidate:
+    """A score for each step, or one for the outcome."""
     if scores is None or isinstance(scores, bool):
         return candidate  # True or false is a grade, which no selection may see.
     try:
         if not isinstance(scores, list):
-            return replace(
-                candidate, given=Verdict(scores=[None] * len(steps), outcome=float(scores))
-            )
+            no_opinions: list[float | None] = [None] * len(candidate.steps)
+            return replace(candidate, given=Verdict(scores=no_opinions, outcome=float(scores)))
         given = Verdict(scores=scores)
     except (TypeError, ValueError, OverflowError):
         raise record.error("a score is not a number.") from None
-    # Whoever scored a text may have cut it at every blank line, or at every line.
-    cuts = [value.split("\n\n"), value.split("\n")] if isinstance(value, str) else []
-    for each in (steps, *cuts):
-        if len(each) == len(scores):
-            return replace(candidate, steps=each, given=given)
-    raise record.error(f"{len(scores)} scores for {len(steps)} steps.")
+    if len(candidate.steps) == len(scores):
+        return replace(candidate, given=given)
+    misfit = f"{len(scores)} scores for {len(candidate.steps)} steps"
+    if fields.split:
+        return replace(candidate, given=Verdict(status="unjudged", scores=[], reason=misfit))
+    # Whoever scored a text may have left its tags in, and cut it at every blank line or line.
+    text = candidate.text
+    for steps in (split_steps(text), text.split("\n\n"), text.split("\n")):
+        if len(steps) == len(scores):
+            start = None if fields.as_in_format_1 else answer_start(steps)
+            return Candidate(steps, text, start, given)
+    raise record.error(f"{misfit}.")

@@ -63,10 +63,12 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
             if any(cells[len(columns) :]) or expected.intersection(
                 map(normal_name, columns[len(cells) :])
             ):
-                raise InputError(
+                fault = InputError(
                     f"{where}: {len(cells)} cells under {len(columns)} columns. A cell that holds "
                     f"{header.separator!r} or a line break must be in double quotes."
                 )
+                yield Record.broken(where, fault, header.separator.join(row))
+                continue
             yield Record(where, {c: cell for c, cell in zip(columns, cells, strict=False) if c})
     except csv.Error:
         raise InputError(

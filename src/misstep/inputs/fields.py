@@ -1,32 +1,59 @@
-"""Where a record keeps each part of a solution."""
+"""How the user wants records read."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import ClassVar
 
-PROBLEM_NAMES = ("problem", "question", "prompt")
-TEXT_NAMES = ("solution", "response", "completion")
-# Ours, search-and-learn's, and those of Qwen's evaluation.
-LIST_NAMES = ("candidates", "completions", "responses", "code")
-# Where Qwen's evaluation writes "gt", "answer" is the set's raw field: for MMLU, an index.
-ANSWER_NAMES = ("gt", "answer", "final_answer", "ground_truth", "reference")
+from misstep.errors import InputError
+from misstep.runs.format import has_format_1
+from misstep.text.steps import check_choices
 
 
 @dataclass(frozen=True)
 class Fields:
-    """Options of every function that reads records. None means the usual names.
+    """Options of every function that reads records. A field may be a path, such as "run1.text".
 
     Attributes:
-        problem_field: The field with the problem.
-        solution_field: The field with the solution, or with a pool's candidates.
+        problem_field: The field with the problem. None, here and below, leaves it to the layout.
+        solution_field: The field with the solution, or with several.
         id_field: The field with the id.
+        answer_field: The field with the reference answer.
+        label_field: The field with the first wrong step.
+        labels_from: Whether that counts from 0 or from 1.
+        many: Whether a list holds several solutions, or the steps of one. By default its name says.
+        part: Of a reasoning trace, "all", the "answer" or the "reasoning".
+        split: How a text is cut into steps: "paragraphs", "lists", "lines" or "sentences".
+        skip_bad: A row that cannot be read is reported, and does not stop the others.
     """
 
     problem_field: str | None = None
     solution_field: str | None = None
     id_field: str | None = None
+    answer_field: str | None = None
+    label_field: str | None = None
+    labels_from: int = 0
+    many: bool | None = None
+    part: str = "all"
+    split: str | None = None
+    skip_bad: bool = False
+
+    as_in_format_1: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        check_choices(self.part, self.split)
+        if self.labels_from not in (0, 1):
+            raise InputError(f"--labels-from is 0 or 1, not {self.labels_from!r}.")
 
     def given(self) -> list[str]:
-        return [name for name in (self.problem_field, self.solution_field, self.id_field) if name]
+        return [value for name, value in asdict(self).items() if name.endswith("_field") and value]
 
-    def names(self) -> list[str]:
-        """All that may hold the id, the problem or one solution."""
-        return ["id", *PROBLEM_NAMES, "steps", *TEXT_NAMES, "messages", *self.given()]
+    def for_folder(self, out: str | Path | None) -> "Fields":
+        """For resuming: a folder of format 1 gets the solutions and steps that it was made with."""
+        older_options = replace(self, problem_field=None, solution_field=None, id_field=None)
+        return _Format1(**asdict(self)) if older_options == Fields() and has_format_1(out) else self
+
+
+class _Format1(Fields):
+    """Knows only the usual layout and paragraphs, and nothing of traces."""
+
+    as_in_format_1 = True

@@ -1,43 +1,51 @@
 """A file of any supported kind → records, as often as they are needed."""
 
-import json
+import io
 import re
 import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from misstep.errors import InputError
-from misstep.inputs import delimited
-from misstep.inputs.record import Record, normal_name
+from misstep.inputs import delimited, documents, json_records
+from misstep.inputs.record import Names, Record
 from misstep.runs.format import is_run, output_of
 
+_JSON = (".jsonl", ".ndjson", ".json")
+TABLES = (*_JSON, ".parquet", ".csv", ".tsv")
+DOCUMENTS = (".md", ".txt")
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+
+_HEAD = 1 << 16
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{)')
-_SPACE = re.compile(r"\s*")
-_HEADING = r"[#*_ \t]*+(?:{})(?:[*_]*:[*_]*|[*_ \t]*$)"
-_TITLE = re.compile(r"\s*+(?:#.*\s*+)*+")
-_PROBLEM = re.compile(rf"^{_HEADING.format('problem|question')}", re.IGNORECASE | re.MULTILINE)
-_SOLUTION = re.compile(rf"^{_HEADING.format('solution')}", re.IGNORECASE | re.MULTILINE)
+_OBJECT_A_LINE = re.compile(r'\s*\{\s*".*\}[ \t]*\n\s*\{')
+
+
+def kind_of(path: Path) -> str:
+    """The ending that says how it is read: ".jsonl" for A.JSONL.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
 class RecordFile:
-    """The records of a file, or of standard input for "-".
+    """The records of a file, or of standard input for "-"."""
 
-    `expected` are field names that tell a table's header from a title above it.
-    """
-
-    def __init__(self, source: str | Path, expected: Iterable[str]) -> None:
-        self._expected = frozenset(map(normal_name, expected))
+    def __init__(self, source: str | Path, names: Names, as_in_format_1: bool = False) -> None:
+        self._names, self._as_in_format_1 = names, as_in_format_1
         self._path = Path(source).expanduser()
         if is_run(self._path):
             self._path = source = output_of(self._path)
-        self._suffix = self._path.suffix.lower()
+        self._kind, self._compression = (
+            kind_of(self._path),
+            COMPRESSIONS.get(self._path.suffix.lower()),
+        )
         self.name = "standard input" if str(source) == "-" else str(source)
-        if str(source) == "-":
+        self.path = None if str(source) == "-" else self._path
+        if self.path is None:
             self._spool(sys.stdin.buffer)
         elif self._path.is_dir():
             raise InputError(f"{source} is a folder. Name a file in it.")
@@ -55,80 +63,73 @@ class RecordFile:
             shutil.copyfileobj(stream, copy)
 
     def __iter__(self) -> Iterator[Record]:
-        records = self._parquet() if self._suffix == ".parquet" else self._textual()
-        first = next(records, None)
-        if first is None:
+        """Its records, of which there must be some, and all sound."""
+        record = None
+        for record in self.records():
+            if record.fault:
+                raise record.fault
+            yield record
+        if record is None:
             raise InputError(f"{self.name} holds no records.")
-        return chain([first], records)
 
-    def _textual(self) -> Iterator[Record]:
-        if self._suffix in (".xlsx", ".xls", ".ods"):
+    def records(self) -> Iterator[Record]:
+        if self._kind in (".xlsx", ".xls", ".ods"):
             raise InputError(f"{self.name} is a workbook. Save the sheet as CSV (UTF-8).")
+        if self._kind in (".eval", ".arrow"):
+            advice = (
+                "inspect log convert --to json" if self._kind == ".eval" else "Dataset.to_parquet"
+            )
+            raise InputError(f"{self.name} is not read as it is. Convert it with {advice}.")
         try:
-            with self._path.open(encoding="utf-8-sig") as file:
-                head = file.read(1 << 16)
-                file.seek(0)
-                if "\0" in head:
-                    raise UnicodeError
-                if not head.strip() and len(head) < 1 << 16:
-                    return
-                if self._suffix in (".jsonl", ".ndjson", ".json") or _JSON_START.match(head):
-                    yield from self._json(file, head.lstrip().partition("\n")[0].strip())
-                elif self._suffix in (".csv", ".tsv") or (
-                    self._suffix != ".md" and delimited.is_table(head, self._expected)
-                ):
-                    yield from delimited.records(file, self.name, head, self._expected)
-                else:
-                    yield self._one_solution(file.read())
+            yield from self._parquet() if self._kind == ".parquet" else self._textual()
         except UnicodeError:
             raise InputError(
-                f"{self.name} is not UTF-8 text. Save it as UTF-8, and not compressed. "
-                "A Parquet file's name must end in .parquet."
+                f"{self.name} is not UTF-8 text. Save it as UTF-8. A file's name must end in "
+                ".parquet, .gz or .zst if that is what it is."
             ) from None
+        except OSError as error:
+            raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
 
-    def _json(self, file: IO[str], first_line: str) -> Iterator[Record]:
-        if self._suffix == ".json" or first_line == "{" or first_line.startswith("["):
-            yield from self._json_document(file.read())
+    def _open(self, errors: str = "strict") -> IO[str]:
+        if self._compression is None:
+            return self._path.open(encoding="utf-8-sig", errors=errors)
+        import pyarrow
+
+        stream = pyarrow.input_stream(self._path, compression=self._compression)
+        return io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
+
+    def _textual(self) -> Iterator[Record]:
+        with self._open("replace") as file:
+            head = file.read(_HEAD)
+        if "\0" in head:
+            raise UnicodeError
+        if not head.strip() and len(head) < _HEAD:
             return
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                value, end = self._decode(line.strip(), 0, number)
-                if end < len(line.strip()):
-                    raise InputError(
-                        f"{self.name}, line {number}: more text follows the JSON value. "
-                        "JSON Lines has one object a line, with no commas between them."
-                    )
-                yield Record(f"{self.name}, line {number}", value)
-
-    def _json_document(self, text: str) -> Iterator[Record]:
-        """An array, one object, or objects that follow each other."""
-        position, line, counted = 0, 1, 0
-        while (space := _SPACE.match(text, position)) and space.end() < len(text):
-            line += text.count("\n", counted, space.end())
-            counted = space.end()
-            value, position = self._decode(text, counted, 1)
-            if isinstance(value, dict) and self._expected.isdisjoint(map(normal_name, value)):
-                lists = [v for v in value.values() if v and isinstance(v, list)]
-                value = lists[0] if len(lists) == 1 and isinstance(lists[0][0], dict) else value
-            if isinstance(value, list):
-                for number, item in enumerate(value, 1):
-                    yield Record(f"{self.name}, record {number}", item)
+        is_json = self._kind in _JSON or bool(_JSON_START.match(head))
+        if is_json and self._has_lines(head):
+            with self._open("surrogateescape") as file:
+                yield from json_records.lines(file, self.name)
+            return
+        with self._open() as file:
+            if is_json:
+                yield from json_records.document(file, self.name, self._names)
+            elif self._kind in (".csv", ".tsv") or (
+                self._kind != ".md" and delimited.is_table(head, self._names.known)
+            ):
+                yield from delimited.records(file, self.name, head, self._names.known)
             else:
-                yield Record(f"{self.name}, line {line}", value)
+                yield from documents.records(file.read(), self.name, self._as_in_format_1)
 
-    def _decode(self, text: str, start: int, first_line: int) -> tuple[Any, int]:
-        try:
-            return json.JSONDecoder().raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            advice = " Write a backslash as \\\\." if "escape" in error.msg else ""
-            raise InputError(
-                f"{self.name}, line {first_line + error.lineno - 1}: not valid JSON "
-                f"({error.msg.removesuffix(' at')} at column {error.colno}).{advice}"
-            ) from None
-        except (RecursionError, ValueError):
-            raise InputError(
-                f"{self.name}, line {first_line}: JSON nested too deeply, or a number too long."
-            ) from None
+    def _has_lines(self, head: str) -> bool:
+        if self._kind == ".json":
+            return bool(_OBJECT_A_LINE.match(head))
+        first_line = head.lstrip().partition("\n")[0].strip()
+        return first_line != "{" and not first_line.startswith("[")
+
+    def schema(self) -> Any:
+        import pyarrow.parquet
+
+        return pyarrow.parquet.read_schema(self._path) if self._kind == ".parquet" else None
 
     def _parquet(self) -> Iterator[Record]:
         import pyarrow
@@ -144,12 +145,3 @@ class RecordFile:
                     yield Record(f"{self.name}, row {number}", row)
         except (pyarrow.ArrowException, OSError) as error:
             raise InputError(f"{self.name} is not a readable Parquet file: {error}") from None
-
-    def _one_solution(self, text: str) -> Record:
-        problem = _PROBLEM.search(text)
-        solution = _SOLUTION.search(text, problem.end()) if problem else None
-        # Only a title may stand above the problem; anything else makes it part of the solution.
-        if problem and solution and _TITLE.fullmatch(text, 0, problem.start()):
-            statement = text[problem.end() : solution.start()].strip()
-            return Record(self.name, {"problem": statement, "solution": text[solution.end() :]})
-        return Record(self.name, {"solution": text})

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from misstep.inputs.files import RecordFile
-from misstep.inputs.record import Record
+from misstep.inputs.record import Names, Record
 
 _NAME = re.compile(r"processbench_(gsm8k|math|olympiadbench|omnimath)(?:_(\d+))?\.json")
 
@@ -27,7 +27,7 @@ def predictions(files: Iterable[Path]) -> Iterator[Prediction]:
     parts = [(m[1], int(m[2] or 0), file) for file in files if (m := _NAME.fullmatch(file.name))]
     earlier: Counter[str] = Counter()
     for subset, _, file in sorted(parts):
-        document = next(iter(RecordFile(file, ["0"])))
+        document = next(iter(RecordFile(file, Names.of(["0"]))))
         for number, entries in document.fields.items():
             record = Record(f"{file}, entry {number}", entries)
             if not number.isdecimal() or "prediction" not in record:

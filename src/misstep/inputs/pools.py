@@ -1,10 +1,15 @@
 """Pools: several candidate solutions for each problem."""
 
+import warnings
 from dataclasses import dataclass, field
 
+from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
-from misstep.inputs.fields import ANSWER_NAMES, LIST_NAMES, Fields
-from misstep.inputs.rows import Rows, Source
+from misstep.inputs.fields import Fields
+from misstep.inputs.layouts import ANSWER_NAMES
+from misstep.inputs.reader import Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source
 from misstep.solution import Id, Solution
 
 
@@ -18,29 +23,48 @@ class Problem:
     candidates: list[Candidate] = field(default_factory=list)
 
     def solutions(self) -> list[Solution]:
-        return [
-            Solution(self.problem, c.steps, f"{self.id}/{n}") for n, c in enumerate(self.candidates)
-        ]
+        return [c.solution(self.problem, f"{self.id}/{n}") for n, c in enumerate(self.candidates)]
 
 
-def read_pool(pool: Source, fields: Fields) -> list[Problem]:
+def read_pool(pool: Source, fields: Fields, *, needs_answer: bool = False) -> list[Problem]:
     """A row lists a problem's candidates, or is one itself, and joins those of the same problem."""
     problems: list[Problem] = []
     flat: dict[tuple[str | None, str], Problem] = {}
-    for row in Rows(pool, fields, also=[*LIST_NAMES, *ANSWER_NAMES]):
+
+    def new_problem(row: Row) -> Problem | None:
         row.position = len(problems)
-        problem = Problem(row.id, row.problem, row.answer, row.data_set, row.record.where)
-        if (listed := row.candidates()) is not None:
-            problem.candidates = listed
-            problems.append(problem)
-            continue
+        candidates = row.candidates(scored=True)
+        problem = Problem(
+            row.id, row.problem, row.answer, row.data_set, row.record.where, candidates
+        )
+        if row.lists_solutions:
+            return problem
         if (known := flat.setdefault((problem.set, problem.problem), problem)) is problem:
             problem.id = row.record.get("problem_id") or problem.id
-            problems.append(problem)
-        elif known.answer and problem.answer and known.answer != problem.answer:
+            return problem
+        if known.answer and problem.answer and known.answer != problem.answer:
             raise row.record.error(
                 f'"answer" is the reference, but the same problem has another at {known.where}.'
             )
         known.answer = known.answer or problem.answer
-        known.candidates.append(row.as_candidate())
-    return problems
+        known.candidates += candidates
+        return None
+
+    def unreadable(row: Row, reason: str) -> Problem:
+        warnings.warn(reason, stacklevel=2)
+        return Problem(len(problems), "", None, None, reason, [Candidate([], "", fault=reason)])
+
+    rows = Rows(pool, fields, also=ANSWER_NAMES, is_pool=True)
+    # One at a time, since a default id is the number of problems so far.
+    for problem in rows.read(new_problem, None if needs_answer else unreadable):
+        problems += [problem] if problem else []
+    return _with_answers(problems, fields) if needs_answer else problems
+
+
+def _with_answers(problems: list[Problem], fields: Fields) -> list[Problem]:
+    for problem in (problem for problem in problems if problem.answer is None):
+        message = f'{problem.where}: no reference "answer" to grade against.'
+        if not fields.skip_bad:
+            raise InputError(f"{message} Name its field with --answer-field.")
+        warnings.warn(f"Left out {message}", stacklevel=2)
+    return [problem for problem in problems if problem.answer is not None]

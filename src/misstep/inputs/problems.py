@@ -6,8 +6,11 @@ from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.cells import unpacked
-from misstep.inputs.fields import ANSWER_NAMES, Fields
-from misstep.inputs.rows import Row, Rows
+from misstep.inputs.fields import Fields
+from misstep.inputs.layouts import ANSWER_NAMES, USUAL
+from misstep.inputs.reader import Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source, is_path, stem_of
 from misstep.support.downloads import github_file
 from misstep.text.boxes import last_box
 
@@ -23,21 +26,22 @@ SETS = (
 _COMMIT = "a45202bd16f1ec06f433442dc1152d0074773465"
 
 
-def read_problems(source: str | Path, fields: Fields) -> list[dict[str, Any]]:
+def read_problems(source: Source, fields: Fields) -> list[dict[str, Any]]:
     """`id`, `set`, `problem` and, where it is known, `answer`."""
-    name = Path(source).stem
-    if str(source) != "-" and not Path(source).expanduser().exists():
+    name = stem_of(source)
+    if is_path(source) and source != "-" and not Path(str(source)).expanduser().exists():
         if (name := str(source).lower()) not in SETS:
             raise InputError(f'"{source}" is no file, and none of the sets {", ".join(SETS)}.')
         source = github_file("QwenLM/Qwen2.5-Math", _COMMIT, f"evaluation/data/{name}/test.jsonl")
     elif name == "test":
-        name = Path(source).resolve().parent.name
-    problems = []
-    for row in Rows(source, fields, also=ANSWER_NAMES):
+        name = Path(str(source)).resolve().parent.name
+
+    def posed(row: Row) -> dict[str, Any]:
         problem, answer = _posed(row)
         entries = {"id": row.id, "set": row.data_set or name, "problem": problem}
-        problems.append(entries | ({} if answer is None else {"answer": answer}))
-    return problems
+        return entries | ({} if answer is None else {"answer": answer})
+
+    return list(Rows(source, fields, also=ANSWER_NAMES).read(posed))
 
 
 def _posed(row: Row) -> tuple[str, str | None]:
@@ -49,7 +53,7 @@ def _posed(row: Row) -> tuple[str, str | None]:
         problem = f"{context}\n\n{problem}"
     answer = row.answer or last_box(str(record.get("solution") or ""))
     choices = unpacked(record.get("choices"))
-    if not isinstance(choices, list) or not choices:
+    if not isinstance(choices, list) or not choices or row.layout is not USUAL:
         return problem, answer
     lettered = dict(zip(ascii_uppercase, choices, strict=False))
     if answer and answer.isdecimal() and int(answer) < len(lettered):

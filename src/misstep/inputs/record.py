@@ -1,13 +1,20 @@
 """One row of a user's file, whose fields are found in any letter case."""
 
+import json
 import math
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 from misstep.errors import InputError
 
+_MOST_PATHS_SHOWN = 12
+_DEEPEST_PATH_SHOWN = 5
 
+
+@lru_cache(maxsize=4_096)
 def normal_name(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
@@ -23,8 +30,31 @@ def _is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
+class Names(NamedTuple):
+    """The field names that a reader expects, in normal form."""
+
+    known: frozenset[str]
+    """They tell a table's header from a title above it."""
+    content: frozenset[str]
+    """An object with one of these is a record, and no wrapping around others."""
+
+    @classmethod
+    def of(cls, known: Iterable[str], content: Iterable[str] | None = None) -> Self:
+        names = frozenset(map(normal_name, known))
+        return cls(names, names if content is None else frozenset(map(normal_name, content)))
+
+
 class Record:
-    """`where` is the place that an error names, such as "answers.jsonl, line 14"."""
+    """`where` is the place that an error names, such as "answers.jsonl, line 14".
+
+    Wherever a name is taken, a path works too: "run.text", "resps.0", "resps[0]" or "runs.*.text".
+    """
+
+    fault: InputError | None = None
+    """Why it could not be read. It then has no fields."""
+    raw: str | None = None
+    """The text of such a record."""
+    split_style = "paragraphs"
 
     def __init__(self, where: str, fields: object) -> None:
         self.where = where
@@ -37,19 +67,62 @@ class Record:
         for name in fields:
             self._spellings.setdefault(normal_name(name), []).append(name)
 
+    @classmethod
+    def broken(cls, where: str, fault: InputError, raw: str) -> Self:
+        record = cls(where, {})
+        record.fault, record.raw = fault, raw
+        return record
+
+    @classmethod
+    def or_fault(cls, where: str, fields: object) -> Self:
+        try:
+            return cls(where, fields)
+        except InputError as error:
+            return cls.broken(where, error, json.dumps(fields, default=str, ensure_ascii=False))
+
     def __contains__(self, name: str) -> bool:
-        return normal_name(name) in self._spellings
+        return bool(self.all(name))
 
     def get(self, *names: str) -> Any:
         """The value of the first of these fields that has one, or None."""
         for name in names:
-            spellings = self._spellings.get(normal_name(name), [])
+            values = self.all(name)
+            if len(values) > 1:
+                raise self.error(f'"{name}" matches {len(values)} fields, and one is needed.')
+            if values and values[0] is not None:
+                return values[0]
+        return None
+
+    def all(self, path: str) -> list[Any]:
+        """Each value that a path leads to. A field whose own name has a dot comes first."""
+        if spellings := self._spellings.get(normal_name(path)):
             values = [self.fields[key] for key in spellings if not _is_missing(self.fields[key])]
             if any(value != values[0] for value in values[1:]):
                 raise self.error(f"the fields {quoted(spellings)} differ. Rename one.")
-            if values:
-                return values[0]
-        return None
+            return values[:1] or [None]
+        if path == "*":
+            return list(self.fields.values())
+        found = []
+        for head, rest in _divisions(path):
+            found += [each for value in self.all(head) for each in self._within(value, rest)]
+            if found:
+                break
+        return found
+
+    def _within(self, value: Any, path: str) -> list[Any]:
+        if isinstance(value, str) and value.startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
+                value = json.loads(value)  # A cell of a table.
+        if isinstance(value, Mapping):
+            return Record(self.where, value).all(path)
+        if not isinstance(value, list):
+            return []
+        head, _, rest = path.partition(".")
+        is_index = re.fullmatch(r"-?\d{1,9}", head) and -len(value) <= int(head) < len(value)
+        entries = value if head == "*" else [value[int(head)]] if is_index else []
+        return (
+            [each for entry in entries for each in self._within(entry, rest)] if rest else entries
+        )
 
     def integer(self, name: str) -> int:
         """A field that must be a whole number, also as a spreadsheet writes it."""
@@ -75,5 +148,37 @@ class Record:
 
     def missing(self, what: str, flag: str | None = None) -> InputError:
         advice = f"; name one with {flag}" if flag else ""
-        noun = "field" if len(self.fields) == 1 else "fields"
-        return self.error(f"no {what}. Found the {noun} {quoted(self.fields)}{advice}.")
+        paths = list(
+            dict.fromkeys(p for name, v in self.fields.items() for p in _paths(str(name), v))
+        )
+        if len(paths) > _MOST_PATHS_SHOWN:
+            likeliest = sorted(paths, key=lambda path: -len(str(self.all(path))))[
+                :_MOST_PATHS_SHOWN
+            ]
+            paths = [path for path in paths if path in likeliest] + ["…"]
+        noun = "field" if len(paths) == 1 else "fields"
+        return self.error(f"no {what}. Found the {noun} {quoted(paths)}{advice}.")
+
+
+@lru_cache(maxsize=4_096)
+def _divisions(path: str) -> list[tuple[str, str]]:
+    """Each way to read a path as a field, which may have dots in its name, and the rest."""
+    path = re.sub(r"\[(-?\d+|\*)\]", r".\1", path)
+    return [(path[: dot.start()], path[dot.end() :]) for dot in re.finditer(r"\.", path)]
+
+
+def _paths(path: str, value: Any) -> Iterator[str]:
+    """Where texts lie within a field; the field itself if it holds no others."""
+    inner: Iterable[tuple[object, Any]] = ()
+    if isinstance(value, Mapping):
+        inner = value.items()
+    elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+        is_chat = not {"role", "from"}.isdisjoint(value[0])
+        inner = () if is_chat else [("*", value[0])]
+    texts = [
+        found
+        for name, each in inner
+        if isinstance(each, str | list | Mapping) and each and path.count(".") < _DEEPEST_PATH_SHOWN
+        for found in _paths(f"{path}.{name}", each)
+    ]
+    return iter(texts or [path])

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from misstep.inputs.candidates import steps_of
 from misstep.inputs.cells import unpacked
 from misstep.inputs.fields import Fields
+from misstep.inputs.reader import Rows
 from misstep.inputs.record import Record
-from misstep.inputs.rows import Row, Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source
 from misstep.solution import Solution
 
 LABELS_FORMAT = 1
@@ -49,45 +51,38 @@ def is_unlabelled(record: Record) -> bool:
     return bool(record.get("status") == "unjudged")
 
 
-def first_error_of(record: Record, solution: Solution) -> int:
-    label = record.integer("label")
-    if label < -1 or label >= len(solution.steps) > 0:
-        raise record.error(
-            f"the label is {label}, but there are {len(solution.steps)} steps. "
-            "A label counts from 0, and is -1 for a solution without an error."
-        )
-    return label
-
-
-def read_examples(source: str | Path, *, soft: bool) -> Iterator[Example]:
+def read_examples(source: Source, *, soft: bool, fields: Fields | None = None) -> Iterator[Example]:
     """With `soft`, `soft_labels` take the place of `labels` where a row has them."""
-    for row in Rows(source, also=_NAMES):
-        record = row.record
-        if isinstance(record.get("label"), Mapping):
-            yield from _prm800k(record)
-        elif "next_response" in record:
-            steps = [
-                *steps_of(record.get("responses") or [], record),
-                str(record.get("next_response") or ""),
-            ]
-            problem = Row(record, fields=Fields(problem_field="instruction")).problem
-            yield _rated(problem, steps, record.get("rating"), record)
-        elif "input" in record and isinstance(record.get("label"), str):
-            yield _math_shepherd(record)
-        else:
-            if "completions" in record:
-                row.fields = Fields(solution_field="completions")
-            solution = row.solution()
-            yield Example(solution, _labels(record, solution, soft))
+    rows = Rows(source, fields, also=_NAMES)
+    return (example for each in rows.read(lambda row: _examples(row, soft)) for example in each)
 
 
-def _labels(record: Record, solution: Solution, soft: bool) -> Sequence[float | None]:
-    count = len(solution.steps)
+def _examples(row: Row, soft: bool) -> list[Example]:
+    record, named = row.record, row.fields.label_field
+    if isinstance(record.get("label"), Mapping) and not named:
+        return list(_prm800k(record))
+    if "next_response" in record:
+        earlier = steps_of(record.get("responses") or [], record)
+        steps = [*earlier, str(record.get("next_response") or "")]
+        problem = Row(record, fields=Fields(problem_field="instruction")).problem
+        return [_rated(problem, steps, record.get("rating"), record)]
+    if "input" in record and isinstance(record.get("label"), str) and not named:
+        return [_math_shepherd(record)]
+    if "completions" in record and not row.fields.solution_field:
+        row.fields = replace(row.fields, solution_field="completions", many=False)
+    solution = row.solution()
+    return [Example(solution, _labels(row, solution, soft))]
+
+
+def _labels(row: Row, solution: Solution, soft: bool) -> Sequence[float | None]:
+    record, count, name = row.record, len(solution.steps), row.fields.label_field or "labels"
     if is_unlabelled(record) or not count:
         return [None] * count
-    if record.get("labels") in (None, ""):
-        return first_error_labels(first_error_of(record, solution), count)
-    labels = _listed(record, "labels", count)
+    given = record.get(name)
+    is_per_step = isinstance(given, list) or str(given).lstrip().startswith("[")
+    if given in (None, "") or (row.fields.label_field and not is_per_step):
+        return first_error_labels(row.label(solution), count)
+    labels = _listed(record, name, count)
     if soft and record.get("soft_labels"):
         shares = _listed(record, "soft_labels", count)
         return [

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.inputs.rows import Rows
-from misstep.inputs.step_labels import first_error_of, is_unlabelled
+from misstep.inputs.fields import Fields
+from misstep.inputs.reader import Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source, name_of
+from misstep.inputs.step_labels import is_unlabelled
 from misstep.labelling.labels import labelled
 from misstep.runs.folder import save_output
 from misstep.runs.format import Item, Manifest
@@ -24,9 +27,9 @@ class Consensus:
     """Solutions that only one source has, or has labelled."""
 
 
-@takes()
+@takes(Fields, without=["many", "part"])
 def label_consensus(
-    first: str | Path, second: str | Path, *, out: str | Path | None = None
+    first: Source, second: Source, *, out: str | Path | None = None, **fields: Any
 ) -> Consensus:
     """Keep the solutions in which both label files have the same first error, or none.
 
@@ -34,10 +37,12 @@ def label_consensus(
         first: A file or run folder of labels.
         second: Another, of the same solutions.
         out: A run folder for those that are kept.
+        fields: How both are read, as in `read_solutions`.
     """
-    ours, theirs = dict(_keyed(first)), dict(_keyed(second))
+    reading = Fields(**fields).for_folder(out)
+    ours, theirs = dict(_keyed(first, reading)), dict(_keyed(second, reading))
     if ours.keys().isdisjoint(theirs):
-        raise InputError(f"{first} and {second} have no solution in common.")
+        raise InputError(f"{name_of(first)} and {name_of(second)} have no solution in common.")
     pairs = [
         (row, theirs[key])
         for key, row in ours.items()
@@ -53,17 +58,19 @@ def label_consensus(
     return Consensus(kept, len(pairs) - len(kept), len(ours.keys() | theirs.keys()) - len(pairs))
 
 
-def _keyed(source: str | Path) -> Iterator[tuple[tuple[str, int], dict[str, Any]]]:
+def _keyed(source: Source, fields: Fields) -> Iterator[tuple[tuple[str, int], dict[str, Any]]]:
     """By text, and for equal texts by turn: ids may differ between files, or repeat."""
+    origin = {"method": "file", "file": Path(name_of(source)).name}
+
+    def entries_of(row: Row) -> dict[str, Any]:
+        record, solution = row.record, row.solution()
+        entries = solution.to_dict() | {"source": record.get("source") or origin}
+        kept = {"answer": fields.answer_field or "answer", "soft_labels": "soft_labels"}
+        entries |= {key: record.get(name) for key, name in kept.items() if record.get(name)}
+        return entries if is_unlabelled(record) else entries | {"label": row.label(solution)}
+
     seen = Counter[str]()
-    for given in Rows(source, also=["label"]):
-        record, solution = given.record, given.solution()
-        row = solution.to_dict() | {
-            "source": record.get("source") or {"method": "file", "file": Path(source).name}
-        }
-        row |= {name: record.get(name) for name in ("answer", "soft_labels") if record.get(name)}
-        if not is_unlabelled(record):
-            row["label"] = first_error_of(record, solution)
-        text = jsonl.digest([solution.problem, solution.steps])
+    for entries in Rows(source, fields, also=["label"]).read(entries_of):
+        text = jsonl.digest([entries["problem"], entries["steps"]])
         seen[text] += 1
-        yield (text, seen[text]), row
+        yield (text, seen[text]), entries

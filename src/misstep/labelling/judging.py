@@ -5,6 +5,7 @@ from typing import Any
 
 from misstep.checking.judging import describe, judge
 from misstep.inputs.fields import Fields
+from misstep.inputs.sources import Source
 from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.runs.folder import save_output
 from misstep.support.options import takes
@@ -13,7 +14,7 @@ from misstep.verifiers.loading import VerifierLike, resolve
 
 @takes(Fields)
 def label_judge(
-    source: str | Path,
+    source: Source,
     verifier: VerifierLike = "symbolic",
     *,
     threshold: float | None = None,
@@ -24,14 +25,14 @@ def label_judge(
     """Step labels, as a list of records, from the first error that the verifier finds.
 
     Args:
-        source: A file of solutions, or a pool.
+        source: Solutions or a pool, as any input of `read_solutions`.
         verifier: A spec or a verifier.
         threshold: A step passes above this score. By default the verifier decides.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        fields: The field names of `read_solutions`.
+        fields: How the input is read, as in `read_solutions`.
     """
-    items = read_items(source, Fields(**fields), needs_answer=False)
+    items = read_items(source, Fields(**fields).for_folder(out), needs_answer=False)
     resolved = resolve(verifier)
     manifest = describe("judge", items, resolved, threshold)
     origin = {"method": "judge", **manifest.verifier, "threshold": manifest.threshold_label}

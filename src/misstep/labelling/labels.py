@@ -1,34 +1,39 @@
 """What every way of labelling reads and writes."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from misstep.generation.results import RowResult
-from misstep.inputs.fields import ANSWER_NAMES, Fields
-from misstep.inputs.rows import Rows
+from misstep.inputs.fields import Fields
+from misstep.inputs.layouts import ANSWER_NAMES
+from misstep.inputs.reader import Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.solutions import answer_labels, id_of, unreadable
+from misstep.inputs.sources import Source
 from misstep.inputs.step_labels import LABELS_FORMAT, first_error_labels
 from misstep.runs.format import Item
-from misstep.solution import Solution
 
 
-def read_items(source: str | Path, fields: Fields, *, needs_answer: bool) -> list[Item]:
+def read_items(source: Source, fields: Fields, *, needs_answer: bool) -> list[Item]:
     """The solutions of a file, or all the candidates of a pool, with their reference `answer`."""
-    items = []
-    for row in Rows(source, fields, also=ANSWER_NAMES):
+
+    def items_of(row: Row) -> list[Item]:
         if needs_answer and row.answer is None:
-            raise row.record.missing('reference "answer" to grade against')
-        candidates = None if fields.solution_field else row.candidates()
-        if candidates is None:
-            solutions = [row.solution()]
-        else:
-            name = row.id if row.data_set is None else f"{row.data_set}/{row.id}"
-            solutions = [
-                Solution(row.problem, candidate.steps, f"{name}/{number}")
-                for number, candidate in enumerate(candidates)
-            ]
-        items += [Item(each, {"answer": row.answer} if row.answer else {}) for each in solutions]
-    return items
+            raise row.record.missing('reference "answer" to grade against', "--answer-field")
+        in_set = f"{row.data_set}/" if row.lists_solutions and row.data_set is not None else ""
+        items = []
+        for number, candidate in enumerate(row.candidates(scored=row.lists_solutions)):
+            name = f"{in_set}{id_of(row, number)}" if in_set else id_of(row, number)
+            labels = (
+                {"answer": row.answer, **answer_labels(candidate, row.problem)}
+                if row.answer
+                else {}
+            )
+            items.append(Item(candidate.solution(row.problem, name), labels))
+        return items
+
+    rows = Rows(source, fields, also=ANSWER_NAMES, is_pool=not fields.solution_field)
+    return [item for items in rows.read(items_of, unreadable) for item in items]
 
 
 def labelled(

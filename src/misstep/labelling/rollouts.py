@@ -14,6 +14,8 @@ from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
+from misstep.inputs.solutions import stated_answer
+from misstep.inputs.sources import Source
 from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.llm.connection import Connection
 from misstep.llm.endpoint import RequestError
@@ -22,11 +24,12 @@ from misstep.llm.reply_log import ReplyLog
 from misstep.runs.format import Manifest
 from misstep.solution import obstacle
 from misstep.support.options import picked, takes
+from misstep.text.reasoning import text_of
 
 
 @takes(Writing, Connection, Fields)
 def label_rollouts(
-    source: str | Path,
+    source: Source,
     model: str,
     *,
     n: int = 8,
@@ -39,18 +42,18 @@ def label_rollouts(
     """Step labels, as a list of records, by whether a model can still reach the reference answer.
 
     Args:
-        source: A file of solutions, or a pool, with a reference `answer` in each row.
+        source: Solutions or a pool, with a reference answer in each row.
         model: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
         n: The completions from each step.
         bisect: Look for the first failing step by halves.
         tokenizer: The hub id or folder with the model's chat template; by default NAME.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        options: Those of `sample`, and the field names of `read_solutions`.
+        options: Those of `sample`, and those of `read_solutions`.
     """
     if n < 1:
         raise InputError("-n must be at least 1.")
-    items = read_items(source, picked(Fields, options), needs_answer=True)
+    items = read_items(source, picked(Fields, options).for_folder(out), needs_answer=True)
     options["tokenizer"] = tokenizer
     model, options = with_saved(model, options, Connection, Writing, tokenizer=str)
     policy = Policy(
@@ -61,20 +64,17 @@ def label_rollouts(
 
     def work(position: int, log: ReplyLog) -> RowResult:
         item = items[position]
-        problem, steps, reference = (
-            item.solution.problem,
-            item.solution.steps,
-            item.labels["answer"],
-        )
         if reason := obstacle(item.solution):
             return unlabelled(item, reason, origin)
+        problem, steps = item.solution.problem, item.solution.steps
+        reference = item.labels["answer"]
         usage: Counter[str] = Counter()
 
         def success(step: int) -> float:
-            begun = "\n\n".join(steps[: step + 1])
-            if step == len(steps) - 1 and (own := final_answer(begun, problem)) is not None:
+            if step == len(steps) - 1 and (own := stated_answer(item)) is not None:
                 return float(same_answer(reference, own))
-            replies = policy.continue_from(problem, steps[: step + 1], n, log, position)
+            begun = text_of(steps[: step + 1], item.solution.answer_starts)
+            replies = policy.continue_from(problem, begun, n, log, position)
             usage.update(replies.usage)
             answers = [final_answer(f"{begun}\n\n{reply.text}", problem) for reply in replies.items]
             return fmean(

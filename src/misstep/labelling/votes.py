@@ -1,15 +1,14 @@
 """People's votes → settled labels, by the rule with which ProcessBench was made."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from misstep.inputs.rows import Rows
-from misstep.inputs.step_labels import first_error_of
+from misstep.inputs.reader import Rows
+from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source, sources_in
 from misstep.labelling.labels import labelled
 from misstep.runs.format import Item
 from misstep.support import jsonl
@@ -28,14 +27,14 @@ class Votes:
     agreement: dict[str, float | None]
 
 
-def label_votes(files: str | Path | Sequence[str | Path]) -> Votes:
+def label_votes(files: Source) -> Votes:
     """Three who agree settle an item; five without that drop it; otherwise it needs another vote.
 
     Args:
         files: Saved from the page. Votes count in their order, and a person's later vote replaces
             their earlier one.
     """
-    ballots = _read([files] if isinstance(files, str | Path) else files)
+    ballots = _read(files)
     settled: list[dict[str, Any]] = []
     pending: list[dict[str, Any]] = []
     dropped: list[dict[str, Any]] = []
@@ -53,22 +52,28 @@ def label_votes(files: str | Path | Sequence[str | Path]) -> Votes:
     )
 
 
-def _read(files: Sequence[str | Path]) -> list[tuple[Item, dict[str, int]]]:
+def _read(files: Source) -> list[tuple[Item, dict[str, int]]]:
     ballots: dict[str, tuple[Item, dict[str, int]]] = {}
-    for file in files:
-        for row in Rows(file, also=["label", "annotator"]):
-            record = row.record
-            if record.get("votes_format") and record.integer("votes_format") > VOTES_FORMAT:
-                raise record.error("these votes have a later format. Upgrade misstep to read them.")
-            if not (person := " ".join(str(record.get("annotator") or "").split()).casefold()):
-                raise record.missing('"annotator"')
-            solution = row.solution()
-            item = Item(solution, {"answer": answer} if (answer := record.get("answer")) else {})
-            _, votes = ballots.setdefault(
-                jsonl.digest([str(solution.id), solution.problem, solution.steps]), (item, {})
-            )
-            votes[person] = first_error_of(record, solution)
+    for file in sources_in(files):
+        for item, person, label in Rows(file, also=["label", "annotator"]).read(_vote):
+            solution = item.solution
+            key = jsonl.digest([str(solution.id), solution.problem, solution.steps])
+            _, votes = ballots.setdefault(key, (item, {}))
+            votes[person] = label
     return list(ballots.values())
+
+
+def _vote(row: Row) -> tuple[Item, str, int]:
+    record = row.record
+    if record.get("votes_format") and record.integer("votes_format") > VOTES_FORMAT:
+        raise record.error("these votes have a later format. Upgrade misstep to read them.")
+    if not (person := " ".join(str(record.get("annotator") or "").split()).casefold()):
+        raise record.missing('"annotator"')
+    if record.get("label") in (None, ""):
+        raise record.missing('"label"')  # Here, an empty one is no vote for "clean".
+    solution = row.solution()
+    item = Item(solution, {"answer": answer} if (answer := record.get("answer")) else {})
+    return item, person, row.label(solution)
 
 
 def _agreement(items: list[list[int]]) -> dict[str, float | None]:

@@ -1,6 +1,5 @@
 """The language model that writes solutions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,7 +53,7 @@ class Policy:
         return ChatTemplate(self._tokenizer, self._system)
 
     def identity(self, *, continues: bool) -> dict[str, str]:
-        prompt = self._template.prompt("", []) if continues else self._system
+        prompt = self._template.prompt("", "") if continues else self._system
         return self._model.identity(jsonl.digest([prompt]), self._sampling)
 
     def sample(self, problem: str, count: int, log: ReplyLog, job: object) -> Replies:
@@ -62,9 +61,9 @@ class Policy:
         return _with_cut_offs_counted(replies)
 
     def continue_from(
-        self, problem: str, steps: Sequence[str], count: int, log: ReplyLog, job: object
+        self, problem: str, begun: str, count: int, log: ReplyLog, job: object
     ) -> Replies:
-        prompt = self._template.prompt(problem, steps)
+        prompt = self._template.prompt(problem, f"{begun}\n\n")
         return _with_cut_offs_counted(self._model.complete(prompt, count, self._sampling, log, job))
 
 

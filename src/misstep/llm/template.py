@@ -1,7 +1,6 @@
 """Prompts that make a chat model go on with a solution, in the turn that it has begun."""
 
 import re
-from collections.abc import Sequence
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
@@ -28,14 +27,14 @@ class ChatTemplate:
         adds_bos = self._tokenizer.encode("a")[0] == self._tokenizer.bos_token_id
         self._bos = self._tokenizer.bos_token if adds_bos else ""
 
-    def prompt(self, problem: str, steps: Sequence[str]) -> str:
+    def prompt(self, problem: str, begun: str) -> str:
         messages = [*self._system, {"role": "user", "content": self._as_text(problem)}]
         opening: str = self._tokenizer.apply_chat_template(
             messages, add_generation_prompt=True, tokenize=False
         )
-        return opening.removeprefix(self._bos) + self._as_text(
-            "".join(f"{step}\n\n" for step in steps)
-        )
+        if opening.rstrip().endswith("<think>"):
+            begun = begun.removeprefix("<think>\n")  # The template has opened the reasoning.
+        return opening.removeprefix(self._bos) + self._as_text(begun)
 
     def _as_text(self, text: str) -> str:
         """With a zero-width space in each special token, which the server then reads as text."""

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from misstep.inputs.fields import Fields
+from misstep.inputs.sources import Source, name_of
 from misstep.labelling.labels import read_items
 from misstep.labelling.votes import VOTES_FORMAT
 from misstep.pages.page import page_path, pieces, write_page
@@ -13,13 +14,13 @@ from misstep.support.options import takes
 
 
 @takes(Fields)
-def label_page(source: str | Path, out: str | Path, **fields: Any) -> Path:
+def label_page(source: Source, out: str | Path, **fields: Any) -> Path:
     """Write the page, and return its path. It has reference answers, and no verdicts.
 
     Args:
-        source: A file of solutions, or a pool.
+        source: Solutions or a pool, as any input of `read_solutions`.
         out: The page's name, which ends in .html.
-        fields: The field names of `read_solutions`.
+        fields: How the input is read, as in `read_solutions`.
     """
     require("report", "A labelling page")
     path = page_path(out)
@@ -36,5 +37,10 @@ def label_page(source: str | Path, out: str | Path, **fields: Any) -> Path:
     ]
     listed = [{"id": str(row["id"])} for row in rows]
     return write_page(
-        path, "label", listed, details, title=Path(source).name, data={"hash": jsonl.digest(rows)}
+        path,
+        "label",
+        listed,
+        details,
+        title=Path(name_of(source)).name,
+        data={"hash": jsonl.digest(rows)},
     )

@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -43,7 +43,8 @@ class Item:
     @classmethod
     def from_dict(cls, entries: dict[str, Any]) -> Self:
         labels = dict(entries)
-        return cls(Solution(labels.pop("problem"), labels.pop("steps"), labels.pop("id")), labels)
+        own = {part.name: labels.pop(part.name) for part in fields(Solution) if part.name in labels}
+        return cls(Solution(**own), labels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +97,11 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest(**entries)
     except (ValueError, TypeError, KeyError):
         raise RunError(f"{folder / MANIFEST} is damaged, or was not written by misstep.") from None
+
+
+def has_format_1(out: str | Path | None) -> bool:
+    folder = None if out is None else Path(out).expanduser()
+    return folder is not None and is_run(folder) and read_manifest(folder).format == 1
 
 
 def output_of(folder: Path) -> Path:

@@ -12,7 +12,7 @@ from misstep.answers.extraction import final_answer
 from misstep.checking.judging import describe, judge
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
-from misstep.inputs.rows import Source
+from misstep.inputs.sources import Source
 from misstep.runs.format import Item
 from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier, refuse_threshold
 from misstep.selection.strategies import check_rule, choose, factors, solution_score
@@ -52,16 +52,16 @@ def select(
     """The best candidate for each problem of a pool.
 
     Args:
-        pool: A file, or records such as `{"problem": "…", "candidates": ["…", "…"]}`.
+        pool: Any input of `read_solutions`, such as `[{"problem": "…", "candidates": […]}]`.
         verifier: By default the pool's own scores, or without any the built-in checker.
         strategy: "best", "weighted" or "majority".
         aggregate: How step scores combine: "product", "min", "last" or "mean".
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        fields: The field names of `read_solutions`.
+        fields: How the input is read, as in `read_solutions`.
     """
     check_rule(strategy, aggregate)
-    problems = read_pool(pool, Fields(**fields))
+    problems = read_pool(pool, Fields(**fields).for_folder(out))
     resolved = pool_verifier(given_scores(problems), verifier)
     refuse_threshold(verifier, None)
     items = [Item(solution) for problem in problems for solution in problem.solutions()]

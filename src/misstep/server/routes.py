@@ -8,11 +8,14 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 
+from misstep.checking.judging import graded
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import read_pool
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
+from misstep.inputs.solutions import items_of, unreadable
+from misstep.runs.format import Item
 from misstep.selection.select import Choice, choice_among
 from misstep.selection.strategies import check_rule
 from misstep.server.batcher import Batcher, QueueFullError
@@ -23,12 +26,16 @@ from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.version import __version__
 
+_PART = "Of a reasoning trace: all, answer or reasoning. By default the server's."
+
 
 class Solutions(BaseModel):
     solutions: list[Any] = Field(
         description="Each has `problem`, and `steps`, `solution` or `messages`; `id` is optional.",
         examples=[[{"id": "a", "problem": "What is 17 × 23?", "steps": ["17 × 23 = 381."]}]],
     )
+    part: str | None = Field(None, description=_PART)
+    split: str | None = Field(None, description="paragraphs, lists, lines or sentences")
 
 
 class Verdicts(BaseModel):
@@ -42,24 +49,27 @@ class PoolRecord(BaseModel):
     candidates: list[Any] = Field(examples=[[r"2 + 2 = \boxed{5}", r"2 + 2 = \boxed{4}"]])
     strategy: str = Field("best", description="best, weighted or majority")
     aggregate: str = Field("product", description="product, min, last or mean")
+    part: str | None = Field(None, description=_PART)
 
 
 def _reply(content: Any, status: int = 200) -> Response:
     return Response(jsonl.encode(content), status, media_type="application/json")
 
 
-def _parsed(entry: Any, position: int) -> Solution | Verdict:
-    """An entry that is no solution gets its verdict here."""
-    name: str | int = position
+def _parsed(entry: Any, position: int, fields: Fields) -> list[Item]:
+    """An entry that is no solution gets one with a `fault`."""
+    row = Row(Record.or_fault(f"solutions[{position}]", entry), position, fields)
     try:
-        row = Row(Record(f"solutions[{position}]", entry), position)
-        name = row.id
-        return row.solution()
+        if row.record.fault:
+            raise row.record.fault
+        return items_of(row)
     except InputError as error:
-        return Verdict.unjudged(Solution("", [], name), str(error).partition("; name one with")[0])
+        return unreadable(row, str(error).partition("; name one with")[0])
 
 
-def create_app(verifier: BaseVerifier, key: str | None, max_bytes: int, max_queue: int) -> FastAPI:
+def create_app(
+    verifier: BaseVerifier, key: str | None, max_bytes: int, max_queue: int, part: str
+) -> FastAPI:
     app = FastAPI(title="misstep", version=__version__, redoc_url=None)
     app.add_middleware(Guard, key=key, max_bytes=max_bytes)
     batcher, identity = Batcher(verifier, max_queue), verifier.identity()
@@ -105,19 +115,27 @@ def create_app(verifier: BaseVerifier, key: str | None, max_bytes: int, max_queu
     @app.post("/v1/verify", response_model=Verdicts)
     async def verify(body: Solutions) -> Response:
         """A verdict for each solution, in order. A bad one among good ones is unjudged."""
-        entries = [_parsed(entry, position) for position, entry in enumerate(body.solutions)]
-        solutions = [entry for entry in entries if isinstance(entry, Solution)]
-        if entries and not solutions and isinstance(entries[0], Verdict):
-            raise InputError(entries[0].reason)
-        found = iter(await judged(solutions))
-        verdicts = [entry if isinstance(entry, Verdict) else next(found) for entry in entries]
+        fields = Fields(part=body.part or part, split=body.split)
+
+        def read() -> list[Item]:
+            return [
+                item for n, entry in enumerate(body.solutions) for item in _parsed(entry, n, fields)
+            ]
+
+        items = await asyncio.to_thread(read)
+        faults = [item.solution.fault or "" for item in items]
+        if faults and all(fault.startswith("solutions[") for fault in faults):
+            raise InputError(faults[0])
+        verdicts = await judged([item.solution for item in items])
+        if any("answer" in item.labels for item in items):
+            verdicts = await asyncio.to_thread(lambda: list(map(graded, items, verdicts)))
         return _reply({"verdicts": [verdict.to_dict() for verdict in verdicts]})
 
     @app.post("/v1/select", response_model=Choice)
     async def select(body: PoolRecord) -> Response:
         """The best candidate of one problem, by this server's verifier."""
         check_rule(body.strategy, body.aggregate)
-        [problem] = read_pool([dict(body)], Fields())
+        [problem] = read_pool([dict(body)], Fields(part=body.part or part))
         verdicts = await judged(problem.solutions())
         choice = await asyncio.to_thread(
             choice_among, problem, verdicts, body.strategy, body.aggregate

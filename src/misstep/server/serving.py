@@ -9,6 +9,7 @@ import threading
 from misstep.errors import InputError
 from misstep.support.extras import require
 from misstep.support.options import takes
+from misstep.text.steps import check_choices
 from misstep.verifiers.base import prepare_once
 from misstep.verifiers.loading import VerifierLike, resolve
 
@@ -22,6 +23,7 @@ def serve(
     api_key: str | None = None,
     max_bytes: int = 16_000_000,
     max_queue: int = 4_096,
+    part: str = "all",
 ) -> None:
     """Serve a verifier until SIGTERM or Ctrl-C, and then finish the requests that were accepted.
 
@@ -32,7 +34,9 @@ def serve(
         api_key: Guards every route but /health. By default MISSTEP_API_KEY.
         max_bytes: The largest body.
         max_queue: The most solutions that may be waiting.
+        part: Of a reasoning trace, "all", the "answer" or the "reasoning", unless a request says.
     """
+    check_choices(part, None)
     require("serve", "Serving")
     import uvicorn
 
@@ -40,7 +44,9 @@ def serve(
 
     resolved = resolve(verifier)
     prepare_once(resolved)
-    app = create_app(resolved, api_key or os.environ.get("MISSTEP_API_KEY"), max_bytes, max_queue)
+    app = create_app(
+        resolved, api_key or os.environ.get("MISSTEP_API_KEY"), max_bytes, max_queue, part
+    )
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2_048)

@@ -26,17 +26,22 @@ def digest(values: Iterable[Any]) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes `path`'s place only once it is written whole."""
+def drafted(path: Path) -> Iterator[Path]:
+    """The name of a file to write, which takes `path`'s place only once it is whole."""
     draft = path.with_name(f".{path.name}.tmp")
     try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
+        yield draft
+        with draft.open("ab") as file:
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    with drafted(path) as draft, draft.open("wb") as file:
+        yield file
 
 
 def write_lines(path: Path, values: Iterable[Any]) -> None:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from misstep.benchmarks import registry
 from misstep.errors import InputError
-from misstep.inputs.fields import PROBLEM_NAMES
-from misstep.inputs.files import RecordFile
+from misstep.inputs.layouts import PROBLEM_NAMES
+from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source, is_path
 
 _NAMES = (*PROBLEM_NAMES, "instruction", "original_question", "modified_question")
 
@@ -18,15 +19,15 @@ def problem_key(problem: str) -> str:
     return re.sub(r"[\s$]|\\[()\[\]$]", "", problem).casefold()
 
 
-def excluded_problems(names: Sequence[str | Path], data: Sequence[Path]) -> set[str]:
+def excluded_problems(names: Sequence[Source], data: Sequence[Path]) -> set[str]:
     """`names` are benchmarks or files. `data` are folders with local copies of the benchmarks."""
     return {problem_key(text) for name in names for text in _problems_of(name, data)}
 
 
-def _problems_of(name: str | Path, data: Sequence[Path]) -> Iterator[str]:
-    benchmark = registry.named(str(name).lower())
+def _problems_of(name: Source, data: Sequence[Path]) -> Iterator[str]:
+    benchmark = registry.named(str(name).lower()) if is_path(name) else None
     if benchmark is None or not benchmark.data_files:
-        return _problems(Path(name))
+        return _problems(name)
     marker = benchmark.data_files[0]
     folders = [folder for root in data for folder in (root, root / benchmark.name)]
     copy = next((folder for folder in folders if (folder / marker).is_file()), None)
@@ -37,11 +38,14 @@ def _problems_of(name: str | Path, data: Sequence[Path]) -> Iterator[str]:
     )
 
 
-def _problems(path: Path) -> Iterator[str]:
-    for record in RecordFile(path, _NAMES):
-        values = [record.get(name) for name in _NAMES]
-        texts = [value.get("problem") if isinstance(value, Mapping) else value for value in values]
-        found = [text for text in texts if isinstance(text, str)] or [Row(record).problem]
-        if not any(found):
-            raise record.missing("problem to exclude")
-        yield from found
+def _problems(source: Source) -> Iterator[str]:
+    return (text for texts in Rows(source, also=_NAMES).read(_wordings) for text in texts)
+
+
+def _wordings(row: Row) -> list[str]:
+    values = [row.record.get(name) for name in _NAMES]
+    texts = [value.get("problem") if isinstance(value, Mapping) else value for value in values]
+    found = [text for text in texts if isinstance(text, str)] or [row.problem]
+    if not any(found):
+        raise row.record.missing("problem to exclude")
+    return found

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.inputs.fields import Fields
+from misstep.inputs.sources import Source, sources_in
 from misstep.inputs.step_labels import read_examples
 from misstep.llm.checkpoint import Checkpoint
 from misstep.prm.families.qwen import SEPARATOR, QwenPrm
@@ -16,7 +18,7 @@ from misstep.runs.folder import claimed
 from misstep.runs.format import Manifest
 from misstep.support import jsonl
 from misstep.support.extras import require
-from misstep.support.options import takes
+from misstep.support.options import picked, takes
 from misstep.training.card import model_card
 from misstep.training.dataset import Packer, Problem, by_problem
 from misstep.training.exclusion import excluded_problems
@@ -28,13 +30,13 @@ _REPORT = "training.json"
 _LONGEST = 4_096
 
 
-@takes(Settings)
+@takes(Settings, Fields, without=["many", "part"])
 def train(
-    labels: Paths,
+    labels: Source,
     base: str | Path,
     out: str | Path,
     *,
-    exclude: Paths = (),
+    exclude: Source = (),
     data: Paths = (),
     batch_tokens: int = 4_096,
     gradient_checkpointing: bool = False,
@@ -47,7 +49,7 @@ def train(
     Returns the counts of what was used and left out, and the validation figures.
 
     Args:
-        labels: Files or run folders of step labels.
+        labels: Step labels, as files, run folders or tables.
         base: The hub id or folder to start from.
         out: The new PRM's folder.
         exclude: Benchmarks or files whose problems are left out.
@@ -57,16 +59,16 @@ def train(
         save_minutes: The time between states to resume from.
         progress: Show progress bars on a terminal.
         settings: The other options of `misstep train`: `learning_rate`, `epochs`, `batch_size`,
-            `soft`, `lora`, `precision`, `max_length`, `validation`, `limit` and `seed`.
+            `soft`, `lora`, `precision`, `max_length`, `validation`, `limit` and `seed`; and
+            how the labels are read, as in `read_solutions`.
     """
-    chosen, folder, counts = Settings(**settings), Path(out).expanduser(), Counter[str]()
+    chosen, folder, counts = picked(Settings, settings), Path(out).expanduser(), Counter[str]()
     require("train", "Training")
     excluded = excluded_problems(
-        _paths(exclude), [Path(path).expanduser() for path in _paths(data)]
+        sources_in(exclude), [Path(path).expanduser() for path in _paths(data)]
     )
-    examples = (
-        example for path in _paths(labels) for example in read_examples(path, soft=chosen.soft)
-    )
+    fields = picked(Fields, settings).for_folder(out)
+    examples = read_examples(labels, soft=chosen.soft, fields=fields)
     problems = by_problem(examples, excluded, chosen, counts)
     if not problems:
         raise InputError(f"Nothing is left to train on: {_listed(counts)}.")

@@ -146,7 +146,7 @@ def checked_stream(verifier: BaseVerifier, jobs: Iterable[Job]) -> Iterator[tupl
         for position, given in jobs:
             solution = identified(given, position)
             if reason := obstacle(solution):
-                refused.append((position, Verdict.unjudged(solution, reason)))
+                refused.append((position, fitted(Verdict.unjudged(solution, reason), solution)))
             else:
                 waiting[position] = solution
                 yield position, solution

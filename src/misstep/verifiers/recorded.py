@@ -11,7 +11,7 @@ from misstep.inputs import opencompass
 from misstep.inputs.cells import unpacked
 from misstep.inputs.fields import Fields
 from misstep.inputs.files import RecordFile
-from misstep.inputs.record import Record
+from misstep.inputs.record import Names, Record
 from misstep.inputs.rows import Row
 from misstep.llm.replies import Reply
 from misstep.runs.format import is_run
@@ -83,7 +83,7 @@ class Recorded(BaseVerifier):
             read = partial(self._critiqued, prediction.replies, prompt=prediction.prompt)
             yield _Entry(prediction.id, read, jsonl.digest([prediction.id, prediction.replies]))
         for file in (file for file in files if not opencompass.is_predictions(file)):
-            for record in RecordFile(file, _NAMES):
+            for record in RecordFile(file, Names.of(_NAMES)):
                 try:
                     yield (
                         self._with_critiques(record)

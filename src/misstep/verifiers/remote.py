@@ -69,4 +69,4 @@ class Remote(BaseVerifier):
 
 
 def _body(batch: list[Job]) -> dict[str, object]:
-    return {"solutions": [solution.to_dict() for _, solution in batch]}
+    return {"solutions": [solution.to_dict() for _, solution in batch], "part": "all"}

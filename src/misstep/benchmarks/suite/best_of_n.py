@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart, series_of
 from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
-from misstep.benchmarks.graded_pool import answer_of, graded
+from misstep.benchmarks.graded_pool import graded
 from misstep.benchmarks.request import Loaded, Request
 from misstep.benchmarks.statistics import (
     Counted,
@@ -24,6 +23,8 @@ from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
+from misstep.inputs.solutions import answer_labels, stated_answer
+from misstep.inputs.sources import Source, is_path, stem_of
 from misstep.runs.format import Item
 from misstep.selection.pool_scores import given_scores
 from misstep.selection.strategies import AGGREGATES
@@ -61,9 +62,13 @@ class BestOfN(Benchmark):
         drawn = {item.solution.id for item in self.narrowed(stand_ins, request)}
         pool = [problem for number, problem in enumerate(whole) if number in drawn]
         items = [
-            Item(solution, {"subset": problem.set, "group": number, "answer": problem.answer})
+            Item(
+                solution,
+                {"subset": problem.set, "group": number, "answer": problem.answer}
+                | answer_labels(candidate, problem.problem),
+            )
             for number, problem in enumerate(pool)
-            for solution in problem.solutions()
+            for solution, candidate in zip(problem.solutions(), problem.candidates, strict=True)
         ]
         return Loaded(items, len(pool) < len(whole), given_scores(pool))
 
@@ -97,7 +102,7 @@ class BestOfN(Benchmark):
         sets = list(dict.fromkeys(self.part_of(item) for item, _ in results))
         by_outcome = all(verdict.outcome is not None for _, verdict in results if verdict.judged)
         rows = [row for row in _ROWS if not by_outcome or row not in _BY_SCORE or row in _CURVES]
-        unanswered = sum(answer_of(item) is None for item, _ in results)
+        unanswered = sum(stated_answer(item) is None for item, _ in results)
         summary = Summary(sum(not v.judged for _, v in results), _tables(sets, most, rows, figures))
         summary.extras = {"problems": len(sizes), "n": most, "unanswered": unanswered}
         summary.notes = [
@@ -161,20 +166,22 @@ class BestOfN(Benchmark):
         ]
 
 
-def _read_pools(paths: Sequence[str | Path], fields: Fields) -> list[Problem]:
+def _read_pools(sources: Sequence[Source], fields: Fields) -> list[Problem]:
     """Each problem with a set: its own, or its file's name."""
-    if not paths:
+    if not sources:
         raise InputError("eval bon needs a pool: --data POOL. misstep sample makes one.")
-    names = [Path(path).stem for path in paths]
+    names = [stem_of(source) for source in sources]
     problems = []
-    for path, name in zip(paths, names, strict=True):
-        for problem in read_pool(path, fields):
-            if problem.answer is None:
-                raise InputError(f'{problem.where}: no reference "answer" to grade against.')
-            problem.set = problem.set or (name if names.count(name) == 1 else str(path))
+    for number, (source, name) in enumerate(zip(sources, names, strict=True), 1):
+        if names.count(name) > 1:
+            name = str(source) if is_path(source) else f"set {number}"
+        for problem in read_pool(source, fields, needs_answer=True):
+            problem.set = problem.set or name
             # Without candidates it still counts, as wrong.
-            problem.candidates = problem.candidates or [Candidate([], None, "")]
+            problem.candidates = problem.candidates or [Candidate([], "")]
             problems.append(problem)
+    if not problems:
+        raise InputError("No problem of the pool has a reference answer.")
     return problems
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from misstep.benchmarks.sampling import sample
 from misstep.inputs.candidates import steps_of
 from misstep.inputs.files import RecordFile
-from misstep.inputs.record import Record
+from misstep.inputs.record import Names, Record
 from misstep.runs.format import Item
 from misstep.solution import Solution
 from misstep.support import jsonl
@@ -41,7 +41,7 @@ def prmbench_file(data: Path | None) -> Path:
 def read_prmbench(data: Path | None) -> list[Item]:
     """Sorted by problem, so that neither the data hash nor the work depends on the file's order."""
     items: dict[object, Item] = {}
-    for record in RecordFile(prmbench_file(data), _NEEDED):
+    for record in RecordFile(prmbench_file(data), Names.of(_NEEDED)):
         for name in _NEEDED:
             if record.get(name) is None:
                 raise record.missing(f'"{name}"')

@@ -1,0 +1,76 @@
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.options import FieldOptions, Inputs, Json, Out, Problem, VerifierOptions, option
+from misstep.support.tables import counted
+
+
+@dataclass(frozen=True)
+class ConditionOptions:
+    allow_unjudged: Annotated[
+        bool, option("Conditions", "Keep what could not be judged.", "--allow-unjudged")
+    ] = False
+    allow_flagged: Annotated[
+        bool, option("Conditions", "Keep what has a flagged step.", "--allow-flagged")
+    ] = False
+    allow_wrong_answer: Annotated[
+        bool, option("Conditions", "Keep a wrong or missing answer.", "--allow-wrong-answer")
+    ] = False
+    allow_no_answer: Annotated[
+        bool, option("Conditions", "Keep a missing answer, but no wrong one.", "--allow-no-answer")
+    ] = False
+    any_solution: Annotated[
+        bool,
+        option("Conditions", "Of a row's solutions, one that passes will do.", "--any-solution"),
+    ] = False
+
+
+def command(
+    sources: Inputs,
+    *,
+    keep: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For the rows that pass: .jsonl or .parquet."),
+    ] = None,
+    drop: Annotated[Path | None, typer.Option(metavar="FILE", help="For the others.")] = None,
+    conditions: ConditionOptions,
+    verifier: VerifierOptions,
+    fields: FieldOptions,
+    problem: Problem = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Keep the rows that have no flagged step, and the right answer.
+
+    Example: `misstep filter data.jsonl --keep good.jsonl --drop bad.jsonl`
+    """
+    options = asdict(conditions) | asdict(fields)
+    result = misstep.filter(
+        sources,
+        verifier.load(),
+        keep=keep,
+        drop=drop,
+        problem=problem,
+        out=out,
+        progress=True,
+        **options,
+    )
+    if as_json:
+        terminal.print_json(vars(result))
+    else:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in result.reasons.most_common())
+        terminal.say(
+            f"Kept {result.kept:,} of {counted(result.kept + result.dropped, 'row')}.", "bold"
+        )
+        if result.dropped:
+            terminal.say(f"Dropped {result.dropped:,}: {reasons}.")
+        if result.right_by_a_wrong_step:
+            terminal.say(
+                f"{counted(result.right_by_a_wrong_step, 'right answer')} reached by a wrong step."
+            )
+    raise typer.Exit(1 if result.unjudged else 0)

@@ -1,0 +1,1 @@
+"""Verdicts → the rows of a data set to keep, and those to drop."""

@@ -1,0 +1,72 @@
+"""A text as a person writes it → a problem and its solution."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from misstep.inputs.record import Record
+
+
+def _heading(words: str, number: str = "") -> re.Pattern[str]:
+    ending = r"(?:[*_]*:[*_]*|[*_ \t]*$)"
+    return re.compile(rf"^[#*_ \t]*+(?:{words}){number}{ending}", re.IGNORECASE | re.MULTILINE)
+
+
+_TITLE = re.compile(r"\s*+(?:#.*\s*+)*+")
+_PROBLEM = re.compile(
+    r"^[#*_ \t]*+(?:problem|question|exercise)(?: ?#?\d+[a-z]?)?"
+    r"(?:[*_ ]*:[*_]*|(?<=\d)\.[*_]*|\.[*_]+|[*_ \t]*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SOLUTION = re.compile(
+    r"^[#*_ \t]*+(?:my )?(?:solution|working)(?: ?#?\d+[a-z]?)?(?:[*_ ]*:[*_]*|\.[*_]*|[*_ \t]*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FORMAT_1_HEADINGS = _heading("problem|question"), _heading("solution")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+
+
+@dataclass
+class Typed:
+    """A document that is given on the command line."""
+
+    text: str
+    name: str = "--text"
+    path: Path | None = None
+
+    def records(self) -> Iterator[Record]:
+        return records(self.text, self.name)
+
+    def schema(self) -> None:
+        return None
+
+
+def records(text: str, name: str, as_in_format_1: bool = False) -> Iterator[Record]:
+    """One, unless the text has several problems that each have the heading of a solution."""
+    problem, solution = _FORMAT_1_HEADINGS if as_in_format_1 else (_PROBLEM, _SOLUTION)
+    headings = list(problem.finditer(text))
+    # Only a title may stand above the problem; anything else makes it part of the solution.
+    if not headings or not _TITLE.fullmatch(text, 0, headings[0].start()):
+        yield _record(name, solution=text)
+        return
+    edges = [*(heading.start() for heading in headings), len(text)]
+    sections = [text[h.end() : end] for h, (_, end) in zip(headings, pairwise(edges), strict=True)]
+    if as_in_format_1 or not all(map(solution.search, sections)):
+        sections = [text[headings[0].end() :]]
+    for section in map(str.lstrip, sections) if not as_in_format_1 else sections:
+        divider = solution.search(section)
+        if divider is None and not as_in_format_1:
+            divider = _BLANK_LINE.search(section.rstrip()) or re.search(r"\n|$", section)
+        if divider is None:
+            yield _record(name, solution=text)
+        else:
+            statement = section[: divider.start()].strip()
+            yield _record(name, problem=statement, solution=section[divider.end() :])
+
+
+def _record(name: str, **fields: str) -> Record:
+    record = Record(name, fields)
+    record.split_style = "lists"
+    return record

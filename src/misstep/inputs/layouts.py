@@ -1,0 +1,149 @@
+"""Where other tools keep the parts of a solution."""
+
+from typing import NamedTuple
+
+from misstep.inputs.record import Record
+
+PROBLEM_NAMES = ("problem", "question", "prompt")
+TEXT_NAMES = ("solution", "response", "completion")
+REASONING_NAMES = ("reasoning_content", "reasoning", "thinking")
+# Ours, search-and-learn's, Qwen's evaluation's, and Open R1's.
+LIST_NAMES = ("candidates", "completions", "responses", "code", "generations")
+# Where Qwen's evaluation writes "gt", "answer" is the set's raw field: for MMLU, an index.
+FORMAT_1_ANSWER_NAMES = ("gt", "answer", "final_answer", "ground_truth", "reference")
+ANSWER_NAMES = (
+    *FORMAT_1_ANSWER_NAMES,
+    *("expected_answer", "reference_answer", "correct_answer", "gold_answer", "gt_answer", "gold"),
+    "reward_model.ground_truth",
+)
+
+
+class Layout(NamedTuple):
+    """Each part is a list of paths, which are tried in turn before the usual names."""
+
+    name: str
+    signs: str
+    """The paths by which it is known. Like the rest, they are separated by spaces."""
+    problem: str = ""
+    solutions: str = ""
+    """Of these, all are taken."""
+    answer: str = ""
+    id: str = ""
+    context: str = ""
+    """Further text of the problem."""
+    error: str = ""
+    """Where a request's failure is noted."""
+    may_lack_problem: bool = False
+
+
+USUAL = Layout("", signs="")
+BATCH_INPUT = Layout(
+    "a batch's input",
+    signs="custom_id body|params",
+    problem="body.messages body.input body.prompt params.messages",
+    id="custom_id",
+)
+BATCH_OUTPUT = Layout(
+    "a batch's output",
+    signs="custom_id response.body|response.status_code|result.type|error",
+    problem="request.messages body.messages",
+    solutions="response.body result.message",
+    id="custom_id",
+    error="error response.body.error result.error",
+    may_lack_problem=True,
+)
+
+# No record has these signs by chance.
+_CERTAIN = (
+    Layout(
+        "lm-evaluation-harness's samples",
+        signs="resps doc",
+        problem="doc.problem doc.question doc.query doc.prompt doc.input "
+        "arguments.gen_args_0.arg_0 arguments.0.0",
+        solutions="resps.0.*",
+        answer="target",
+        id="doc_id",
+    ),
+    Layout(
+        "an Inspect log",
+        signs="epoch input target output",
+        problem="messages input",
+        solutions="output",
+        answer="target",
+        error="error",
+    ),
+    BATCH_OUTPUT,
+    BATCH_INPUT,
+    Layout(
+        "a model API's replies",
+        signs="response.choices|response.output|response.content",
+        problem="request.messages request.input request.prompt responses_create_params.input "
+        "problem question prompt messages input",
+        solutions="response",
+        may_lack_problem=True,
+    ),
+    Layout("verl's problems", signs="prompt reward_model.ground_truth"),
+)
+
+# These count only where a record lacks the usual names.
+_LIKELY = (
+    Layout(
+        "chat completions",
+        signs="choices.0.message|choices.0.finish_reason",
+        solutions="choices.*",
+        may_lack_problem=True,
+    ),
+    Layout(
+        "Responses objects",
+        signs="output.0.type",
+        problem="input",
+        solutions="output",
+        error="error",
+        may_lack_problem=True,
+    ),
+    Layout(
+        "chosen and rejected replies",
+        signs="chosen rejected",
+        problem="conversations prompt question problem instruction messages chosen input",
+        solutions="chosen rejected",
+    ),
+    Layout("ShareGPT", signs="conversations", problem="conversations", solutions="conversations"),
+    Layout(
+        "Alpaca",
+        signs="instruction output|response",
+        problem="instruction",
+        context="input",
+        solutions="output|response",
+    ),
+    Layout("Alpaca", signs="input output", problem="input", solutions="output"),
+    Layout("MetaMath", signs="query response", problem="query", solutions="response"),
+    Layout(
+        "predictions beside answers",
+        signs="prediction answer|reference|ground_truth|gold",
+        solutions="prediction",
+        may_lack_problem=True,
+    ),
+)
+
+SOLUTION_NAMES = (
+    *("steps", *TEXT_NAMES, *LIST_NAMES, "messages"),
+    *("resps", "output", "choices", "chosen", "rejected", "conversations", "prediction", "body"),
+)
+"""The top-level fields in which some layout has its solutions."""
+KNOWN_NAMES = ("id", *PROBLEM_NAMES, *SOLUTION_NAMES, "instruction", "query", "input")
+
+
+def layout_of(record: Record) -> Layout:
+    has_problem = any(name in record for name in PROBLEM_NAMES)
+    has_solution = any(name in record for name in (*TEXT_NAMES, *LIST_NAMES))
+    has_replies = "messages" in record and "chosen" not in record and "choices" not in record
+    is_usual = (has_problem and has_solution) or "steps" in record or has_replies
+    for layout in _CERTAIN if is_usual else (*_CERTAIN, *_LIKELY):
+        if all(present(record, sign) for sign in layout.signs.split()):
+            return layout
+    return USUAL
+
+
+def present(record: Record, choices: str) -> str | None:
+    """The first of paths, separated by bars, that the record has."""
+    return next((path for path in choices.split("|") if path in record), None)

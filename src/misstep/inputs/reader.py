@@ -1,0 +1,111 @@
+"""The one reader of input: any source → its rows."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from misstep.errors import InputError
+from misstep.inputs import layouts
+from misstep.inputs.batches import Requests
+from misstep.inputs.fields import Fields
+from misstep.inputs.memory import InMemory
+from misstep.inputs.record import Names
+from misstep.inputs.rows import Row
+from misstep.inputs.sources import Source, is_path, parts_of, sources_in
+from misstep.support.tables import counted
+
+T = TypeVar("T")
+
+_BAD_ROWS_NAMED = 10
+_log = logging.getLogger("misstep")
+
+
+class Rows:
+    """Read anew, and one at a time, whenever they are asked for."""
+
+    def __init__(
+        self,
+        source: Source,
+        fields: Fields | None = None,
+        *,
+        also: Iterable[str] = (),
+        problem: str | None = None,
+        is_pool: bool = False,
+    ) -> None:
+        """`also` are further fields that the caller reads. They help to find a table's header."""
+        self.fields, self._problem, self._is_pool = fields or Fields(), problem, is_pool
+        given = [name.partition(".")[0] for name in self.fields.given()] + self.fields.given()
+        solution_field = self.fields.solution_field or ""
+        names = Names.of(
+            known=[*layouts.KNOWN_NAMES, *given, *also],
+            content=[*layouts.SOLUTION_NAMES, solution_field.partition(".")[0], *also],
+        )
+        sources = sources_in(source)
+        parts = parts_of(sources, names, as_in_format_1=self.fields.as_in_format_1)
+        self.paths = [Path(str(each)).expanduser() for each in sources if is_path(each)]
+        """The files and folders that are read."""
+        self.paths += [part.path for part in parts if part.path]
+        self._requests = Requests(parts)
+        self.parts = [part for part in parts if part not in self._requests.parts]
+        self._said: set[str] = set()
+        if self.fields.label_field and "label" not in also:
+            warnings.warn("This reads no labels, so --label-field has no effect.", stacklevel=2)
+
+    def read(
+        self, read: Callable[[Row], T], otherwise: Callable[[Row, str], T] | None = None
+    ) -> Iterator[T]:
+        """What `read` makes of each row.
+
+        With `skip_bad`, a row that it refuses goes to `otherwise`, with the reason. Without an
+        `otherwise`, that row is left out, with a warning.
+        """
+        position, left_out = 0, 0
+        for part in self.parts:
+            for record in part.records():
+                row = Row(record, position, self.fields, self._problem, self._is_pool)
+                position += 1
+                try:
+                    result = self._checked(row, read)
+                except InputError as error:
+                    if not self.fields.skip_bad:
+                        raise
+                    if otherwise is None:
+                        left_out += 1
+                        if left_out <= _BAD_ROWS_NAMED:
+                            self._warn(f"Left out {error}")
+                        continue
+                    result = otherwise(row, str(error))
+                yield result
+        if not position and not all(isinstance(part, InMemory) for part in self.parts):
+            raise InputError(f"{', '.join(part.name for part in self.parts)} holds no records.")
+        if left_out > _BAD_ROWS_NAMED:
+            self._warn(f"Left out {counted(left_out, 'bad row')} in all.")
+        if unanswered := self._requests.unanswered():
+            self._warn(f"The batch's output has no line for {counted(unanswered, 'request')}.")
+
+    def _checked(self, row: Row, read: Callable[[Row], T]) -> T:
+        if row.record.fault:
+            raise row.record.fault
+        if self._requests.parts and row.layout is layouts.BATCH_OUTPUT:
+            row.default_problem = self._requests.problem_of(row.record)
+        if self._problem and row.problem != self._problem:
+            raise InputError(f"{row.record.where} states its own problem. Leave out --problem.")
+        result = read(row)
+        if (description := row.description) and description not in self._said:
+            self._said.add(description)
+            _log.info("Read as %s.", description)
+            if row.layout.may_lack_problem and not row.problem:
+                advice = (
+                    "the batch's input too"
+                    if row.layout is layouts.BATCH_OUTPUT
+                    else "--problem-field"
+                )
+                self._warn(f"{row.record.where} states no problem. Give {advice}, or --problem.")
+        return result
+
+    def _warn(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            warnings.warn(message, stacklevel=4)

@@ -1,0 +1,136 @@
+import datetime
+import decimal
+import gzip
+import json
+
+import pandas
+import pyarrow
+import pyarrow.parquet
+import pytest
+from support import Spelled, cli, parse_lines, read_lines, write_lines
+
+import misstep
+
+ROWS = [
+    {"problem": "p", "solution": solution, "answer": "2", "mine": {"n": n, "tags": ["x"]}}
+    for n, solution in enumerate(
+        ["1 + 1 = 2\n#### 2", "1 + 1 = 3\n#### 2", "#### 3", "So", "", "#### 2"]
+    )
+]
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_lines(tmp_path / "in.jsonl", ROWS)
+
+
+def test_every_row_comes_out_once_as_it_came(source, tmp_path):
+    result = cli("filter", source, "--keep", "keep.jsonl", "--drop", "drop.jsonl")
+    kept, dropped = read_lines(tmp_path / "keep.jsonl"), read_lines(tmp_path / "drop.jsonl")
+    reasons = [row.pop("misstep") for row in kept + dropped]
+    assert (kept, dropped) == ([ROWS[0], ROWS[5]], ROWS[1:5])
+    assert [why["reason"] for why in reasons[1:]] == [
+        "passed",
+        "flagged",
+        "wrong answer",
+        "no answer",
+        "unjudged",
+    ]
+    assert reasons[2]["detail"] == "step 1: 1 + 1 is 2, not 3"
+    assert "Kept 2 of 6 rows" in result.stdout
+    assert "1 right answer reached by a wrong step" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "kept"),
+    [
+        ("--allow-flagged", [0, 1, 5]),
+        ("--allow-no-answer", [0, 3, 5]),
+        ("--allow-wrong-answer", [0, 2, 3, 5]),
+        ("--allow-wrong-answer --allow-unjudged", [0, 2, 3, 4, 5]),
+    ],
+)
+def test_each_condition_can_be_lifted(source, tmp_path, flags, kept):
+    cli("filter", source, "--keep", "keep.jsonl.gz", *flags.split())
+    rows = parse_lines(gzip.decompress((tmp_path / "keep.jsonl.gz").read_bytes()).decode())
+    assert [row["mine"]["n"] for row in rows] == kept
+
+
+def test_a_row_of_several_solutions_and_one_that_cannot_be_read(tmp_path):
+    row = {"problem": "p", "generations": ["1 + 1 = 2", "1 + 1 = 3"], "misstep": "earlier"}
+    (tmp_path / "in.jsonl").write_text(f'{{"cut\n{json.dumps(row)}\n')
+    options = {"drop": tmp_path / "drop.jsonl", "skip_bad": True, "allow_unjudged": True}
+    assert misstep.filter(tmp_path / "in.jsonl", **options, any_solution=True).kept == 1
+    assert misstep.filter(tmp_path / "in.jsonl", **options).kept == 0
+    bad, several = read_lines(tmp_path / "drop.jsonl")
+    assert (bad["misstep"]["raw"], several["input_misstep"]) == ('{"cut', "earlier")
+    assert [each["kept"] for each in several["misstep"]["solutions"]] == [True, False]
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    table = pyarrow.table(
+        {
+            "solution": ["1 + 1 = 2", "1 + 1 = 3"],
+            "small": pyarrow.array([1, None], pyarrow.int8()),
+            "when": pyarrow.array([1, 2], pyarrow.timestamp("ns", "UTC")),
+            "day": [datetime.date(2020, 1, 1)] * 2,
+            "price": [decimal.Decimal("1.50"), None],
+            "blob": [b"\xff", b""],
+            "weights": pyarrow.array([[0.1], []], pyarrow.list_(pyarrow.float32())),
+        }
+    )
+    pyarrow.parquet.write_table(table, tmp_path / "in.parquet")
+    files = {name: tmp_path / f"{name}.parquet" for name in ("keep", "drop")}
+    misstep.filter(tmp_path / "in.parquet", **files)
+    parts = [pyarrow.parquet.read_table(path).drop_columns("misstep") for path in files.values()]
+    assert pyarrow.concat_tables(parts) == pyarrow.parquet.read_table(tmp_path / "in.parquet")
+
+
+def test_parquet_from_a_frame_and_from_rows_whose_columns_differ(tmp_path):
+    frame = pandas.DataFrame({"solution": ["a", "b"], "n": pandas.array([1, None], "Int16")})
+    misstep.filter(frame, keep=tmp_path / "a.parquet")
+    assert pandas.read_parquet(tmp_path / "a.parquet").drop(columns="misstep").equals(frame)
+    rows = [{"solution": "a", "x": None}] * 1100 + [{"solution": "a", "x": 1, "late": [True]}]
+    misstep.filter(rows, keep=tmp_path / "b.parquet", drop=tmp_path / "none.parquet")
+    last = pyarrow.parquet.read_table(tmp_path / "b.parquet").to_pylist()[-1]
+    assert (last["x"], last["late"]) == (1, [True])
+    assert pyarrow.parquet.read_table(tmp_path / "none.parquet").num_rows == 0
+    with pytest.raises(misstep.InputError, match=r"Write \.jsonl instead"):
+        misstep.filter([*rows, {"solution": "a", "x": ["one"]}], keep=tmp_path / "c.parquet")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "in.jsonl --keep ./in.jsonl",
+        "in.jsonl --drop link.jsonl",
+        ". --keep new.jsonl",
+        "in.jsonl --keep run/verdicts.jsonl --out run",
+        "in.jsonl --keep a.jsonl --drop a.jsonl",
+        "in.jsonl --keep a.csv",
+        "in.jsonl",
+    ],
+)
+def test_the_input_is_never_overwritten(source, tmp_path, arguments):
+    (tmp_path / "link.jsonl").symlink_to(source)
+    assert cli("filter", *arguments.split()).exit_code == 2
+    assert (read_lines(source), len(list(tmp_path.iterdir()))) == (ROWS, 2)
+
+
+def test_a_stopped_run_leaves_no_file_and_resumes(tmp_path):
+    class Stopping(Spelled):
+        def verify(self, solutions):
+            if self.seen:
+                raise KeyboardInterrupt
+            return super().verify(solutions)
+
+    rows = [{"problem": str(n), "steps": [str(n % 2)]} for n in range(100)]
+    options = {"keep": tmp_path / "keep.parquet", "drop": tmp_path / "drop.jsonl"}
+    for out in (None, tmp_path / "run"):
+        with pytest.raises(KeyboardInterrupt):
+            misstep.filter(rows, Stopping(), out=out, **options)
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+    again = Spelled()
+    assert misstep.filter(rows, again, out=tmp_path / "run", **options).kept == 50
+    assert again.seen == list(range(64, 100))
