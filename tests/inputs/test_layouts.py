@@ -223,3 +223,10 @@ def test_verls_problems_are_sampled(data):
         path = data / "wild" / "verl-gsm8k.parquet"
         [row] = misstep.sample(path, f"openai:m@{server.url}", n=1, limit=1)
     assert (row["problem"][:13], row["answer"]) == ("Janet’s ducks", "18")
+
+
+def test_a_reference_with_a_decimal_comma(tmp_path):
+    (tmp_path / "a.csv").write_text("solution;answer\n#### 2.5;2,5\n#### 1205;1.205\n")
+    with pytest.warns(match='line 3: in "1.205"'):
+        verdicts = [verdict for _, verdict in misstep.check_many(tmp_path / "a.csv")]
+    assert [verdict.answer_correct for verdict in verdicts] == [True, False]

@@ -21,6 +21,9 @@ from misstep.errors import MisstepError
 _SECONDS = 4
 _START_SECONDS = 300
 _MAX_CHARACTERS = 1_000
+# Both are bounded, so that memory does not grow with the input.
+_RECENT = 1_024
+_REMEMBERED = 16_384
 
 _NUMBER = re.compile(r"-?\d{1,200}(?:\.\d{1,200})?(?:e[-+]?\d{1,3})?")
 _LETTER = re.compile(
@@ -68,7 +71,7 @@ def answer_groups(answers: Sequence[str | None]) -> list[int | None]:
     return groups
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=_RECENT)
 def _tidied(answer: str) -> str:
     if len(answer) <= _MAX_CHARACTERS:
         for pattern, replacement in _TIDYING:
@@ -76,7 +79,7 @@ def _tidied(answer: str) -> str:
     return answer
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=_RECENT)
 def _same(reference: str, answer: str) -> bool:
     if _spelling(reference) == _spelling(answer):
         return True
@@ -91,7 +94,7 @@ def _same(reference: str, answer: str) -> bool:
     words = all(re.fullmatch(r"[a-z]{4,}", _spelling(each)) for each in (reference, answer))
     if words or not (_is_tractable(reference) and _is_tractable(answer)):
         return False
-    return _helper().ask(reference, answer)
+    return _asked(reference, answer)
 
 
 def _spelling(answer: str) -> str:
@@ -99,10 +102,14 @@ def _spelling(answer: str) -> str:
     return bare.lower() if len(bare) > 2 and bare.isalpha() else bare
 
 
-@lru_cache(maxsize=100_000)
 def _is_tractable(answer: str) -> bool:
     """Parsed on its own first, so that a monstrous answer costs one wait, not one a comparison."""
-    return 0 < len(answer) <= _MAX_CHARACTERS and _helper().ask(answer)
+    return 0 < len(answer) <= _MAX_CHARACTERS and _asked(answer)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _asked(*answers: str) -> bool:
+    return _helper().ask(*answers)
 
 
 class _Helper:

@@ -18,7 +18,7 @@ _DECIMAL_TOLERANCE = 1e-4
 _EXACT_TOLERANCE = 1e-30
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=4_096)
 def _parsed(answer: str) -> Any:
     # In a box, the whole answer is read. Bare, only the last number of an equation would be.
     found = parse(

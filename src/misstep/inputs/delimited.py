@@ -69,7 +69,9 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
                 )
                 yield Record.broken(where, fault, header.separator.join(row))
                 continue
-            yield Record(where, {c: cell for c, cell in zip(columns, cells, strict=False) if c})
+            record = Record(where, {c: cell for c, cell in zip(columns, cells, strict=False) if c})
+            record.may_have_decimal_commas = header.separator == ";"
+            yield record
     except csv.Error:
         raise InputError(
             f"{name}, line {line}: a quote is misplaced or unclosed. A cell that holds a quote "

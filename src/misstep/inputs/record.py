@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -12,6 +13,8 @@ from misstep.errors import InputError
 
 _MOST_PATHS_SHOWN = 12
 _DEEPEST_PATH_SHOWN = 5
+_DECIMALS_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3}|(?:\.\d{3})+)")
+_DECIMAL_COMMA = re.compile(r"-?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+")
 
 
 @lru_cache(maxsize=4_096)
@@ -55,6 +58,7 @@ class Record:
     raw: str | None = None
     """The text of such a record."""
     split_style = "paragraphs"
+    may_have_decimal_commas = False
 
     def __init__(self, where: str, fields: object) -> None:
         self.where = where
@@ -123,6 +127,21 @@ class Record:
         return (
             [each for entry in entries for each in self._within(entry, rest)] if rest else entries
         )
+
+    def with_plain_number(self, name: str) -> Any:
+        """The field's value, with a decimal point where a spreadsheet has saved a comma."""
+        value = self.get(name)
+        if not self.may_have_decimal_commas or not isinstance(value, str):
+            return value
+        if _DECIMALS_OR_THOUSANDS.fullmatch(value):
+            warnings.warn(
+                f'{self.where}: in "{value}", a point is read as decimal and a comma as thousands. '
+                "If the sheet means otherwise, save its numbers without separators.",
+                stacklevel=2,
+            )
+        elif _DECIMAL_COMMA.fullmatch(value):
+            return value.replace(".", "").replace(",", ".")
+        return value
 
     def integer(self, name: str) -> int:
         """A field that must be a whole number, also as a spreadsheet writes it."""

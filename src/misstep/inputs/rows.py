@@ -110,10 +110,10 @@ class Row:
         if named := self._named("answer"):
             if isinstance(self.record.get(named), Mapping):
                 raise self.record.error(f'"{named}" holds further fields. Give the path to one.')
-            return reference_in(self.record.get(named))
+            return reference_in(self.record.with_plain_number(named))
         own = normal_name(self.fields.solution_field)
         names = [n for n in (*self.layout.answer.split(), *layouts.ANSWER_NAMES) if n != own]
-        references = (reference_in(self.record.get(name)) for name in names)
+        references = (reference_in(self.record.with_plain_number(name)) for name in names)
         return next(filter(None, references), None) or self._boxed_in_reference_solution()
 
     def _boxed_in_reference_solution(self) -> str | None:
