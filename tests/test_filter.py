@@ -134,3 +134,10 @@ def test_a_stopped_run_leaves_no_file_and_resumes(tmp_path):
     again = Spelled()
     assert misstep.filter(rows, again, out=tmp_path / "run", **options).kept == 50
     assert again.seen == list(range(64, 100))
+
+
+def test_a_row_of_the_wrong_type_is_dropped_and_spoils_no_column(tmp_path):
+    rows = misstep.read_solutions([ROWS[0], {**ROWS[0], "problem": 5}, ROWS[2]], skip_bad=True)
+    assert misstep.filter(rows, drop=tmp_path / "a.parquet", allow_unjudged=True).kept == 1
+    bad, wrong = pyarrow.parquet.read_table(tmp_path / "a.parquet").to_pylist()
+    assert (json.loads(bad["misstep"]["raw"])["problem"], wrong["mine"]) == (5, ROWS[2]["mine"])

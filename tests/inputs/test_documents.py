@@ -33,12 +33,18 @@ def test_steps_as_people_write_them(tmp_path, text, steps):
     [
         "# Homework\n\n**Problem:** p\n\n**Solution:**\n\na\n\nb",
         "Problem: p\n\na\n\nb",
+        "Name: Ann\n\n## Problem 1 (5 points)\np\n\na\n\nb",
         "**Problem 3**: p\na\nb",
         "## Question\n\np\n\n## Solution\na\nb",
     ],
 )
 def test_headings(tmp_path, text):
     assert read(tmp_path, text) == [Solution("p", ["a", "b"], 0)]
+
+
+def test_no_step_is_taken_for_the_problem(tmp_path):
+    [solution] = read(tmp_path, "Problem: p\n1. a\n2. b\n\nc")
+    assert (solution.problem, solution.steps) == ("p", ["1. a", "2. b", "c"])
 
 
 def test_each_problem_of_a_sheet_is_a_solution(tmp_path):

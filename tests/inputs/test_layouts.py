@@ -37,6 +37,15 @@ def read(row, **options):
         {"input": "p", **RESPONSE},
         {"epoch": 1, "input": "p", "target": "", "messages": [USER, REPLY], "output": COMPLETION},
         {"question": "p", "response": ["a\n\nb"]},
+        {
+            "problem": "p",
+            "solution": "a\n\nb",
+            "code": ["print(1)"],
+            "reasoning": "A grader's note.",
+        },
+        {"problem": "p", "solution": "a\n\nb", "custom_id": "x", "error": None},
+        {"problem": "p", "response": "a\n\nb", "reasoning_content": "c", "label": 1},
+        {"messages": [USER, REPLY, {**USER, "content": "Thanks."}]},
         {"prompt": "p", "completions": ["a", "b"], "labels": [True, True]},
     ],
 )
@@ -66,6 +75,11 @@ def test_one_solution(row):
             {},
         ),
         ({"doc": {"question": "p"}, "resps": [["a", "b"]]}, {}),
+        ({"instruction": "p", "output": "the reference", "generations": ["a", "b"]}, {}),
+        (
+            {"chosen": "\n\nHuman: p\n\nAssistant: a", "rejected": "\n\nHuman: p\n\nAssistant: b"},
+            {},
+        ),
         ({"prompt": "p", "choices": [{"message": {"content": text}} for text in "ab"]}, {}),
         ({"problem": "p", "tries": ["a", "b"]}, {"solution_field": "tries", "many": True}),
         ({"problem": "p", "x": {"t": "a"}, "y": {"t": "b"}}, {"solution_field": "*.t"}),
@@ -152,6 +166,7 @@ def test_a_batchs_output_is_joined_to_its_input(tmp_path):
         ({"ground_truth": "8 * 9 = 72\nA: 72"}, {}),
         ({"reward_model": {"ground_truth": 72}}, {}),
         ({"expected_answer": r"\(72\)"}, {}),
+        ({"solution": "8 * 9 = 72\n#### 72"}, {}),
         ({"solution": r"So $\boxed{72}$."}, {}),
         ({"meta": {"key": "72"}, "answer": "0"}, {"answer_field": "meta.key"}),
     ],
@@ -163,6 +178,11 @@ def test_references(fields, options):
         False,
         False,
     ]
+
+
+def test_the_index_of_a_choice_is_its_letter():
+    row = {"question": "p", "choices": ["41", "42"], "answer": 1, "response": "The answer is (B)."}
+    assert [verdict.answer_correct for _, verdict in misstep.check_many([row])] == [True]
 
 
 def test_a_solution_is_not_its_own_reference():

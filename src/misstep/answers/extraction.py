@@ -7,27 +7,30 @@ from misstep.text.boxes import has_box, last_box
 from misstep.text.reasoning import END_TOKEN, parts_of
 
 _TAIL = 2_000
-_MOST_AFTER_A_MARK = 600
+_PROBLEMS_OPENING = 40
 
-_TAGGED = re.compile(r"<answer>((?:(?!</?answer>).)*+)</answer>", re.IGNORECASE | re.DOTALL)
+_TAGGED = re.compile(
+    r"(?:<(?:final[_ ])?answer>|<\|begin_of_box\|>)((?:(?!</?(?:final[_ ])?answer>|<\|).)*+)"
+    r"(?:</(?:final[_ ])?answer>|<\|end_of_box\|>)",
+    re.IGNORECASE | re.DOTALL,
+)
+_IN_JSON = re.compile(r'"(?:final_)?answer": *"?([^"{}\n]+?)"?\s*\}[\s`]*\Z', re.IGNORECASE)
 _BARE_BOX = re.compile(r"\\boxed +([^\s${][^$\n]*)\$")
 _QUANTITY = r"[*`]*(-?\\?\$? ?-?\d[\d,]*(?:[./]\d+)?%?)[*`]*"
-_UNIT = r"(?: [a-z]+){0,3}"
-_LAST_LINE = re.compile(
-    r"(?:(?:^|\s)####[ \t]*(?![A-Za-z*]{2})|(?:^|\n)A: *(?=\S{1,40}\Z))(\S.*)\Z"
-)
-# Elsewhere than in the last line, four hashes are mostly a heading: "#### 1. Add".
+_LAST_LINE = re.compile(r"(?:(?:^|\s)####[ \t]*|(?:^|\n)A: *(?=.{1,40}\Z))(\S.*)\Z")
+# Four hashes are also a heading: "#### 1. Add", "#### (b) Check".
+_HEADING = re.compile(r"[^\w\\$]*(?:\d+[.)] |\(?\w\) )?[^\w\\$]*(?!pi\b|sqrt)[^\W\d_]{2}")
 _HASHES = re.compile(
-    rf"(?:^|\s)####[ \t]*{_QUANTITY}{_UNIT}(?:\.?[ \t]*$|\.? +(?=The answer|Let me|I hope))",
+    rf"(?:^|\s)####[ \t]*{_QUANTITY}(?: [a-z]+){{0,3}}"
+    r"(?:\.?[ \t]*$|\.? +(?=The answer|Let me|I hope))",
     re.MULTILINE,
 )
-_PLAIN_QUANTITY = re.compile(rf"{_QUANTITY}(?: [a-z]{{2,}}){{0,3}}\.?")
-_NUMBERED_HEADING = re.compile(r"\d+[.)] +\**[A-Za-z]")
+_BARE_VALUE = re.compile(rf"{_QUANTITY}|\(?([A-J])\)?")
 _NEW_QUESTION = re.compile(
-    r"\n[#*\[ \t]*(?:Question|Problem|Q|Human|User|问题|题目) ?\d*[*\] \t]*(?:[:：]|\n)"
+    r"(?:\n[#* \t]*|(?<=[.}]) ?)(?:\[(?:Question|Problem)\]"
+    r"|(?:Question|Problem|Instruction|Q|Human|User|问题|题目) ?\d*[* \t]*(?:[:：]|\n))"
 )
-_PART_OF_THE_WORK = re.compile(r"(?<!final )answer:", re.IGNORECASE)
-_PROBLEMS_OPENING = 40
+_SAYS_IT_IS_THE_ANSWER = re.compile(r"answer is|final answer|</answer>|\nA: |答案", re.IGNORECASE)
 
 
 def final_answer(text: str, problem: str = "") -> str | None:
@@ -46,40 +49,37 @@ def final_answer(text: str, problem: str = "") -> str | None:
 
 def _of_one_turn(text: str, problem: str) -> str | None:
     text = text[slice(*parts_of(text).answer)].strip()
-    if (question := _NEW_QUESTION.search(text)) and (
-        answer := _before_running_on(text, question, problem)
-    ):
-        return answer
+    for question in _NEW_QUESTION.finditer(text):
+        # A model without a stop token goes on to pose and solve questions of its own.
+        own, rest = text[: question.start()].strip(), text[question.end() :][:_TAIL]
+        restates = bool(problem) and problem[:_PROBLEMS_OPENING] in rest
+        if not restates and _is_marked(own[-_TAIL:]):
+            return _answer_in(own, problem) or _answer_in(text, problem)
     return _answer_in(text, problem)
 
 
-def _before_running_on(text: str, question: re.Match[str], problem: str) -> str | None:
-    """A model without a stop token goes on to pose and solve questions of its own."""
-    own, rest = text[: question.start()].strip(), text[question.end() :]
-    restates = bool(problem) and problem[:_PROBLEMS_OPENING] in rest[:_TAIL]
-    # Some solutions ask and answer their way to the result.
-    asks_itself = _PART_OF_THE_WORK.search(own) and _NEW_QUESTION.match(f"\n{own}")
-    return None if restates or (asks_itself and not _is_marked(own)) else _answer_in(own, problem)
-
-
 def _is_marked(text: str) -> bool:
-    return has_box(text) or bool(_HASHES.search(text))
+    return has_box(text) or bool(_HASHES.search(text) or _SAYS_IT_IS_THE_ANSWER.search(text))
 
 
 def _answer_in(text: str, problem: str) -> str | None:
-    if tagged := _TAGGED.findall(text):
-        content = tagged[-1].strip()
-        return _answer_in(content, problem) or stated_in(content, problem, is_the_answer=True)
+    if tagged := max(_TAGGED.finditer(text), key=re.Match.start, default=None):
+        content, rest = tagged[1].strip(), text[tagged.end() :]
+        # Tags may also be spoken of, before the answer is given in another way.
+        later = _answer_in(rest, problem) if _is_marked(rest) else None
+        return (
+            later or _answer_in(content, problem) or stated_in(content, problem, is_the_answer=True)
+        )
     if has_box(text) and (boxed := last_box(text)) != "":
         return boxed
     tail = text[-_TAIL:]
-    if bare := _BARE_BOX.findall(tail):
-        return str(bare[-1]).strip()
-    if (line := _LAST_LINE.search(tail)) and not _NUMBERED_HEADING.match(line[1]):
-        quantity = _PLAIN_QUANTITY.fullmatch(line[1].strip()) or _HASHES.search(line[0])
-        return (quantity or line)[1].strip()
+    if marked := _BARE_BOX.findall(tail) or _IN_JSON.findall(tail):
+        return str(marked[-1]).strip()
+    if bare := _BARE_VALUE.fullmatch(text):
+        return bare[1] or bare[2]
+    if (line := _LAST_LINE.search(tail)) and not _HEADING.match(line[1]):
+        return stated_in(line[1], problem, is_the_answer=True)
     if mark := max(_HASHES.finditer(tail), key=re.Match.start, default=None):
         rest = tail[mark.end() :]
-        goes_on = "=" in rest or len(rest) > _MOST_AFTER_A_MARK
-        return (goes_on and stated_in(rest, problem)) or mark[1]
+        return (_is_marked(rest) and "=" in rest and stated_in(rest, problem)) or mark[1]
     return stated_in(text, problem)

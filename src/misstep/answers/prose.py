@@ -13,25 +13,29 @@ _UNFINISHED = re.compile(r"\\[\[(]|\$\$|\\begin\{|\\(?:frac|sqrt|cdot)")
 _FIRST_FORMULA = 0xF0000
 _FORMULA = "[\U000f0000-\U000ffffd]"
 _NUMBER = (
-    r"(?<![A-Za-z0-9_.])[-−]?(?:\\?\$|[€£¥])?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+|(?: \d+)?/\d+)?"
-    r"(?:\\?%)?(?![A-Za-z0-9_^/]|[.,:]\d|-\w)"
+    r"(?<![A-Za-z0-9_.])(?:[-−]|negative )?(?:\\?\$|[€£¥])?"
+    r"(?:\d{1,3}(?:[, \u202f]\d{3})+(?!/)|\d+)(?:\.\d+|(?: \d+)?/\d+)?"
+    r"(?:\\?%| ?(?:pi\b|π|(?:sqrt|√)\(?\d+\)?|[万亿])| (?:thousand|[mb]illion)\b| out of \d+)?+"
+    r"(?![A-Za-z0-9_^/]|[.,:]\d|-\w)"
 )
 _VALUE = rf"(?:{_FORMULA}|{_NUMBER})"
 _VALUES = rf"({_VALUE}(?:(?:,? and |,? or |, ){_VALUE})*)"
 _ROUGHLY = r"(?:(?:approximately|about|exactly|indeed|therefore|thus|then|still|just),? )?"
 
 _CHINESE = "[\u3000-\uffef]"
-_UNIT = r"(?: (?!(?:and|or|plus|minus|times|so)\b)[a-z]+){0,3}"
+_UNIT = r"(?: (?!(?:and|or|plus|minus|times|so|in|of|the|an?|to|for|with)\b)[a-z]+){0,3}"
 
 _ANNOUNCEMENT = re.compile(
     r"(?:answer|correct (?:option|choice))(?: to (?:the|this) \w+)?[*_\s]*"
     r"(?:(?:is|would be|should be|must be|will be)\b[*\s]*:?|:|=)"
-    r"|^[#*_ \t]*(?:final )?answer[*_ \t]*$"
+    r"|^[^\w\n]*(?:final )?answer[*_ \t]*$"
     r"|【答案】|答案[*\s]*(?:[是为為选]|应[该选]?[是为]?|(?=[:：]))[*\s]*[:：]?"
-    r"|(?:故|应|所以|因此)选[择:：]*",
+    r"|(?:故|应|所以|因此)选[择:：]*(?=[ *(（]*[A-J])",
     re.IGNORECASE | re.MULTILINE,
 )
-_REST_OF_THE_SENTENCE = re.compile(r"[*_`#>\s]*(.+?)[*_`\s]*(?:[.!](?:[\s*]|$)|[。！\n]|$)")
+_REST_OF_THE_SENTENCE = re.compile(
+    r"[*_`#>\s]*+(?:[-•] |\d\. )?+(.+?)[*_`\s]*(?:[.!](?:[\s*]|$)|[。！\n]|$)"
+)
 _LETTER = re.compile(
     r"(?:[Oo]ption |[Cc]hoice |选项 ?)?"
     rf"(?:[(（]([A-J])[)）]|([A-J])(?:$|[.):,](?:\s|$)|(?= ?{_CHINESE})))"
@@ -39,6 +43,16 @@ _LETTER = re.compile(
 _OPENS_WITH_VALUES = re.compile(
     rf"{_ROUGHLY}{_VALUES}(?: ?{_CHINESE}|°$| \(| [A-Za-z]{{2}}|\.?$|, )"
 )
+_LETTERS = re.compile(r"[A-J](?:(?:, ?|、| and )[A-J])+")
+_SEVERAL_UNITS = re.compile(r"\d+ [a-z]+,? (?:and )?\d+ [a-z]+")
+_UNFINISHED_WORDS = re.compile(
+    r"(?:[-+*/=×]|\b(?:the|an?|of|to|approximately|about))$", re.IGNORECASE
+)
+_NO_ANSWER = re.compile(
+    r"(?:an?|not|also|indeed) |(?:correct|right|wrong|reasonable|consistent|valid|unclear)\b",
+    re.IGNORECASE,
+)
+_DOUBTS = re.compile(r"\b(?:wait|no,|actually|hmm)", re.IGNORECASE)
 _EMPHASIS = re.compile(r"\*\*+|`|__")
 
 # A factorial or a title ends no sentence.
@@ -47,7 +61,8 @@ _SENTENCE_END = re.compile(
     r"|(?<=[。！？])\s*(?=\S)|\n\s*(?=[A-Z*#]|\d+\. )"
 )
 _COURTESY = re.compile(
-    r"[*\s]*(?:I hope|Hope this|Let me know|Feel free|If you have|希望)", re.IGNORECASE
+    r"[*\s]*(?:I hope|Hope this|Let me know|Feel free|If you have|Would you like|Do you want|希望)",
+    re.IGNORECASE,
 )
 _CONCLUDES = re.compile(
     r"[-*\s]*(?:(?:Step )?\d+[.:] *)?[*\s]*"
@@ -55,7 +70,9 @@ _CONCLUDES = re.compile(
     r"|所以|因此|故|综上|答[:：])",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(r"\W*(?:Now|Next|Then|First|Let|We need|To find|Step)\b")
+_GOES_ON = re.compile(
+    r"\W*(?:Now|Next|Then|First|Let|We (?:need|now|will|can|then)|To find|Step)\b"
+)
 _EQUALS = r"(?<![<>!])="
 _VERB = rf"(?:\b(?:is|are|was|were|be|equals?(?: to)?|remains as)\b|{_EQUALS}|[是为]|等于)"
 _STATED = re.compile(rf"{_VERB}[:*\s]*{_ROUGHLY}{_VALUES}")
@@ -111,14 +128,25 @@ def _with_formulas_set_aside(text: str) -> tuple[str, dict[int, str]]:
 
 
 def _announced(prose: str, formulas: dict[int, str], problem: str) -> str | None:
-    last = max(_ANNOUNCEMENT.finditer(prose), key=re.Match.start, default=None)
-    said = last and _REST_OF_THE_SENTENCE.match(prose, last.end())
-    if not last or not said or _UNFINISHED.search(prose, last.start()):
+    announcements = [
+        (match, words)
+        for match in _ANNOUNCEMENT.finditer(prose)
+        if (words := _REST_OF_THE_SENTENCE.match(prose, match.end()))
+        and not _NO_ANSWER.match(words[1])
+    ]
+    if not announcements:
+        return None
+    last, said = announcements[-1]
+    if _UNFINISHED.search(prose, last.start()) or _DOUBTS.search(prose, said.end()):
         return None
     # Much more after it, and the solution went on. Chinese books explain after the answer.
     if len(prose) - said.end() > _MOST_AFTER_AN_ANSWER and last[0] != "【答案】":
         return None
-    if found := _value_of(said[1]):
+    found = _value_of(said[1])
+    # "The answer must be positive" says something about it, and does not give it.
+    if found and (
+        re.search(_VALUE, found) or len(found) == 1 or not last[0].rstrip().endswith("be")
+    ):
         return found
     is_complete = said[0].rstrip("* \n").endswith((".", "!", "。")) or ":" in last[0]
     is_last = not re.search(_VALUE, prose[said.end() :])
@@ -130,6 +158,12 @@ def _announced(prose: str, formulas: dict[int, str], problem: str) -> str | None
 def _value_of(said: str) -> str | None:
     """Of the words that follow "the answer is"."""
     said = _EMPHASIS.sub("", said).strip()
+    if _UNFINISHED_WORDS.search(said) and said != "A":
+        return None
+    if _LETTERS.fullmatch(said):
+        return ", ".join(re.findall("[A-J]", said))
+    if _SEVERAL_UNITS.fullmatch(said):
+        return said
     if letter := _LETTER.match(said):
         return letter[1] or letter[2]
     if values := _OPENS_WITH_VALUES.match(said):
@@ -144,7 +178,10 @@ def _concluded(prose: str, formulas: dict[int, str], problem: str) -> str | None
         sentence = earlier.pop()
     if _UNFINISHED.search(sentence):
         return None
-    is_complete = sentence.rstrip("*").endswith((".", "!", "。"))
+    has_bold = bool(re.search(rf"\*\*{_VALUE}[^*:=\n]*\*\*", sentence))
+    is_complete = sentence.rstrip("*").endswith((".", "!", "。")) or (
+        has_bold and not sentence[-1].isalnum()
+    )
     states_a_fact = is_complete and sentence.startswith("The ")
     # Without a full stop, only the plainest words show that this is the end.
     calculation = _CALCULATION.search(sentence[-_MOST_AFTER_AN_ANSWER:])
@@ -155,7 +192,7 @@ def _concluded(prose: str, formulas: dict[int, str], problem: str) -> str | None
     stated = list(_STATED.finditer(sentence))
     closing = stated[-1] if stated and not sentence[stated[-1].end() :].strip("*.!。 \n") else None
     before, new = " ".join(earlier), _new_values(sentence, formulas, problem)
-    if not _CONCLUDES.match(sentence):
+    if not (_CONCLUDES.match(sentence) or (has_bold and not _GOES_ON.match(sentence))):
         if closing and states_a_fact and len(stated) == 1:
             return _listed(closing[1])
         is_plain = len(new) == 1 and "=" not in sentence.translate(formulas)
@@ -172,7 +209,8 @@ def _concluded(prose: str, formulas: dict[int, str], problem: str) -> str | None
 def _in_sentence(sentence: str, before: str, formulas: dict[int, str], problem: str) -> str | None:
     """The result among the values of a sentence that is known to give it."""
     if bold := re.findall(rf"\*\*{_VALUES}", sentence):
-        return _listed(bold[-1])
+        fresh = [value for value in bold if not _is_given(value.translate(formulas), problem)]
+        return _listed((fresh or bold)[-1])
     if word := re.search(r"\*\*([A-Za-z]+)\*\*\.$", sentence):
         return word[1]
     sentence = _ASIDE.sub("", sentence)
@@ -233,4 +271,4 @@ def _plain(text: str) -> str:
 
 
 def _listed(values: str) -> str:
-    return re.sub(r",? (?:and|or) ", ", ", values)
+    return re.sub(r",? (?:and|or) ", ", ", values).replace("negative ", "-")

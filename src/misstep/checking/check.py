@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from misstep.checking.judging import describe, graded, judge
-from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
@@ -94,20 +93,15 @@ def _items(
     source: Source, fields: Fields, problem: str | None, out: str | Path | None
 ) -> Callable[[], Iterator[Item]]:
     """A function that reads the items, as often as they are needed."""
-    has_options = fields != Fields() or problem is not None
-    if isinstance(source, SolutionFile):
-        if has_options:
-            raise InputError("These solutions are read already. Give read_solutions the options.")
-        rows = source._rows_for(out)
-        return lambda: items_in(rows)
     given = list(source) if isinstance(source, Iterator) else source
+    is_as_given = fields == Fields() and problem is None and not isinstance(given, SolutionFile)
     if (
-        not has_options
+        is_as_given
         and isinstance(given, Iterable)
         and isinstance(next(iter(given), None), Solution)
     ):
         return lambda: _made_by_the_caller(given, out)
-    rows = solution_rows(given, fields.for_folder(out), problem)
+    rows = solution_rows(given, fields, problem, out)
     return lambda: items_in(rows)
 
 

@@ -16,6 +16,7 @@ from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.solutions import items_in, items_of, solution_rows
 from misstep.inputs.sources import Source
+from misstep.support import jsonl
 from misstep.support.options import picked, takes
 from misstep.verdict import is_right_by_a_wrong_step
 from misstep.verifiers.loading import VerifierLike, resolve
@@ -77,12 +78,12 @@ def filter(
         raise InputError("Give --keep, --drop, or both, each with a file of its own.")
     resolved = resolve(verifier)
     manifest = describe("check", items_in(rows), resolved, threshold)
-    schema = schema_for(rows.parts, targets.values())
+    schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_count, _bad)), targets.values())
     counts = Filtered()
     with ExitStack() as files:
         writers = {is_kept: writer(path, schema, files) for is_kept, path in targets.items()}
         results = judge(items_in(rows), resolved, manifest, out, progress)
-        for record, count in rows.read(_with_count, lambda row, _: (row.record, 1)):
+        for record, count in rows.read(_with_count, _bad):
             judged = list(islice(results, count))
             outcome = decision(record, judged, conditions)
             if outcome["kept"] in writers:
@@ -100,3 +101,10 @@ def filter(
 
 def _with_count(row: Row) -> tuple[Record, int]:
     return row.record, len(items_of(row))
+
+
+def _bad(row: Row, reason: str) -> tuple[Record, int]:
+    record = row.record
+    record.fault = record.fault or InputError(reason)
+    record.raw = record.raw or jsonl.encode(record.fields).decode().rstrip()
+    return record, 1

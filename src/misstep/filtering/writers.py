@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
 
 from misstep.errors import InputError
 from misstep.inputs.files import COMPRESSIONS, kind_of
+from misstep.inputs.record import Record
 from misstep.inputs.sources import Part
 from misstep.support import jsonl
 
@@ -91,9 +93,23 @@ class _Parquet:
             raise _unfit(error) from None
 
     def write(self, columns: Mapping[str, Any], decision: dict[str, Any]) -> None:
+        if "raw" in decision:
+            decision = decision | {
+                "raw": decision["raw"].encode(errors="backslashreplace").decode()
+            }
+            columns = columns if self._fits(columns) else {}
         self._rows.append({**columns, self._set_aside: columns.get(_COLUMN), _COLUMN: decision})
         if len(self._rows) == _ROWS_AT_ONCE:
             self._flush()
+
+    def _fits(self, columns: Mapping[str, Any]) -> bool:
+        import pyarrow
+
+        try:
+            pyarrow.Table.from_pylist([{**columns, _COLUMN: None}], self._schema)
+        except (pyarrow.ArrowException, OverflowError, TypeError, UnicodeError):
+            return False
+        return True
 
     def _flush(self) -> None:
         import pyarrow
@@ -111,28 +127,22 @@ class _Parquet:
         self._file.close()
 
 
-def schema_for(parts: Sequence[Part], targets: Iterable[Path]) -> Any:
+def schema_for(parts: Sequence[Part], records: Iterable[Record], targets: Iterable[Path]) -> Any:
     """The input's own column types, or those of its values. None if no Parquet is written."""
     if not any(map(_is_parquet, targets)):
         return None
     import pyarrow
 
+    unify = partial(pyarrow.unify_schemas, promote_options="permissive")
     try:
-        schemas = [_schema_of(part) for part in parts]
-        return pyarrow.unify_schemas(schemas, promote_options="permissive")
+        declared = [part.schema() for part in parts]
+        if declared and all(schema is not None for schema in declared):
+            return unify(declared)
+        schema, rows = pyarrow.schema([]), (r.fields for r in records if not r.fault)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            schema = unify([schema, pyarrow.schema(list(pyarrow.array(batch).type))])
     except (pyarrow.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         raise _unfit(error) from None
-
-
-def _schema_of(part: Part) -> Any:
-    import pyarrow
-
-    if (schema := part.schema()) is not None:
-        return schema
-    schema, rows = pyarrow.schema([]), (record.fields for record in part.records())
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        found = pyarrow.schema(list(pyarrow.array(batch).type))
-        schema = pyarrow.unify_schemas([schema, found], promote_options="permissive")
     return schema
 
 

@@ -80,7 +80,7 @@ def split_rows(
     if model is not None:
         model, options = with_saved(model, options, Connection, max_tokens=int)
     connection, max_tokens = picked(Connection, options), options.get("max_tokens")
-    reader = solution_rows(source, picked(Fields, options).for_folder(out), problem)
+    reader = solution_rows(source, picked(Fields, options), problem, out)
     by_rules = [result for each in reader.read(_by_rules, _unreadable) for result in each]
     rows = [{**result.metadata, **result.entries} for result in by_rules]
     if model is None:

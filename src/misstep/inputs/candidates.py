@@ -9,7 +9,7 @@ from misstep.inputs.chats import as_chat, last_reply
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
 from misstep.solution import Id, Solution, only
-from misstep.text.reasoning import answer_start, tagged, text_of
+from misstep.text.reasoning import answer_start, parts_of, tagged, text_of
 from misstep.text.steps import chosen_steps, find_steps, split_steps, texts_at
 from misstep.verdict import Verdict
 
@@ -55,7 +55,8 @@ def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = ""
         raise record.error("the solution must be a text, a list of texts or chat messages.")
     if fields.as_in_format_1:
         return Candidate(split_steps(text), text)
-    text = text if reasoning.strip() in text else tagged(reasoning, text)
+    is_within = reasoning.strip() in text and parts_of(text).reasoning
+    text = text if is_within else tagged(reasoning, text)
     spans, answer_starts = find_steps(text, fields.split or record.split_style)
     return Candidate(texts_at(spans, text), text, answer_starts)
 

@@ -1,5 +1,6 @@
 """Chat messages and APIs' replies → texts. Reasoning that came apart is set in <think> tags."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -27,6 +28,12 @@ class Turn(NamedTuple):
 def as_chat(value: Any) -> list[Any] | None:
     """The messages in a list of them, in one message, or in an API's reply with one choice."""
     value = unpacked(value)
+    if isinstance(value, str) and value.startswith("\n\nHuman: "):  # Anthropic's transcripts.
+        _, *pieces = re.split(r"\n\n(Human|Assistant): ", value)
+        return [
+            {"role": who, "content": said}
+            for who, said in zip(pieces[::2], pieces[1::2], strict=True)
+        ]
     if isinstance(value, Mapping):
         if "output" in value:
             return as_chat(value["output"]) or []
@@ -121,6 +128,6 @@ def problem_in(chat: list[Any], record: Record, *, holds_the_solution: bool) -> 
     if replies and (holds_the_solution or replies[-1] == len(turns) - 1):
         turns = turns[: replies.pop()]
     if not replies:
-        return users_text(chat, record)
+        return "\n\n".join(turn.text for turn in turns if turn.role == "user")
     spoken = ((turn.role, turn.text[slice(*parts_of(turn.text).answer)].strip()) for turn in turns)
     return "\n\n".join(f"{role.capitalize()}: {text}" for role, text in spoken if text)

@@ -55,6 +55,10 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
         if repeated := {c for c in columns if normal_name(c) in expected and columns.count(c) > 1}:
             raise InputError(f"{name}: the column {quoted(sorted(repeated))} occurs twice.")
         line = reader.line_num + 1
+        # As pandas names them: note, note.1.
+        keys = [
+            f"{c}.{n}" if c and (n := columns[:i].count(c)) else c for i, c in enumerate(columns)
+        ]
         for row in reader:
             cells = [cell.strip() for cell in row]
             where, line = f"{name}, line {line}", reader.line_num + 1
@@ -69,7 +73,7 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
                 )
                 yield Record.broken(where, fault, header.separator.join(row))
                 continue
-            record = Record(where, {c: cell for c, cell in zip(columns, cells, strict=False) if c})
+            record = Record(where, {c: cell for c, cell in zip(keys, cells, strict=False) if c})
             record.may_have_decimal_commas = header.separator == ";"
             yield record
     except csv.Error:

@@ -16,7 +16,7 @@ def _heading(words: str, number: str = "") -> re.Pattern[str]:
 
 _TITLE = re.compile(r"\s*+(?:#.*\s*+)*+")
 _PROBLEM = re.compile(
-    r"^[#*_ \t]*+(?:problem|question|exercise)(?: ?#?\d+[a-z]?)?"
+    r"^[#*_ \t]*+(?:problem|question|exercise)( ?#?\d+[a-z]?)?(?: \([^()\n]{1,20}\))?"
     r"(?:[*_ ]*:[*_]*|(?<=\d)\.[*_]*|\.[*_]+|[*_ \t]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -25,7 +25,11 @@ _SOLUTION = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _FORMAT_1_HEADINGS = _heading("problem|question"), _heading("solution")
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+_TITLE_AND_NAME = re.compile(r"\s*+(?:(?:#.*|[\w* ]{1,20}:[^=\n]*)(?:\n|$)\s*+)*+")
+# Without a heading, the solution begins after a blank line, or with a list or an equation.
+_WORK_BEGINS = re.compile(
+    r"\n(?=[^\S\n]*\n| *(?:\d+[.)] |[-*] |Step \d)|[^\n?]*=[^\n?]*$)", re.MULTILINE
+)
 
 
 @dataclass
@@ -44,21 +48,25 @@ class Typed:
 
 
 def records(text: str, name: str, as_in_format_1: bool = False) -> Iterator[Record]:
-    """One, unless the text has several problems that each have the heading of a solution."""
+    """One, unless it has several problems, each with a number or with a solution's heading."""
     problem, solution = _FORMAT_1_HEADINGS if as_in_format_1 else (_PROBLEM, _SOLUTION)
+    title = _TITLE if as_in_format_1 else _TITLE_AND_NAME
     headings = list(problem.finditer(text))
     # Only a title may stand above the problem; anything else makes it part of the solution.
-    if not headings or not _TITLE.fullmatch(text, 0, headings[0].start()):
+    if not headings or not title.fullmatch(text, 0, headings[0].start()):
         yield _record(name, solution=text)
         return
     edges = [*(heading.start() for heading in headings), len(text)]
     sections = [text[h.end() : end] for h, (_, end) in zip(headings, pairwise(edges), strict=True)]
-    if as_in_format_1 or not all(map(solution.search, sections)):
+    are_apart = all(map(solution.search, sections)) or all(
+        heading.lastindex for heading in headings
+    )
+    if as_in_format_1 or not are_apart:
         sections = [text[headings[0].end() :]]
     for section in map(str.lstrip, sections) if not as_in_format_1 else sections:
         divider = solution.search(section)
         if divider is None and not as_in_format_1:
-            divider = _BLANK_LINE.search(section.rstrip()) or re.search(r"\n|$", section)
+            divider = _WORK_BEGINS.search(section.rstrip()) or re.search(r"\n|$", section)
         if divider is None:
             yield _record(name, solution=text)
         else:

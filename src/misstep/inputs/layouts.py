@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     """Further text of the problem."""
     error: str = ""
     """Where a request's failure is noted."""
+    status: str = ""
     may_lack_problem: bool = False
 
 
@@ -45,11 +46,12 @@ BATCH_INPUT = Layout(
 )
 BATCH_OUTPUT = Layout(
     "a batch's output",
-    signs="custom_id response.body|response.status_code|result.type|error",
+    signs="custom_id response.body|response.status_code|result.type|error.message|error.code",
     problem="request.messages body.messages",
     solutions="response.body result.message",
     id="custom_id",
     error="error response.body.error result.error",
+    status="response.status_code result.type",
     may_lack_problem=True,
 )
 
@@ -69,7 +71,7 @@ _CERTAIN = (
         signs="epoch input target output",
         problem="messages input",
         solutions="output",
-        answer="target",
+        answer="target.0 target",
         error="error",
     ),
     BATCH_OUTPUT,
@@ -115,7 +117,9 @@ _LIKELY = (
         context="input",
         solutions="output|response",
     ),
-    Layout("Alpaca", signs="input output", problem="input", solutions="output"),
+    Layout(
+        "Alpaca", signs="input output", problem="problem question prompt input", solutions="output"
+    ),
     Layout("MetaMath", signs="query response", problem="query", solutions="response"),
     Layout(
         "predictions beside answers",

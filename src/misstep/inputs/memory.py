@@ -33,7 +33,7 @@ class InMemory:
             splits = [name for name, value in rows[0].items() if hasattr(type(value), "features")]
             if splits:
                 raise InputError(f'Give one split of the data set, such as dataset["{splits[0]}"].')
-        self._rows: Any = rows
+        self._rows: Any = rows.with_format(None) if hasattr(rows, "with_format") else rows
 
     def records(self) -> Iterator[Record]:
         for number, row in enumerate(self._each(), 1):
@@ -52,7 +52,7 @@ class InMemory:
     def _frame(self) -> Any:
         """An index with a name is a column like any other."""
         names = [n for n in self._rows.index.names if n is not None and n not in self._rows.columns]
-        return self._rows.reset_index(names) if names else self._rows
+        return (self._rows.reset_index(names) if names else self._rows).rename(columns=str)
 
     def schema(self) -> Any:
         if _is_data_frame(self._rows):

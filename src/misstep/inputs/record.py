@@ -54,7 +54,7 @@ class Record:
     """
 
     fault: InputError | None = None
-    """Why it could not be read. It then has no fields."""
+    """Why it could not be read."""
     raw: str | None = None
     """The text of such a record."""
     split_style = "paragraphs"

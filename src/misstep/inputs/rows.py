@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
+from misstep.answers.extraction import final_answer
 from misstep.answers.reference import reference_in
 from misstep.inputs import layouts
 from misstep.inputs.candidates import Candidate, candidate_of, is_steps, scores_in, with_scores
@@ -17,6 +19,7 @@ from misstep.solution import Id, Solution
 from misstep.text.boxes import last_box
 
 _LONGEST_ERROR = 300
+_SUCCESS = (None, 200, "succeeded")
 
 
 class _Found(NamedTuple):
@@ -114,15 +117,26 @@ class Row:
         own = normal_name(self.fields.solution_field)
         names = [n for n in (*self.layout.answer.split(), *layouts.ANSWER_NAMES) if n != own]
         references = (reference_in(self.record.with_plain_number(name)) for name in names)
-        return next(filter(None, references), None) or self._boxed_in_reference_solution()
+        reference = next(filter(None, references), None) or self._in_reference_solution()
+        choices = self.record.get("choices", "doc.choices")
+        is_index = is_steps(choices) and type(self.record.get(*names)) is int
+        letters = (
+            dict(zip(map(str, range(len(choices))), ascii_uppercase, strict=False))
+            if is_index
+            else {}
+        )
+        return reference and letters.get(reference, reference)
 
-    def _boxed_in_reference_solution(self) -> str | None:
-        worked = self.record.get("solution")
-        if self.fields.solution_field:
-            is_judged = normal_name(self.fields.solution_field) == "solution"
-        else:
-            is_judged = not self._listed_name()
-        return last_box(worked) if isinstance(worked, str) and not is_judged else None
+    def _in_reference_solution(self) -> str | None:
+        """Where something else is judged, `solution` is the data set's own."""
+        worked, named = self.record.get("solution"), self.fields.solution_field
+        if not isinstance(worked, str):
+            return None
+        if named:
+            return None if normal_name(named) == "solution" else last_box(worked)
+        if not self._listed_name():
+            return None
+        return reference_in(worked) if len(worked.split()) == 1 else final_answer(worked)
 
     def label(self, solution: Solution) -> int:
         """The first wrong step, counted from 0, or -1."""
@@ -155,6 +169,8 @@ class Row:
     def _failure(self) -> str | None:
         """Why a model's server gave no reply for this row."""
         error = self.record.get(*self.layout.error.split())
+        status = self.record.get(*self.layout.status.split())
+        error = error or (None if status in _SUCCESS else status)
         message = error.get("message", error) if isinstance(error, Mapping) else error
         return f"its request failed: {str(message)[:_LONGEST_ERROR]}" if error else None
 
@@ -162,6 +178,8 @@ class Row:
     def description(self) -> str:
         """For the user, once the row has been read. Empty for the usual layout."""
         found = vars(self).get("_found")
+        if found and not self.layout.name and not found.are_listed and self._reasoning().strip():
+            return "solutions after their reasoning, which --part answer leaves out"
         if found is None or not (self.layout.name or found.are_listed):
             return self.layout.name
         what = "several solutions" if found.are_listed else "the solution"
@@ -186,13 +204,7 @@ class Row:
             return [Candidate([], "", fault=self._failure)]
         values, _, are_listed = self._found
         if not are_listed:
-            reasoning = record.get(*REASONING_NAMES)
-            if (
-                not isinstance(reasoning, str)
-                or normal_name(self.fields.solution_field) in REASONING_NAMES
-            ):
-                reasoning = ""
-            candidate = candidate_of(values[0], record, self.fields, reasoning)
+            candidate = candidate_of(values[0], record, self.fields, self._reasoning())
             scores = scores_in(record) if scored else None
             return [with_scores(candidate, scores, record, self.fields).only(self.fields.part)]
         scores = (scored and unpacked(record.get("scores", "pred_score"))) or [None] * len(values)
@@ -203,6 +215,17 @@ class Row:
             for number, (value, score) in enumerate(zip(values, scores, strict=True))
         ]
 
+    def _reasoning(self) -> str:
+        """From a field of its own. A label counts the solution's steps alone."""
+        if "label" in self.record or self.fields.label_field or self.fields.as_in_format_1:
+            return ""
+        judged = normal_name(self._found.names[0]) if self._found.names else ""
+        # Beside a data set's "solution", "reasoning" is as often a grader's note.
+        names = [
+            n for n in REASONING_NAMES if n != judged and (n, judged) != ("reasoning", "solution")
+        ]
+        return text if isinstance(text := self.record.get(*names), str) else ""
+
     def _listed(self, value: Any, score: Any, number: int, scored: bool) -> Candidate:
         is_record = isinstance(value, Mapping)
         inner = Record(f"{self.record.where}, candidate {number}", value if is_record else {})
@@ -210,7 +233,8 @@ class Row:
             usual = replace(self.fields, solution_field=None, many=False, part="all")
             [candidate] = Row(inner, fields=usual).candidates()
         else:
-            reasoning = str(inner.get(*REASONING_NAMES) or "")
+            beside = inner.get(*REASONING_NAMES) or self.record.get(f"reasoning_content.{number}")
+            reasoning = str(beside or "")
             written = inner.get("text") if "text" in inner else value
             candidate = candidate_of(written, inner, self.fields, reasoning)
         # Qwen's evaluation wraps an outcome score in a list.
@@ -243,11 +267,11 @@ class Row:
         record = self.record
         if named := self._named("solution"):
             return self._at([named])
+        if name := self._listed_name():
+            return self._at([name])
         if self.layout.solutions:
             paths = (layouts.present(record, path) for path in self.layout.solutions.split())
             return self._at([path for path in paths if path], as_laid_out=True)
-        if name := self._listed_name():
-            return self._at([name])
         if self.is_pool and record.get("candidates") is not None:
             raise record.error('"candidates" must be a list.')
         if record.get("steps"):
@@ -273,12 +297,15 @@ class Row:
 
     def _listed_name(self) -> str | None:
         """The list that has the row's solutions. Beside one, `solution` is the reference."""
-        if not self.is_pool:
-            has_one = self.record.get("steps") or self.record.get("response", "completion")
-            if has_one or self.fields.as_in_format_1:
-                return None
-        lists = (name for name in LIST_NAMES if isinstance(unpacked(self.record.get(name)), list))
-        return next(lists, None)
+        record = self.record
+        name = next((n for n in LIST_NAMES if isinstance(unpacked(record.get(n)), list)), None)
+        if name is None or self.is_pool:
+            return name
+        if record.get("steps") or self.fields.as_in_format_1:
+            return None
+        if name == "code":
+            return name if "gt" in record else None  # Only Qwen's evaluation calls them so.
+        return None if record.get("response", "completion") else name
 
     def _at(self, paths: list[str], *, as_laid_out: bool = False) -> _Found:
         values = [

@@ -11,7 +11,7 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
-from misstep.runs.format import Item
+from misstep.runs.format import Item, has_format_1
 from misstep.solution import Id, Solution
 from misstep.support.options import takes
 from misstep.text.reasoning import text_of
@@ -31,11 +31,6 @@ class SolutionFile:
     def __iter__(self) -> Iterator[Solution]:
         return (item.solution for item in items_in(self._rows))
 
-    def _rows_for(self, out: str | Path | None) -> Rows:
-        source, own, problem = self._reading
-        fields = own.for_folder(out)
-        return self._rows if fields is own else solution_rows(source, fields, problem)
-
 
 @takes(Fields)
 def read_solutions(source: Source, *, problem: str | None = None, **fields: Any) -> SolutionFile:
@@ -54,8 +49,18 @@ def read_solutions(source: Source, *, problem: str | None = None, **fields: Any)
     return SolutionFile(source, Fields(**fields), problem)
 
 
-def solution_rows(source: Source, fields: Fields, problem: str | None) -> Rows:
-    return Rows(source, fields, problem=problem, also=["label"] if fields.label_field else [])
+def solution_rows(
+    source: Source, fields: Fields, problem: str | None, out: str | Path | None = None
+) -> Rows:
+    """`out` is a run folder that may be resumed."""
+    if isinstance(source, SolutionFile):
+        if fields != Fields() or problem is not None:
+            raise InputError("These solutions are read already. Give read_solutions the options.")
+        if not has_format_1(out):
+            return source._rows
+        source, fields, problem = source._reading
+    also = ["label"] if fields.label_field else []
+    return Rows(source, fields.for_folder(out), problem=problem, also=also)
 
 
 def items_in(rows: Rows) -> Iterator[Item]:

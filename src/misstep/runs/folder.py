@@ -53,9 +53,13 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
     members_unknown = (WRAPS in old) != (WRAPS in new)
     for name in ("task", "data", "verifier", "options") if members_unknown else old | new:
         if old.get(name) != new.get(name):
+            is_older = name == "data" and stored.format == 1
+            why = (
+                " It is of format 1, which stores no references and no traces." if is_older else ""
+            )
             raise RunError(
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
-                f"{name} {new.get(name, 'unset')}. Give --out another folder."
+                f"{name} {new.get(name, 'unset')}.{why} Give --out another folder."
             )
 
 

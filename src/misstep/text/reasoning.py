@@ -9,7 +9,9 @@ Span = tuple[int, int]
 _NAMES = "think|thinking|thought|reasoning"
 # In backticks, a tag is spoken of and not used.
 _TAG = re.compile(
-    rf"(?<!`)(?:(?P<opening><(?:{_NAMES})>|<\|begin_of_thought\|>|(?-i:\[THINK\]))"
+    rf"(?<!`)(?:(?P<opening><(?:{_NAMES})>|<\|begin_of_thought\|>|(?-i:\[THINK\])"
+    r"|<\|channel\|>analysis<\|message\|>)"
+    r"|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>"
     rf"|</(?:{_NAMES})>|<\|end_of_thought\|>|(?-i:\[/THINK\]))",
     re.IGNORECASE,
 )
