@@ -49,12 +49,14 @@ def final_answer(text: str, problem: str = "") -> str | None:
 
 def _of_one_turn(text: str, problem: str) -> str | None:
     text = text[slice(*parts_of(text).answer)].strip()
+    looked_to = 0
     for question in _NEW_QUESTION.finditer(text):
         # A model without a stop token goes on to pose and solve questions of its own.
-        own, rest = text[: question.start()].strip(), text[question.end() :][:_TAIL]
-        restates = bool(problem) and problem[:_PROBLEMS_OPENING] in rest
-        if not restates and _is_marked(own[-_TAIL:]):
-            return _answer_in(own, problem) or _answer_in(text, problem)
+        start, end = question.span()
+        restates = bool(problem) and problem[:_PROBLEMS_OPENING] in text[end : end + _TAIL]
+        if not restates and _is_marked(text[max(start - _TAIL, looked_to) : start]):
+            return _answer_in(text[:start].strip(), problem) or _answer_in(text, problem)
+        looked_to = looked_to if restates else start
     return _answer_in(text, problem)
 
 
