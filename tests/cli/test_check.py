@@ -54,3 +54,28 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "sympy", "numpy", "pyarrow", "transformers", "openai"}
+
+
+STEPS = "Fine.\n\nDay 1 = 2 + 3 = 5 and 2 * 3 = 7."
+
+
+def test_explain_tells_what_became_of_each_claim():
+    [row] = parse_lines(cli("check", "--text", STEPS, "--explain", "--json").stdout)
+    assert [(claim["step"], claim["text"], claim["outcome"]) for claim in row["claims"]] == [
+        (1, "1 = 2 + 3", "left alone"),
+        (1, "2 + 3 = 5", "confirmed"),
+        (1, "2 * 3 = 7", "refuted"),
+    ]
+    shown = cli("check", "--text", STEPS, "--explain").stdout
+    assert "step 1: no claim was read" in shown
+    assert "1 = 2 + 3  (the words beside it may be part of it)" in shown
+
+
+def test_explain_needs_the_checker():
+    result = cli("check", "--text", STEPS, "--explain", "-m", "openai:x@http://127.0.0.1:9/v1")
+    assert (result.exit_code, "built-in checker" in result.stderr) == (2, True)
+
+
+def test_the_summary_gives_the_share_of_steps_that_were_checked():
+    shown = cli("check", "--text", "Fine.\n\n1 + 1 = 2\n\nGood.\n\nDone.").stdout
+    assert "1 of 4 steps (25%) could be checked" in " ".join(shown.split())

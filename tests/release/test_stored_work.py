@@ -50,7 +50,14 @@ def assert_prints_the_same(name, command, server, folder=None):
     assert_kept(parse_lines(result.stdout), PRINTED[name])
 
 
-@pytest.mark.parametrize("name", FOLDERS)
+def test_the_old_checkers_folder_is_not_resumed_with_other_rules(server):
+    result = cli(*arguments(FOLDERS["check"], server.url, "check"))
+    assert result.exit_code == 2
+    assert "rules have changed" in " ".join(result.stderr.split())
+    assert_kept(read_lines(Path("runs/check/verdicts.jsonl")), PRINTED["check"])
+
+
+@pytest.mark.parametrize("name", [name for name in FOLDERS if name != "check"])
 def test_a_finished_folder_resumes(name, server, no_weights):
     assert_prints_the_same(name, FOLDERS[name], server, name)
     assert server.requests == []

@@ -1,12 +1,12 @@
 from collections import Counter
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.diagnostics import diagnostic
+from misstep.cli.diagnostics import diagnostic, explanation
 from misstep.cli.options import (
     FieldOptions,
     InputsOrNone,
@@ -17,8 +17,13 @@ from misstep.cli.options import (
     VerifierOptions,
     source_of,
 )
+from misstep.errors import InputError
+from misstep.solution import Solution
 from misstep.support.tables import counted
 from misstep.verdict import Verdict, is_right_by_a_wrong_step
+
+if TYPE_CHECKING:
+    from misstep.verifiers.symbolic.explanation import Claim
 
 _FOUND_AN_ERROR = 3
 
@@ -28,6 +33,7 @@ class _Totals:
         self.outcomes = dict.fromkeys(("flagged", "with no error found", "unjudged"), 0)
         self.answers: Counter[bool | None] = Counter()
         self.right_by_a_wrong_step = 0
+        self.steps = self.checked = 0
         self.usage: Counter[str] = Counter()
 
     def add(self, verdict: Verdict) -> None:
@@ -35,11 +41,21 @@ class _Totals:
         self.outcomes[kinds.get(verdict.first_error, "flagged")] += 1
         self.answers[verdict.answer_correct] += 1
         self.right_by_a_wrong_step += is_right_by_a_wrong_step(verdict)
+        if verdict.first_error == -1:
+            self.steps += len(verdict.scores)
+            self.checked += sum(score is not None for score in verdict.scores)
         self.usage.update(verdict.usage or {})
 
     def of_steps(self) -> str:
         parts = ", ".join(f"{count:,} {kind}" for kind, count in self.outcomes.items() if count)
         return f"{counted(sum(self.outcomes.values()), 'solution')}: {parts}."
+
+    def of_coverage(self) -> str:
+        share = f" ({self.checked / self.steps:.0%})" if self.steps else ""
+        return (
+            '"No error found" does not mean that a solution is right: in those, '
+            f"{self.checked:,} of {counted(self.steps, 'step')}{share} could be checked."
+        )
 
     def of_answers(self) -> str | None:
         if not (graded := self.answers[True] + self.answers[False]):
@@ -48,6 +64,12 @@ class _Totals:
             f"Right answers: {self.answers[True]:,} of {graded:,}. "
             f"Reached by a wrong step: {self.right_by_a_wrong_step:,}."
         )
+
+
+def _claims(solution: Solution) -> list["Claim"]:
+    from misstep.verifiers.symbolic.explanation import explain  # Slow to import, and seldom wanted.
+
+    return explain(solution)
 
 
 def command(
@@ -60,6 +82,9 @@ def command(
     fail_on_error: Annotated[
         bool, typer.Option("--fail-on-error", help="Exit with 3 if a step is flagged.")
     ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show what the built-in checker made of each claim.")
+    ] = False,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -70,9 +95,12 @@ def command(
     console, totals = terminal.console(), _Totals()
     # Verdicts that scroll past on the same terminal are their own sign of progress.
     progress = out is not None or not terminal.stdout().isatty()
+    model = verifier.load()
+    if explain and not model.signature.startswith("symbolic@"):
+        raise InputError("--explain is for the built-in checker. Leave out -m, or --explain.")
     results = misstep.check_many(
         source_of(sources, text),
-        verifier.load(),
+        model,
         out=out,
         progress=progress,
         problem=problem,
@@ -80,17 +108,22 @@ def command(
     )
     for solution, verdict in results:
         totals.add(verdict)
+        claims = _claims(solution) if explain and verdict.judged else None
         if as_json:
-            terminal.print_json(verdict.to_dict())
-        else:
-            for line in diagnostic(solution, verdict, console.width):
-                console.print(line, soft_wrap=True)
+            told = {} if claims is None else {"claims": [claim._asdict() for claim in claims]}
+            terminal.print_json(verdict.to_dict() | told)
+            continue
+        lines = list(diagnostic(solution, verdict, console.width))
+        if claims is not None:
+            lines = [*filter(None, lines), *explanation(solution, claims)]
+        for line in lines:
+            console.print(line, soft_wrap=True)
     if not as_json:
         terminal.say(f"\n{totals.of_steps()}", "bold")
     if answers := totals.of_answers():
         terminal.say(answers, "bold")  # With --json, this goes to standard error.
     if not as_json and totals.outcomes["with no error found"]:
-        terminal.say('"No error found" does not mean that a solution is right.', "dim")
+        terminal.say(totals.of_coverage(), "dim")
     terminal.print_usage(totals.usage)
     if fail_on_error and totals.outcomes["flagged"]:
         raise typer.Exit(_FOUND_AN_ERROR)

@@ -1,7 +1,9 @@
 """A verdict, laid out like a compiler's error."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from textwrap import wrap
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -11,11 +13,15 @@ from misstep.solution import Solution
 from misstep.support.tables import counted
 from misstep.verdict import Finding, Verdict, step_passes
 
+if TYPE_CHECKING:
+    from misstep.verifiers.symbolic.explanation import Claim
+
 _GUTTER = Text("  │ ", "blue")
 _CONTEXT = 240
 _SHOWN_WITHOUT_SPAN = 4 * _CONTEXT
 _NARROWEST = 20
 _FINDINGS_SHOWN = 3
+_STYLES = {"confirmed": "green", "refuted": "red", "left alone": "dim"}
 
 
 def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Text]:
@@ -41,6 +47,16 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
         yield Text(f"  note: in step {note.step + 1}, {safe(note.message)}", "dim")
     if first != -1:
         yield Text()
+
+
+def explanation(solution: Solution, claims: list["Claim"]) -> Iterator[Text]:
+    by_step = {step: list(group) for step, group in groupby(claims, lambda claim: claim.step)}
+    for step in range(len(solution.steps)):
+        yield Text(f"  step {step + 1}" + ("" if step in by_step else ": no claim was read"))
+        for claim in by_step.get(step, []):
+            outcome = Text(f"    {claim.outcome:<12}  ", _STYLES.get(claim.outcome, "yellow"))
+            yield Text.assemble(outcome, safe(claim.text), (f"  ({safe(claim.reason)})", "dim"))
+    yield Text()
 
 
 def _evidence(step: str, verdict: Verdict, index: int, width: int) -> Iterator[Text]:

@@ -49,6 +49,14 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
             f"In {folder}, the wrapped critic was not asked as {stored.task} prescribes, and now "
             f"it is. Give --out another folder, or score the old run with -m recorded:{folder}."
         )
+    if old.get("verifier") != new.get("verifier") and all(
+        each.get("verifier", "").startswith("symbolic@") for each in (old, new)
+    ):
+        raise RunError(
+            f"{folder} holds a run with verifier {old['verifier']}, and the checker's rules have "
+            f"changed since: its verdicts would not match new ones. Give --out another folder, or "
+            f"read the old verdicts with -m recorded:{folder}."
+        )
     # Format 1 names no members, and a wrapper may make its own only once it has work.
     members_unknown = (WRAPS in old) != (WRAPS in new)
     for name in ("task", "data", "verifier", "options") if members_unknown else old | new:

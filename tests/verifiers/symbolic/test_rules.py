@@ -138,3 +138,15 @@ def test_no_false_alarm(text):
 def test_many_costly_claims_leave_room_for_a_plain_one():
     costly = r"$\sum_{a=1}^{999} \sum_{b=1}^{999} ab = 1$"
     assert misstep.check("", [costly] * 50 + ["2 + 2 = 5"]).scores == [None] * 50 + [0]
+
+
+@pytest.mark.parametrize(
+    "filler",
+    ["Then " + ", ".join(f"{n}^2 + 1 = {n * n + 1}" for n in range(30)), "words " * 200],
+    ids=["work", "text"],
+)
+def test_steps_past_the_budget_get_no_score_and_a_note(filler):
+    verdict = misstep.check("", ["2 + 2 = 5", *[filler] * 500, "3 + 3 = 7"])
+    [note] = [note for note in verdict.notes if note.rule == "budget"]
+    assert (verdict.first_error, 0 < note.step < 500) == (0, True)
+    assert set(verdict.scores[note.step :]) == {None}

@@ -1,12 +1,11 @@
 """What the rules share while they check one solution."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from misstep.solution import Solution
-from misstep.verifiers.symbolic.chains import Chain, Link, chains
+from misstep.verifiers.symbolic.chains import Chain, Link, Side, chains
 from misstep.verifiers.symbolic.context import Context
 from misstep.verifiers.symbolic.continuity import connected, restatements, rewordings
 from misstep.verifiers.symbolic.equations import Equation
@@ -15,32 +14,19 @@ from misstep.verifiers.symbolic.lexer import plain
 from misstep.verifiers.symbolic.notation import notation_of
 from misstep.verifiers.symbolic.numbers import UncheckableError
 from misstep.verifiers.symbolic.rounding import Rounding
+from misstep.verifiers.symbolic.rulings import Result, Ruling, left_alone
 
 T = TypeVar("T", bound=Link | Equation)
 
 _REMEMBERED = 16
 _FORESEEN = 3
 _FIRST_STEP_START = (0, 0)
-
-
-class Ruling(NamedTuple):
-    """With a message, the claim is refuted, unless this is only a note."""
-
-    message: str | None = None
-    note: bool = False
-
-
-class Result(NamedTuple):
-    step: int
-    span: tuple[int, int]
-    ruling: Ruling
-    rule: str | None = None
-    """Where one pass serves two rules, the other one's name."""
+_NO_OPINION = left_alone("")
 
 
 class Analysis:
-    def __init__(self, solution: Solution) -> None:
-        self.context = Context(plain(solution.problem), [plain(step) for step in solution.steps])
+    def __init__(self, problem: str, steps: Sequence[str]) -> None:
+        self.context = Context(plain(problem), [plain(step) for step in steps])
         self.evaluator = Evaluator()
         self.rounding = Rounding(self.evaluator)
         self._notation = notation_of(self.context.text)
@@ -50,7 +36,11 @@ class Analysis:
             for chain in chains(step, text, self._notation)
         )
         self.links = [link for chain in self.chains for link in chain.links()]
-        self.links += [*restatements(self.chains, self.context), *rewordings(self.chains)]
+        self.links += [
+            *restatements(self.chains, self.context),
+            *rewordings(self.chains, self.context),
+        ]
+        self.links.sort(key=lambda link: link.chain.step)
 
     @cached_property
     def given(self) -> list[Chain]:
@@ -69,6 +59,11 @@ class Analysis:
         return found
 
     @cached_property
+    def last_values(self) -> dict[str, Side]:
+        """For each variable, the last number that it is said to be."""
+        return dict(e.solved for e in self.equations if e.solved and len(e.variables) == 1)
+
+    @cached_property
     def _positions(self) -> list[tuple[int, int]]:
         return [equation.chain.position for equation in self.equations]
 
@@ -84,24 +79,21 @@ class Analysis:
     def each(
         self, claims: Iterable[T], decide: Callable[[T, "Analysis"], Ruling | None]
     ) -> Iterator[Result]:
-        """Decide each claim within its budget. One that the solution disowns is never flagged."""
+        """Decide each claim within its budget."""
         for claim in claims:
             chain, (start, end) = claim.chain, claim.right.span
             if claim.left.text is chain.text:
                 start = min(start, claim.left.span[0])
             self.evaluator.begin_claim(end - start)
             try:
-                ruling = decide(claim, self)
+                ruling = decide(claim, self) or _NO_OPINION
             except UncheckableError:
-                continue
+                ruling = _NO_OPINION
             # A solution may reject the case that it derives, but the deriving must still be right.
-            trial = (
+            is_equation = (
                 isinstance(claim, Link)
                 and not claim.restates
                 and claim.right is chain.sides[-1]
                 and not chain.sides[0].name
             )
-            if ruling and not (
-                ruling.message and self.context.disowns(chain.step, chain.span, may_be_trial=trial)
-            ):
-                yield Result(chain.step, (start, end), ruling)
+            yield Result(chain.step, (start, end), ruling, is_equation=is_equation)

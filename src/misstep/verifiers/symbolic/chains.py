@@ -1,6 +1,5 @@
 """Phrases → chains: sides joined by relations, as in `a = b < c`."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,26 +10,9 @@ from misstep.verifiers.symbolic.lexer import Token, tokenize
 from misstep.verifiers.symbolic.notation import Notation
 from misstep.verifiers.symbolic.parser import readings
 from misstep.verifiers.symbolic.phrases import Phrase, phrases
-
-_TYPESET = (
-    (
-        r"\\begin\{[pb]matrix\}(.*?)\\end\{[pb]matrix\}",
-        lambda m: "(" + m[1].replace("\\\\", "; ").replace("&", ",") + ")",
-    ),
-    (r"\\(?:left|right)\b|\\[,;! $()\[\]\\]|[$&]|<<[^<>]*>>", ""),
-    (r"\\(?:boxed|text|mathrm)\{([^{}]*)\}", r"\1"),
-    (r"(?<![\d}^/])\\[dt]?frac\{(\d+)\}\{(\d+)\}(?![\w^\\(])", r"\1/\2"),
-    (r"\\times\b", "×"),
-    (r"\\cdot\b", "·"),
-    (r"\\div\b", "÷"),
-    (r"\\%", "%"),
-)
-
+from misstep.verifiers.symbolic.quoting import quoted
 
 _FARTHEST = 400
-_LONGEST_QUOTE = 120
-_QUOTE_HEAD = 70
-_QUOTE_TAIL = 45
 
 
 @dataclass(eq=False)
@@ -72,16 +54,12 @@ class Side:
         return self.readings[0].name if self.readings and self.readings[0].op == "var" else None
 
     @property
+    def follows_a_bullet(self) -> bool:
+        return self.text.endswith("- ", 0, self.span[0])
+
+    @property
     def quote(self) -> str:
-        """As a finding quotes it: on one line, and with the plainest LaTeX typeset."""
-        text = self.text[slice(*self.span)]
-        text += "}" * (text.count("{") - text.count("}"))
-        for pattern, replacement in _TYPESET:
-            text = re.sub(pattern, replacement, text)
-        text = " ".join(text.split())
-        if len(text) <= _LONGEST_QUOTE:
-            return text
-        return f"{text[:_QUOTE_HEAD]} … {text[-_QUOTE_TAIL:]}"
+        return quoted(self.text, self.span)
 
 
 @dataclass(eq=False)

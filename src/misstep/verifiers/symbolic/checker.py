@@ -1,4 +1,4 @@
-"""The verifier: runs the rules over a solution, and scores its steps."""
+"""The verifier: scores a solution's steps by what the rules say of their claims."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,29 +6,11 @@ from misstep.solution import Solution
 from misstep.verdict import Finding, Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.jobs import Job
-from misstep.verifiers.symbolic.analysis import Analysis
-from misstep.verifiers.symbolic.rules import (
-    arithmetic,
-    congruence,
-    derivation,
-    final_answer,
-    identity,
-    prose,
-    substitution,
-)
+from misstep.verifiers.symbolic.judgement import judge
+from misstep.verifiers.symbolic.rulings import Outcome
 from misstep.verifiers.symbolic.version import rules_version
 
-_RULES = {
-    "arithmetic": arithmetic.check,
-    "remainder": congruence.check_remainders,
-    "congruence": congruence.check,
-    "identity": identity.check,
-    "derivation": derivation.check,
-    "substitution": substitution.check,
-    "number-fact": prose.check_facts,
-    "worded-calculation": prose.check_calculations,
-    "final-answer": final_answer.check,
-}
+_OVER_BUDGET = "the budget of work for one solution ran out: from here on, nothing was checked"
 
 
 class Checker(BaseVerifier):
@@ -44,20 +26,17 @@ class Checker(BaseVerifier):
 
 
 def _verdict(solution: Solution) -> Verdict:
-    analysis = Analysis(solution)
+    _, results, reached = judge(solution)
     scores: list[float | None] = [None] * len(solution.steps)
-    # Under the step and the claim's end: of two rules that refute one claim, the first speaks.
-    findings: dict[tuple[int, int], Finding] = {}
-    notes: dict[tuple[int, int], Finding] = {}
-    for rule, check in _RULES.items():
-        for step, (start, end), (message, is_note), other_rule in check(analysis):
-            is_refuted = scores[step] == 0 or (message and not is_note)
-            scores[step] = 0.0 if is_refuted else 1.0
-            if message:
-                remark = Finding(step, message, (start, end), other_rule or rule)
-                (notes if is_note else findings).setdefault((step, end), remark)
-    return Verdict(scores=scores, findings=_in_order(findings), notes=_in_order(notes) or None)
-
-
-def _in_order(remarks: dict[tuple[int, int], Finding]) -> list[Finding]:
-    return [remarks[place] for place in sorted(remarks)]
+    findings, notes = [], []
+    for step, span, ruling, rule, _ in results:
+        if ruling.outcome is Outcome.REFUTED:
+            scores[step] = 0.0
+            findings.append(Finding(step, ruling.message, span, rule))
+        if ruling.outcome in (Outcome.CONFIRMED, Outcome.NEARLY) and scores[step] is None:
+            scores[step] = 1.0
+        if ruling.outcome in (Outcome.TAKEN_BACK, Outcome.NEARLY):
+            notes.append(Finding(step, ruling.message, span, rule))
+    if reached < len(scores):
+        notes.append(Finding(reached, _OVER_BUDGET, rule="budget"))
+    return Verdict(scores=scores, findings=findings, notes=notes or None)

@@ -5,38 +5,23 @@ from collections.abc import Sequence
 from functools import cached_property
 
 _NEARBY = 240
-_ADJACENT = 60
 _STEP_OPENING = 20
 _MOST_MODULI = 20
 _LARGEST_BASE = 16
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|\n\n")
-_SUPPOSED = re.compile(
-    r"\b(?:whether|check if|see if|test if|verify if|would (?:mean|imply|require|give|lead|need)"
-    r"|impossible|contradict\w*|absurd|false|not true|incorrect\w*|mistake\w*|wrong\w*"
-    r"|cannot have|can't have|claim\w*)\b",
-    re.IGNORECASE,
-)
-_TAKEN_BACK = re.compile(
-    r"\b(?:incorrect\w*|wrong|mistakes?|errors?|oops|wait|miscalculat\w*|misstep|I meant?"
-    r"|correction)\b",
-    re.IGNORECASE,
-)
-_REJECTED = re.compile(
-    r"\b(?:false|contradict\w*|absurd|impossible|invalid|fails?|inconsistent|extraneous|discrepancy"
-    r"|reject\w*|discard\w*|no (?:\w+ )?solutions?|so,? no|too (?:big|small|large|high|low|many"
-    r"|few)"
-    r"|(?:not|never|cannot) (?:\w+ ){0,2}?(?:true|possible|valid|correct|right|holds?|works?|help"
-    r"|satisf\w+|solutions?|equal|match\w*|the case|consistent|make sense|met|meet|happen))\b"
-    r"|n't (?:work|hold|satisfy|match|true|right|correct|possible|make sense|equal)"
-    r"|^\W*no\b|^[\s$\\)\]]*\?|[✗✘❌]",
-    re.IGNORECASE,
-)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|\n\n")
 _MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})", re.IGNORECASE)
 _MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡", re.IGNORECASE)
 _CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡")
 _LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:\w+ )?digit", re.IGNORECASE)
+# A parallelogram has a base too.
+_NUMERALS = (
+    r"(?:number|numeral|represent|digit|integer|system|notation|expansion|arithmetic|form|string"
+    r"|equivalent|palindrome|addition)"
+)
+_BASE = r"[-\s$\\(]{0,6}(\d{1,2})\b"
 _BASES = (
-    re.compile(r"ase(?<=\b[Bb]ase)[-\s$\\(]{0,6}(\d{1,2})\b"),
+    re.compile(rf"base(?:(?<=\b[Ii]n base)|(?<=to base)|(?<=from base)|(?<=\(base)){_BASE}"),
+    re.compile(rf"ase(?<=\b[Bb]ase){_BASE}[\s$\\)]{{1,4}}{_NUMERALS}"),
     re.compile(r"_(?:(?<=[^a-z_^]\d_)|(?<=\d[})]_))\{?(\d{1,2})\b"),
 )
 _BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8}
@@ -66,25 +51,17 @@ class Context:
         text = earlier + self._of(step)[max(start - _NEARBY, 0) : start]
         return _SENTENCE_END.split(text)[-1]
 
-    def after(self, step: int, span: tuple[int, int]) -> str:
-        """The rest of a claim's sentence and the next one, which may open the next step."""
-        following = " ".join(text[:_NEARBY] for text in self.steps[step + 1 : step + 2])
+    def after(self, step: int, span: tuple[int, int]) -> tuple[str, str]:
+        """The rest of a claim's sentence, and the next one, which may open the next step."""
+        following = "".join(text[:_NEARBY] for text in self.steps[step + 1 : step + 2])
         _, end = span
-        text = f"{self._of(step)[end : end + _NEARBY]} {following}"[:_NEARBY]
-        return ". ".join(_SENTENCE_END.split(text)[:2])
+        text = f"{self._of(step)[end : end + _NEARBY]}\n\n{following}"
+        rest, *others = _SENTENCE_END.split(text)
+        return rest, next((other for other in others if other.strip()), "")
 
-    def around(self, step: int, span: tuple[int, int]) -> str:
-        start, end = span
-        return self._of(step)[max(start - _ADJACENT, 0) : end + _ADJACENT]
-
-    def disowns(self, step: int, span: tuple[int, int], *, may_be_trial: bool) -> bool:
-        """Whether a claim is a slip that is taken back, or a trial that is meant to fail."""
-        after = self.after(step, span)
-        if _TAKEN_BACK.search(after):
-            return True
-        return may_be_trial and bool(
-            _SUPPOSED.search(self.before(step, span)) or _REJECTED.search(after)
-        )
+    def sentence(self, step: int, span: tuple[int, int]) -> str:
+        """All of the sentence that holds a claim."""
+        return self.before(step, span) + self._of(step)[slice(*span)] + self.after(step, span)[0]
 
     def is_modular(self, step: int) -> bool:
         """Whether an equation in this step may silently be a congruence."""
@@ -106,7 +83,11 @@ class Context:
     @cached_property
     def bases(self) -> list[int]:
         """Other bases in which plain digits may be meant."""
-        named = {base for name, base in _BASE_NAMES.items() if name in self.text}
+        named = {
+            base
+            for name, base in _BASE_NAMES.items()
+            if name in self.text and re.search(rf"(?:in|to) {name}|{name} {_NUMERALS}", self.text)
+        }
         written = {int(base) for pattern in _BASES for base in pattern.findall(self.text)}
         return sorted(base for base in named | written if 2 <= base <= _LARGEST_BASE and base != 10)
 

@@ -10,7 +10,7 @@ from misstep.verifiers.symbolic.chains import Chain, Link
 from misstep.verifiers.symbolic.context import Context
 
 _FOLLOWS = re.compile(
-    r"simplif|expand|rearrang|multipl|divid|subtract|\badd|combin|solv|distribut|factor|isolat|squar|mov(?:e|ing)"
+    r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut|factor|isolat|squar|mov(?:e|ing)"
     r"|cancel|reduc|becomes|re-?writ|collect|clear|Rightarrow|implies|⇒",
     re.IGNORECASE,
 )
@@ -26,12 +26,14 @@ _STARTS_ANEW = re.compile(
     r"|but|however|given|know|derivative|differentiat\w+|replac\w+|swap\w*|approx\w*|modulo|ceiling|floor|convert\w*|total|instead"
     r"|remainder|coefficients?|equat(?:e|ing)|compar\w+|set(?:ting)?|inverse|next term|correct\w*"
     r"|original|either)\b"
-    r"|\b(?:equation \(?\d|(?:the|an) equation\W*$(?<=\$))|(?:have|up) the equation"
+    r"|\b(?:equation \(?\d|(?:the|an) equation\W*$(?<=\$))|(?:have|up|us|gives) the equation"
     r"|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
     re.IGNORECASE,
 )
 _PREMISE = re.compile(r"\b(?:given|since|using|because|substituting)(?: that)?\W*$", re.IGNORECASE)
-_LISTS = re.compile(r"system|coefficients|equations|cases|possibilities|pair|factor", re.IGNORECASE)
+_LISTS = re.compile(
+    r"system|coefficients|equations|cases|possibilities|pair|factor|these|lines", re.IGNORECASE
+)
 _BECOMES = re.compile(
     r"\W*(?:(?:this|which|it|that|the|expression|further|then|now|can|be|and)\W+)*"
     r"(?:(?:simplif|factor|expand|reduc|re-?writ|writ|combin)\w*\W+(?:further\W+)?(?:to|as|into)|becomes"
@@ -80,11 +82,17 @@ def connected(found: Iterable[Chain]) -> list[Chain]:
         if joined and not chain.sides[0].tokens:
             last = joined[-1]
             gap = chain.gap_after(last)
-            if gap and not any(map(str.isalnum, gap)):
+            if gap and not any(map(str.isalnum, gap)) and not _is_aside(last, gap):
                 chain.sides[0] = replace(last.sides[-1])
                 chain.continues = True
         joined.append(chain)
     return joined
+
+
+def _is_aside(chain: Chain, gap: str) -> bool:
+    """A remark in brackets, or a fact that is called on: "Since i² = -1:"."""
+    marks = gap.replace("\\)", "").replace("\\,", "")
+    return ")" in marks or (bool(chain.relations) and (":" in marks or "," in marks))
 
 
 def restatements(chains: list[Chain], context: Context) -> Iterator[Link]:
@@ -122,13 +130,14 @@ def restatements(chains: list[Chain], context: Context) -> Iterator[Link]:
             )
 
 
-def rewordings(chains: list[Chain]) -> Iterator[Link]:
+def rewordings(chains: list[Chain], context: Context) -> Iterator[Link]:
     """Links in words: an expression, "which simplifies to", and another."""
     for before, after in pairwise(chains):
         if not after.relations and _BECOMES.fullmatch(words_between(before, after) or ""):
             left, right = before.sides[-1], after.sides[0]
             # After an equation, "this" is the equation, unless that only names a value.
             named = not before.relations or (set(before.relations) == {"="} and not left.variables)
+            named = named and not _PREMISE.search(context.before(before.step, before.span))
             if named and left.readings and right.readings and not left.literal:
                 yield Link(left, "=", right, after, restates=True, is_cued=True)
 

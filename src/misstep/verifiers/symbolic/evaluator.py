@@ -23,6 +23,8 @@ Point = Mapping[str, Number]
 """A value for each variable."""
 
 # One unit of work is about one addition of small fractions.
+_PER_SOLUTION = 150_000
+_TO_BEGIN = 10
 _PER_CLAIM = 20_000
 _RESERVE = 60_000
 _PER_CHARACTER = 6
@@ -42,15 +44,29 @@ class Evaluator:
 
     Costly claims draw on a reserve that they share. Each claim also brings an allowance in
     proportion to its length, so ordinary ones are still checked once the reserve is spent.
+    All of that counts towards a limit for the whole solution.
     """
 
     def __init__(self) -> None:
         self._reserve = _RESERVE
-        self._left = 0
+        self._left = self._granted = self._spent = 0
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._spent > _PER_SOLUTION
+
+    def renew(self) -> None:
+        """Begin the solution's limit anew, for another pass over it."""
+        self._spent = 0
+
+    def charge(self, work: int) -> None:
+        """Count work that is no claim's own."""
+        self._spent += work
 
     def begin_claim(self, characters: int) -> None:
+        self.charge(_TO_BEGIN + self._granted - max(self._left, 0))
         self._reserve += max(self._left, 0) + _PER_CHARACTER * characters
-        self._left = min(self._reserve, _PER_CLAIM)
+        self._left = self._granted = min(self._reserve, _PER_CLAIM)
         self._reserve -= self._left
 
     def spend(self, work: int) -> None:

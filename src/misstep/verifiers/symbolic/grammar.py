@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from misstep.verifiers.symbolic.cursor import END, Cursor, UnreadableError
-from misstep.verifiers.symbolic.expression import Node, apply, number
+from misstep.verifiers.symbolic.expression import Node, apply, number, variables
 from misstep.verifiers.symbolic.lexer import Token
 from misstep.verifiers.symbolic.matrices import MAX_SIDE
 
@@ -86,7 +86,10 @@ class Grammar(Cursor):
                     factors.append(apply("inverse", factor))
                 divided = sign.text != "*" and not (tight and divided)
             elif self._starts_factor():
+                set_off = self._next.text == "(" and self._last.end < self._next.start
                 factor = self._power()
+                if set_off and not variables(factor) and self._choose("remark"):
+                    continue  # 45 (1-9) + 855 (10-99)
                 inside = factors[-1].op == "inverse" and self._choose("juxtaposed")
                 factors.append(apply("inverse", factor) if inside else factor)  # 1/2x
             else:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from misstep.text.formulas import regions
+from misstep.verifiers.symbolic.units import measure
 
 
 class Token(NamedTuple):
@@ -95,6 +96,10 @@ _TOKEN = re.compile(
 _SEPARATOR = re.compile(_GROUPING)
 _ARTICLE = re.compile(r" +(?!(?:and|or|is|in|into|to|by|for|mod|be|with|from)\b)[A-Za-z]{2}")
 _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft|mph")
+_SHORT_WORDS = frozenset(
+    "am an as at be by do go he if in is it me my no of oh ok on or pm so sq to up us vs we".split()
+)
+_LOGARITHMS_BASE = re.compile(r"(?:2|10)\b")
 # Of a long run of words, only the ends can touch a calculation.
 _FAR_WORDS = re.compile(r"(?:[,.]? [A-Za-z]+){1,200}(?=(?: [A-Za-z]{2,}){3})")
 _NEAR_WORDS = 5
@@ -182,6 +187,8 @@ class _Lexer:
         end = start + len(letters)
         if letters.lower() in FUNCTIONS and letters.lower() != "floor":
             self.add(*FUNCTIONS[letters.lower()], start, end)
+            if letters == "log" and _LOGARITHMS_BASE.match(self.text, end):
+                self.add("op", "_", end, end)
         elif letters == "pi":
             self.add("cmd", "pi", start, end)
         elif mode == "math" and len(letters) > 1 and letters.isupper():
@@ -189,11 +196,20 @@ class _Lexer:
         elif mode == "math" and not _NAME.fullmatch(letters):
             for offset, letter in enumerate(letters, start):
                 self.add("var", letter, offset, offset + 1)
+        elif len(letters) > 1 and mode == "prose" and self._may_be_factors(letters, start):
+            self.add("junk", letters, start, end)
         elif len(letters) > 1 or mode == "text":
             self.add("word", letters.lower(), start, end)
         else:
             article = letters in "aAI" and _ARTICLE.match(self.text, end)
             self.add("word" if article else "var", letters, start, end)
+
+    def _may_be_factors(self, letters: str, start: int) -> bool:
+        """As in "2abc" or "bc - ca", which may as well be a name or a unit of the writer's own."""
+        is_glued = self.text[start - 1 : start].isdigit()
+        if not (is_glued or (len(letters) == 2 and letters.islower())):
+            return False
+        return letters not in _SHORT_WORDS and not measure(letters.lower())
 
     def _symbol(self, symbol: str, start: int, end: int, mode: str) -> None:
         kind, meaning = _SYMBOLS.get(symbol, ("junk", symbol))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import takewhile
 
 from misstep.verifiers.symbolic.cursor import UnreadableError
 from misstep.verifiers.symbolic.expression import Node, apply, number, walk
@@ -57,8 +58,11 @@ class _Parser(Grammar):
         if name == "boxed":
             return self._argument()
         if name in ("gcd", "lcm"):
-            if len(arguments := self._arguments()) < 2:
+            inside = takewhile(lambda token: token.text != ")", reversed(self._rest))
+            if any(t.kind == "num" and t.end - t.start > len(t.text) for t in inside):
                 raise UnreadableError  # (12,345) may be one number or two.
+            if len(arguments := self._arguments()) < 2:
+                raise UnreadableError
             return apply(name, *arguments)
         if name in ("sum", "prod", "int"):
             return self._integral() if name == "int" else self._series(name)

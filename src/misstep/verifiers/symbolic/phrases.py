@@ -3,24 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from misstep.verifiers.symbolic.boundaries import ARITHMETIC, CONNECTIVES, whole_left, whole_right
 from misstep.verifiers.symbolic.lexer import Token
 from misstep.verifiers.symbolic.units import measure
 
-_ARITHMETIC = frozenset(
-    "times plus minus divided multiplied over squared cubed factorial modulo choose twice half"
-    " halves third thirds fourth fourths fifths tenths double triple power root raised".split()
-)
-_CONTINUES_LEFT = _ARITHMETIC | {"by", "than", "less", "base", "negative", "floor", "ceiling"}
-_TAKES_OF = _ARITHMETIC | set(
-    "percent quarter quarters fifth sixth eighth tenth square cube reciprocal inverse out floor"
-    " ceiling logarithm sine cosine tangent digits digit part magnitude".split()
-)
-_CONTINUES_RIGHT = _ARITHMETIC | {"more", "less", "fewer", "greater", "out", "percent", "base"}
-_GRAMMAR = _ARITHMETIC | set(
-    "is are was were be been so and or then thus hence therefore which that because since if when"
-    " where while we get gets gives give have has had equals equal to as but than means it he she"
-    " they there would will can costs cost makes make yields becomes with remainder r not by"
-    " like example say says let".split()
+_NO_UNITS = (
+    ARITHMETIC
+    | CONNECTIVES
+    | set(
+        "to than it he she they there would will can costs cost makes make with remainder r not by"
+        " like example say says let base".split()
+    )
 )
 _VALUE_END = ("num", "close", "unit")
 _MAX_UNIT_TOKENS = 8
@@ -59,7 +52,7 @@ def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
                 phrase = tokens[start:index]
                 following = after[:_TRAILING_WORDS] if kind == "word" else []
                 trailing = [word.text for word in following if word.kind == "word"]
-                yield Phrase(phrase, _whole_left(before, phrase), _whole_right(after), trailing)
+                yield Phrase(phrase, whole_left(before, phrase), whole_right(after), trailing)
             start = index + 1
 
 
@@ -121,6 +114,8 @@ def _with_units(tokens: list[Token], text: str) -> list[Token]:
         if kept and (kept[-1].kind in _VALUE_END or kept[-1].text in ("%", "°", "pi")):
             if _is_times(tokens, index):
                 token = token._replace(kind="op", text="*")
+            elif token.text == "boxed":
+                kept.append(token._replace(kind="stop", text="."))  # The result once more.
             elif token.kind in ("word", "var") or token.text in ("/", "(", "cmd", "sec"):
                 end = _unit_end(tokens, index, text)
                 if end > index:
@@ -154,7 +149,7 @@ def _unit_end(tokens: list[Token], start: int, text: str) -> int:
     count = 0
     while count < len(ahead) and not _is_times(tokens, start + count):
         token, following = ahead[count], ahead[count + 1 : count + 4]
-        if token.kind == "word" and token.text not in _GRAMMAR:
+        if token.kind == "word" and token.text not in _NO_UNITS:
             count += 1
         elif token.text in ("/", "-") and following and following[0].kind == "word":
             if token.text == "-" and not token.start + 1 == token.end == following[0].start:
@@ -215,38 +210,3 @@ def _with_brackets_sorted(tokens: list[Token], text: str) -> list[Token]:
     for opener, _ in stack:
         mark("junk", opener)
     return [token for token in tokens if token.kind != "gone"]
-
-
-def _whole_left(before: list[Token], phrase: list[Token]) -> bool:
-    if not before or before[-1].kind != "word":
-        return phrase[0].text != "+"
-    word, first = before[-1], phrase[0]
-    if word.text == "choose" and first.kind == "var":
-        return True
-    if word.end == first.start or word.text in _CONTINUES_LEFT or first.text == "+":
-        return False
-    if first.text == "-":
-        return word.text in _GRAMMAR or (len(phrase) > 1 and phrase[1].start == first.end)
-    if word.text == "of" and len(before) > 1:
-        return before[-2].kind in ("word", "stop") and before[-2].text not in _TAKES_OF
-    after_number = len(before) > 1 and before[-2].kind == "num"
-    if word.text == "and":
-        joins_numbers = after_number and first.kind != "var"
-        return not joins_numbers and before[0].text not in ("of", "between")
-    return not (after_number and first.text == "(")
-
-
-def _whole_right(after: list[Token]) -> bool:
-    if not after or after[0].kind != "word":
-        return True
-    words = [token.text for token in after]
-    if words[0] in _CONTINUES_RIGHT or words[:3] == ["and", "a", "half"]:
-        return False
-    if words[0] in ("of", "and", "to") and len(after) > 1 and after[1].kind in ("num", "cmd"):
-        return words[0] == "and" and not {"/", "frac"} & set(words[1:3])
-    if words[:3] == ["to", "the", "power"] or any(t.text in "+*/÷" for t in after[1:2]):
-        return False
-    # "2 hours and 30 minutes"
-    rest = [token for token in after[1:] if token.text not in ("and", ",")]
-    compound = len(rest) > 1 and rest[0].kind == "num" and rest[1].kind == "word"
-    return not (compound and measure(words[0]) and measure(rest[1].text))

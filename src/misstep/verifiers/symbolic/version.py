@@ -7,10 +7,6 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parents[2]
 _SOURCES = ("verifiers/symbolic/**/*.py", "text/formulas.py")
 
-# Source that gives the verdicts of a version that was released under another name, whose folders
-# it may therefore resume. After any edit the hash is another, and no longer found here.
-_SAME_VERDICTS_AS = {"5eea3c1f": "1"}
-
 
 def sources() -> list[Path]:
     files = {path for pattern in _SOURCES for path in _PACKAGE.glob(pattern)} - {Path(__file__)}
@@ -21,5 +17,4 @@ def sources() -> list[Path]:
 def rules_version() -> str:
     # Read as text, so that line endings make no difference.
     source = "".join(path.read_text(encoding="utf-8") for path in sources())
-    digest = hashlib.sha256(source.encode()).hexdigest()[:8]
-    return _SAME_VERDICTS_AS.get(digest, digest)
+    return hashlib.sha256(source.encode()).hexdigest()[:8]

@@ -5,11 +5,18 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
+from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.evaluator import Evaluator
-from misstep.verifiers.symbolic.expression import Node, division
+from misstep.verifiers.symbolic.expression import Node, division, number
 from misstep.verifiers.symbolic.numbers import UncheckableError, integer, shown
+from misstep.verifiers.symbolic.rulings import (
+    CONFIRMED,
+    Result,
+    Ruling,
+    left_alone,
+    refuted,
+)
 
 _REMAINDER = re.compile(
     r"[\s$\\)\]},(]{0,9}(?:\\?text\{)?\s{0,3}(?:(?:\w+ )?with |and )?(?:a )?"
@@ -41,6 +48,8 @@ def _congruence(link: Link, analysis: Analysis) -> Ruling | None:
         or link.right.variables
         or not 1 < modulus < _MODULUS_LIMIT
         or analysis.context.bases
+        or not set(link.chain.relations) <= {"=", "≡"}
+        or (link.left.modulus and link.right.readings[0] == number(modulus))  # mod 17² = 289
     ):
         return None
     left, right = (
@@ -48,13 +57,24 @@ def _congruence(link: Link, analysis: Analysis) -> Ruling | None:
         for side in (link.left, link.right)
     )
     if set(left) & set(right):
-        return Ruling()
+        return CONFIRMED
+    if (
+        link.left.literal
+        and link.right.literal
+        and max(link.left.literal.value, link.right.literal.value) < modulus
+    ):
+        return left_alone("two bare residues are how a contradiction is written")
     other = (
         f"not {right[0]}"
         if link.right.quote == str(right[0])
         else f"but {link.right.quote} is {right[0]}"
     )
-    return Ruling(f"modulo {modulus}, {link.left.quote} is {left[0]}, {other}")
+    return refuted(
+        f"modulo {modulus}, {link.left.quote} is {left[0]}, {other}",
+        link.left.quote,
+        str(left[0]),
+        str(right[0]),
+    )
 
 
 def _residue(node: Node, modulus: int, evaluator: Evaluator) -> int:
@@ -84,9 +104,11 @@ def _remainder(link: Link, analysis: Analysis) -> Ruling | None:
     if min(dividend, divisor) < 1:
         return None
     if dividend == quotient.value * divisor + int(stated[1]):
-        return Ruling()
+        return CONFIRMED
     whole, rest = (shown(Fraction(part)) for part in divmod(dividend, divisor))
-    return Ruling(
+    return refuted(
         f"{link.left.quote} is {whole} remainder {rest}, not {shown(quotient.value)} "
-        f"remainder {stated[1]}"
+        f"remainder {stated[1]}",
+        link.left.quote,
+        f"{whole} {rest}",
     )

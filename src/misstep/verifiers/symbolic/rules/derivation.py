@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 
-from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
+from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.expression import walk
 from misstep.verifiers.symbolic.numbers import UncheckableError, equal, inexact, mp, shown
+from misstep.verifiers.symbolic.rulings import (
+    CONFIRMED,
+    Outcome,
+    Result,
+    Ruling,
+    refuted,
+)
 
 _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
 _MOST_COMBINED = 5
@@ -30,16 +38,33 @@ def check(analysis: Analysis) -> Iterator[Result]:
             source = None
         elif not _is_value(before):
             strength = tie(before.chain, words, analysis.context)
+            if (
+                strength is Tie.SAID
+                and not re.search("[a-z]", words)
+                and _may_be_a_system(before, after)
+            ):
+                strength = Tie.NEXT
             source = before if _follows(before, strength, after, deriving) else None
         elif not (_is_value(after) and _ALSO.fullmatch(words)):
             source = None  # Otherwise it is a second root of the same equation.
         results = list(analysis.each([after], partial(_decide, source))) if source else []
-        deriving = bool(results)
+        deriving = any(result.ruling.outcome is not Outcome.LEFT_ALONE for result in results)
         for result in results:
             yield result._replace(rule="root") if _is_value(after) else result
 
 
+def _may_be_a_system(first: Equation, second: Equation) -> bool:
+    """Two lines in several unknowns, of which the second rewrites more than one side."""
+    keeps_a_side = (
+        first.left.readings == second.left.readings or first.right.readings == second.right.readings
+    )
+    return len(second.variables) > 1 and not keeps_a_side
+
+
 def _follows(before: Equation, strength: Tie, after: Equation, deriving: bool) -> bool:
+    calculations = len(before.chain.sides) > 2 and len(after.chain.sides) > 2
+    if calculations and not _is_value(after):
+        return False  # Each works out a quantity of its own.
     if strength is Tie.NONE or len(after.variables) == 1:
         return strength is not Tie.NONE  # Two equations in one variable are no system.
     defines = before.left.name and not after.left.name
@@ -65,9 +90,9 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
         else source.agrees_with(claim, evaluator)
     )
     if agrees is not False:
-        return Ruling() if agrees else None
+        return CONFIRMED if agrees else None
     if any(
-        part.op in ("degrees", "percent", "floor", "ceil")
+        part.op in ("degrees", "percent", "floor", "ceil", "sin", "cos", "tan")
         for side in sides
         for reading in side.readings
         for part in walk(reading)
@@ -85,6 +110,7 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
         _is_identity(claim, analysis)
         or _is_identity(source, analysis)
         or _has_another_source(source, claim, analysis)
+        or _is_system(source, claim, analysis)
     ):
         return None
     if _is_value(claim):
@@ -92,19 +118,38 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
         left, right = (
             shown(evaluator.number(side.readings[0], point)) for side in (source.left, source.right)
         )
-        return Ruling(
+        return refuted(
             f"{described(point)} does not solve {source}: its left side is then {left}, and its "
-            f"right side {right}"
+            f"right side {right}",
+            *_only_root(source, analysis),
         )
     for holding, failing in ((source, claim), (claim, source)):
         try:
             point = holding.solutions(evaluator)[0]
         except UncheckableError:
             continue
-        return Ruling(
+        return refuted(
             f"this does not follow: {described(point)} solves {holding}, but not {failing}"
         )
     return None
+
+
+def _only_root(equation: Equation, analysis: Analysis) -> tuple[str, str]:
+    """The variable and its value, if there is just one."""
+    with suppress(UncheckableError, ValueError):
+        [point] = equation.solutions(analysis.evaluator)
+        [(name, value)] = point.items()
+        return name, shown(value)
+    return "", ""
+
+
+def _is_system(source: Equation, claim: Equation, analysis: Analysis) -> bool:
+    """Whether the values that the solution arrives at satisfy both."""
+    values = analysis.last_values
+    if len(claim.variables) == 1 or not claim.variables <= values.keys():
+        return False
+    point = {name: analysis.evaluator.number(values[name].readings[0]) for name in claim.variables}
+    return all(equation.holds(point, analysis.evaluator) for equation in (source, claim))
 
 
 def _is_identity(equation: Equation, analysis: Analysis) -> bool:

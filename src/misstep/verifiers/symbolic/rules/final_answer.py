@@ -5,9 +5,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from misstep.verifiers.symbolic import units
-from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
+from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.numbers import integer
+from misstep.verifiers.symbolic.rulings import (
+    CONFIRMED,
+    Result,
+    Ruling,
+    refuted,
+)
 
 _ANSWER_IS = r"(?:(?:so|thus|hence|therefore)\W+)?(?:the\W+)?(?:final\W+)?answer(?:\W+is)?"
 _VALUE_IS = r"(?:(?:so|thus|hence|therefore)\W+)?(?:the\W+)?value of\W+{}\W+is"
@@ -53,7 +59,7 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         return None
     derived, boxed = (integer(analysis.evaluator.number(side.readings[0])) for side in sides)
     if derived == boxed:
-        return Ruling()
+        return CONFIRMED
     # A number from earlier on may be the answer, and the last line only a check of it.
     text = analysis.context.text.replace(",", "")
     seen = len(re.findall(rf"(?<![\d.]){abs(boxed)}(?!\d)", text)) > 1
@@ -66,4 +72,4 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         or re.search("round|nearest|digit|remainder|how many", analysis.context.problem.lower())
     ):
         return None
-    return Ruling(f"the value just derived is {link.left.quote}, not {link.right.quote}")
+    return refuted(f"the value just derived is {link.left.quote}, not {link.right.quote}")

@@ -3,12 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
+from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.evaluator import Point
-from misstep.verifiers.symbolic.expression import Node, walk
-from misstep.verifiers.symbolic.numbers import UncheckableError, shown
+from misstep.verifiers.symbolic.expression import Node, variables, walk
+from misstep.verifiers.symbolic.numbers import UncheckableError, equal, shown
+from misstep.verifiers.symbolic.rulings import (
+    CONFIRMED,
+    Result,
+    Ruling,
+    refuted,
+)
 
 _REWRITES = re.compile(
     r"expan[ds]|factor(?:ing|s|ed)?\b|factori[sz]|distribut|multiply(?:ing)? (?:out|the)|FOIL"
@@ -112,12 +118,14 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     points = [seeded_point(claim.variables, trial) for trial in (0, 1)]
     small_point = seeded_point(claim.variables, -1)
     outcomes = [claim.holds(point, analysis.evaluator) for point in points]
+    subject = "".join(token.text for token in left.tokens)
     if all(outcomes):
-        return Ruling()
+        return CONFIRMED._replace(subject=subject)
     # True for small values, it may rest on a sign or a range that the solution knows.
     if (
         not _is_rewriting(link, analysis)
         or claim.is_opaque
+        or _may_rest_on_a_sign(claim, points[0], analysis)
         or analysis.context.is_modular(link.chain.step)
         or (not any(outcomes) and _holds(claim, small_point, analysis))
     ):
@@ -128,8 +136,21 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left_value, right_value = (
         shown(analysis.evaluator.number(side.readings[0], point)) for side in (left, right)
     )
-    return Ruling(
-        f"at {described(point)} the left side is {left_value} and the right side is {right_value}"
+    return refuted(
+        f"at {described(point)} the left side is {left_value} and the right side is {right_value}",
+        subject,
+    )
+
+
+def _may_rest_on_a_sign(claim: Equation, point: Point, analysis: Analysis) -> bool:
+    """√(a²) is -a, and √(1 - sin² t) is cos t, in a range that the solution may know."""
+    trees = claim.left.readings[0], claim.right.readings[0]
+    roots = [part for tree in trees for part in walk(tree) if part.op == "root" and variables(part)]
+    if any(part.op in ("sin", "cos", "tan") for root in roots for part in walk(root)):
+        return True
+    may_be_negated = bool(roots) or claim.left.follows_a_bullet
+    return may_be_negated and equal(
+        *(abs(analysis.evaluator.number(tree, point)) for tree in trees)
     )
 
 
@@ -144,7 +165,13 @@ def _rests_on_an_equation(claim: Equation, analysis: Analysis) -> bool:
     """Whether it may be true only for the values that another equation allows."""
     earlier, later = analysis.around(claim.chain)
     sides = {claim.left.readings, claim.right.readings}
-    following = later[:1] if len(claim.chain.sides) == 2 else []
+    is_solved = len(claim.chain.sides) == 2 or (
+        claim.right is claim.chain.sides[-1]
+        and later
+        and later[0].variables == claim.variables
+        and not later[0].left.name
+    )
+    following = later[:1] if is_solved else []
     for other in [*earlier, *following]:
         if not other.variables <= claim.variables:
             continue

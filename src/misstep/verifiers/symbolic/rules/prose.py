@@ -6,10 +6,18 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from operator import mod
 
-from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
+from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.numbers import shown
+from misstep.verifiers.symbolic.quoting import in_the_form_of
+from misstep.verifiers.symbolic.rulings import (
+    CONFIRMED,
+    Result,
+    Ruling,
+    refuted,
+)
 
 _LONGEST_LEAD = 40
+_WORK_PER_CLAIM = 100
 _PRIME_TEST_LIMIT = 10**8
 _MARKUP = re.compile(r"\\[()\[\]$]|\$|\*\*|\\(?=%)")
 _INTEGER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,3}|\d{1,12})"
@@ -32,6 +40,7 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(r"(?<![\w.,^/{])" + text.replace(" ", r" {1,6}"), re.IGNORECASE)
 
 
+_OPPOSITES = {"composite": "prime", "odd": "even"}
 _WHICH = r"(?:\s{0,4},\s{1,3}which)?"
 _PROPERTY = _pattern(
     rf"({_INTEGER}){_WHICH} is (not )?(?:an? )?(prime|composite|even|odd|perfect square"
@@ -122,12 +131,9 @@ def _each(
                 trial = "which" not in match[0]
                 if not (_OPENS.search(lead) if trial else lead.rstrip().endswith("=")):
                     continue
-                ruling = decide(match)
-                if ruling and not (
-                    ruling.message
-                    and analysis.context.disowns(step, match.span(), may_be_trial=trial)
-                ):
-                    yield Result(step, match.span(), ruling)
+                analysis.evaluator.charge(_WORK_PER_CLAIM)
+                if ruling := decide(match):
+                    yield Result(step, match.span(), ruling, is_equation=trial)
 
 
 def _value(text: str) -> Fraction:
@@ -150,7 +156,12 @@ def _property(match: re.Match[str]) -> Ruling | None:
         power = 2 if kind == "perfect square" else 3
         root = round(value ** (1 / power))
         holds, fact = root**power == value, f"{root}^{power} is {root**power}"
-    return Ruling() if holds != bool(negated) else Ruling(fact)
+    subject = f"{value} is {_OPPOSITES.get(kind, kind)}"
+    return (
+        CONFIRMED._replace(subject=subject)
+        if holds != bool(negated)
+        else refuted(fact, subject, fact.partition(" = ")[2])
+    )
 
 
 def _divisibility(match: re.Match[str]) -> Ruling | None:
@@ -162,7 +173,12 @@ def _divisibility(match: re.Match[str]) -> Ruling | None:
         return None
     quotient, rest = divmod(whole, part)
     fact = f"{whole} = {part} × {quotient}" + (f" + {rest}" if rest else "")
-    return Ruling() if bool(rest) == bool(negated) else Ruling(fact)
+    subject = f"{part} divides {whole}"
+    return (
+        CONFIRMED._replace(subject=subject)
+        if bool(rest) == bool(negated)
+        else refuted(fact, subject)
+    )
 
 
 def _calculated_by(calculation: _Calculation) -> _Decide:
@@ -174,12 +190,15 @@ def _calculated_by(calculation: _Calculation) -> _Decide:
         exact = calculation(first, second)
         places = len(claimed_text.partition(".")[2])
         if abs(exact - claimed) < Fraction(1, 10**places):
-            return Ruling()
+            return CONFIRMED
         if calculation is mod:
-            return Ruling(
-                f"{first_text} divided by {second_text} leaves {shown(exact)}, not {claimed_text}"
+            return refuted(
+                f"{first_text} divided by {second_text} leaves {shown(exact)}, not {claimed_text}",
+                f"{first_text} {second_text}",
+                shown(exact),
             )
         words = " ".join(phrase.split())
-        return Ruling(f"{words} gives {shown(exact, decimal=True)}, not {claimed_text}")
+        value = in_the_form_of(claimed_text, exact, decimal=True)
+        return refuted(f"{words} gives {value}, not {claimed_text}", words, value)
 
     return decide

@@ -5,11 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from misstep.verifiers.symbolic.analysis import Analysis, Result, Ruling
+from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.expression import Node, variables, walk
 from misstep.verifiers.symbolic.numbers import Number, UncheckableError, shown
+from misstep.verifiers.symbolic.rulings import (
+    CONFIRMED,
+    Result,
+    Ruling,
+    refuted,
+)
 
 _SUPPOSES = re.compile(
     r"\b(?:if|when|for|try|case|suppose|assum\w+|at|or|test\w*|check\w*|example)\b", re.IGNORECASE
@@ -22,19 +28,25 @@ _ASKS = re.compile(r"for which|solve|find|satisf|equation|how many", re.IGNORECA
 _MOST_DEFINITIONS = 8
 
 
-def check(analysis: Analysis) -> Iterator[Result]:
+def check_values(analysis: Analysis) -> Iterator[Result]:
+    if links := _links(analysis):
+        yield from analysis.each(links, partial(_with_values, _fixed(analysis)))
+
+
+def check_functions(analysis: Analysis) -> Iterator[Result]:
+    if (links := _links(analysis)) and (definitions := _definitions(analysis)):
+        yield from analysis.each(links, partial(_with_functions, definitions))
+
+
+def _links(analysis: Analysis) -> list[Link]:
     links = [
         link
         for link in analysis.links
         if link.relation == "="
         and link.left.variables
-        and not (link.chain.modulus or link.restates)
+        and not (link.left.name or link.chain.modulus or link.restates)
     ]
-    if not links or analysis.context.bases:
-        return
-    yield from analysis.each(links, partial(_with_values, _fixed(analysis)))
-    if definitions := _definitions(analysis):
-        yield from analysis.each(links, partial(_with_functions, definitions))
+    return [] if links and analysis.context.bases else links
 
 
 def _fixed(analysis: Analysis) -> dict[str, Equation]:
@@ -59,13 +71,7 @@ def _fixed(analysis: Analysis) -> dict[str, Equation]:
 def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> Ruling | None:
     """2x + 1 = 2(3) + 1"""
     chain, names = link.chain, link.left.variables
-    if (
-        link.left.name
-        or link.right.variables
-        or link.left.units
-        or link.right.units
-        or not names <= fixed.keys()
-    ):
+    if link.right.variables or link.left.units or link.right.units or not names <= fixed.keys():
         return None
     if analysis.context.is_modular(chain.step):
         return None
@@ -81,7 +87,7 @@ def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> 
     claim = Equation(link.left, link.right, chain)
     rounded = any(fixed[name].is_rounded for name in names)
     if claim.holds(point, analysis.evaluator, rounded=rounded):
-        return Ruling()
+        return CONFIRMED
     # "x + 1 = 6" may be a new equation. "x + 1 = 2 + 1 = 3" is a calculation.
     calculates = not link.right.literal and link.right is not chain.sides[-1]
     written = {part.value for part in walk(link.right.readings[0]) if part.op == "num"}
@@ -97,7 +103,11 @@ def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> 
         return None
     value = shown(analysis.evaluator.number(link.left.readings[0], point))
     other = shown(analysis.evaluator.number(link.right.readings[0]))
-    return Ruling(f"with {described(point)}, {link.left.quote} is {value}, not {other}")
+    return refuted(
+        f"with {described(point)}, {link.left.quote} is {value}, not {other}",
+        link.left.quote,
+        value,
+    )
 
 
 def _definitions(analysis: Analysis) -> dict[str, tuple[Node, Node]]:
@@ -157,7 +167,11 @@ def _with_functions(
         return None
     point = seeded_point(claim.variables, 0)
     if claim.holds(point, analysis.evaluator):
-        return Ruling()
+        return CONFIRMED
     value, other = (shown(analysis.evaluator.number(side.readings[0], point)) for side in expanded)
     where = f"at {described(point)}, " if point else ""
-    return Ruling(f"by the problem's definition, {where}{left.quote} is {value}, not {other}")
+    return refuted(
+        f"by the problem's definition, {where}{left.quote} is {value}, not {other}",
+        left.quote,
+        "" if point else value,
+    )

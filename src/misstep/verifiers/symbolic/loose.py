@@ -1,0 +1,233 @@
+"""The everyday meanings of an equals sign between numbers that are not equal."""
+
+import re
+from contextlib import suppress
+from fractions import Fraction
+from itertools import pairwise, product
+from operator import mul
+
+from misstep.verifiers.symbolic import units
+from misstep.verifiers.symbolic.analysis import Analysis
+from misstep.verifiers.symbolic.chains import Link, Side
+from misstep.verifiers.symbolic.evaluator import Evaluator
+from misstep.verifiers.symbolic.expression import Node, apply, division, number, walk
+from misstep.verifiers.symbolic.numbers import Number, UncheckableError, alike, equal, less, shown
+from misstep.verifiers.symbolic.rounding import Fit, is_neighbour
+
+Pairs = list[tuple[Number, Number]]
+"""The values of the two sides, in each reading."""
+
+_TIME_OF_DAY = re.compile(r"\d ?(?:[AaPp]\.?[Mm]\b|o'clock)")
+_BROKEN_NUMBER = re.compile(r", \d{3}\b")
+_LONGEST_TIME = len(" o'clock")
+_ROUNDS = re.compile(
+    r"\b(?:round\w*|approx\w*|about|around|nearest|whole|at least|ceil\w*|floor|integers?|full)\b",
+    re.IGNORECASE,
+)
+_CENTS = re.compile(r"\bcents?\b|¢|\bpennies\b")
+_DEGREES = re.compile(r"°|\\circ|degree")
+_FULL_TURN = 360
+_SHARES = (*range(2, 13), 100)
+"""The denominators by which people name a part of a whole."""
+_SOON = 400
+_LONGEST_WORKING = 12
+
+
+def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
+    """Why the sides are not two numbers that are said to be equal."""
+    left, right, chain = link.left, link.right, link.chain
+    operators = {token.text for token in left.tokens + right.tokens if token.kind == "op"}
+    is_quantity = left.units and not any(token.text in "+-*/÷" for token in left.tokens)
+    is_heading = left.literal and left is chain.sides[0] and len(chain.sides) > 2
+    if is_quantity or left.readings[0].op == "pi" or (is_heading and link.relation == "="):
+        return "it names or converts a quantity"
+    first, second = pairs[0]
+    if _is_share(left, second, right) or (
+        right.units[:1] == ["of"] and _is_share(right, first, left)
+    ):
+        return "it gives the size of a share"
+    if any(token.kind == "unit" and token.text.startswith("of ") for token in left.tokens):
+        return "words stand for a number in it"
+    if units.are_mixed(left.units + right.units) or _adds_unlike_things(link, first, second):
+        return "its units differ"
+    if _BROKEN_NUMBER.match(chain.text, right.span[1]) and less(abs(second) * 100, abs(first)):
+        return "its last number breaks off"
+    if left.follows_a_bullet and equal(-first, second):
+        return "the dash before it may be a minus"
+    if _TIME_OF_DAY.search(chain.text, chain.span[0], chain.span[1] + _LONGEST_TIME):
+        return "it holds a time of day"
+    is_symbol = abs(second) == 1 and re.search("Legendre|Jacobi", analysis.context.text)
+    if is_symbol or ("*" in operators and analysis.context.has_own_operation):
+        return "its notation may have another meaning here"
+    return None
+
+
+def _is_share(side: Side, amount: Number, other: Side) -> bool:
+    """ "15% = 80 × 0.15", or "2/5 = 12.8 hectares"."""
+    tree = side.readings[0]
+    if side.literal:
+        return side.tokens[-1].text == "%"
+    parts = division(tree)
+    if not parts or any(token.text == "÷" for token in side.tokens):
+        return False
+    numbers = [part for part in walk(tree) if part.op == "num"]
+    if len(numbers) != 2 or parts[1].value not in _SHARES:
+        return False
+    is_part = max(part.value for part in numbers) == parts[1].value
+    is_fraction = division(other.readings[0]) and len(other.tokens) == len(side.tokens)
+    is_amount = less(Fraction(1), abs(amount)) and other.tokens[-1].text != "%"
+    return (
+        is_part
+        and is_amount
+        and not (is_fraction and not side.units and less(abs(amount), Fraction(2)))
+    )
+
+
+def _adds_unlike_things(link: Link, left: Number, right: Number) -> bool:
+    """ "3 boxes + 2 pencils = 26 pencils", or "1 pack + 2 packs = 36 cards"."""
+    things = [
+        {word.removesuffix("s") for word in token.text.split()}
+        for token in link.left.tokens
+        if token.kind == "unit"
+    ]
+    if link.left.readings[0].op != "add" or not things or not less(abs(left), abs(right)):
+        return False
+    result = {word.removesuffix("s") for word in link.right.units[:1]}
+    matches = {bool(thing & result) for thing in things}
+    is_multiple = type(left) is type(right) is Fraction and left and right % left == 0
+    return len(matches) > 1 or (matches == {False} and bool(is_multiple))
+
+
+def why_true_loosely(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
+    """In what sense the equation is true, though its sides differ."""
+    sentence = analysis.context.sentence(link.chain.step, link.chain.span)
+    if _is_rounded(link, pairs, sentence, analysis.evaluator):
+        return "it is rounded to a whole number"
+    factors = _factors(link, sentence, analysis)
+    if any(equal(mul(*alike(left, f)), right) for (left, right), f in product(pairs, factors)):
+        return "it converts a unit"
+    if _is_reduced(link, pairs, sentence, analysis):
+        return "it holds modulo a number that the solution uses"
+    if _is_working_aloud(link, analysis):
+        return "it is a running total"
+    marked = all(any(t.text == "_" for t in side.tokens) for side in (link.left, link.right))
+    bases = [] if marked else analysis.context.bases
+    if any(_holds_in_base(link, base, analysis.evaluator) for base in bases):
+        return "it holds in another base"
+    return None
+
+
+def _is_rounded(link: Link, pairs: Pairs, sentence: str, evaluator: Evaluator) -> bool:
+    tree, other = link.left.readings[0], link.right.readings[0]
+    if link.right.literal:
+        return any(
+            is_neighbour(left, right)
+            and (
+                (any(map(division, link.left.readings)) and less(abs(right), abs(left)))
+                or _ROUNDS.search(sentence)
+            )
+            for left, right in pairs
+        )
+    if not tree.op == other.op == "add" or len(tree.args) != len(other.args):
+        return False
+    # Term by term: 200/5 + 200/25 + 200/125 = 40 + 8 + 1.
+    floored = apply("add", *(apply("floor", term) for term in tree.args))
+    return any(map(division, tree.args)) and equal(evaluator.number(floored), pairs[0][1])
+
+
+def _factors(link: Link, sentence: str, analysis: Analysis) -> set[Fraction]:
+    factors = units.conversion_factors(link.left.units + link.right.units)
+    in_cents = _CENTS.search(sentence) or (
+        re.search(r"\$|dollar", sentence) and _CENTS.search(analysis.context.text)
+    )
+    percents = sum(token.text == "%" for token in link.left.tokens + link.right.tokens)
+    if in_cents or percents > 1:
+        factors |= {Fraction(100), Fraction(1, 100)}
+    return factors
+
+
+def _is_reduced(link: Link, pairs: Pairs, sentence: str, analysis: Analysis) -> bool:
+    moduli = analysis.context.moduli + ([_FULL_TURN] if _DEGREES.search(sentence) else [])
+    # A result must be a residue. On the way to it, any smaller number will do.
+    on_the_way = not link.right.literal or analysis.context.is_modular(link.chain.step)
+    return any(
+        (left - right) % modulus == 0 and (on_the_way or abs(right) < modulus)
+        for (left, right), modulus in product(pairs, moduli)
+        if type(left) is type(right) is Fraction
+    )
+
+
+def _is_working_aloud(link: Link, analysis: Analysis) -> bool:
+    """Whether the chain takes a calculation a piece at a time."""
+    sides = link.chain.sides
+    if _carries_on(link.left, link.right, analysis) and not _is_result(link.right, link):
+        return True
+    value = analysis.evaluator.number(link.left.readings[0])
+    if _is_piece(link.right, link.left) and (
+        division(link.right.readings[0]) or _comes_soon(value, link, analysis)
+    ):
+        return True
+    # (300 + 28)² = 90000 + 2·300·28 = 16800 + 784 = 107584 strays, and comes home.
+    if not 3 < len(sides) <= _LONGEST_WORKING or not all(side.readings for side in sides[1:]):
+        return False
+    numeric = [side for side in sides if side.readings and not side.variables]
+    with suppress(UncheckableError):
+        first, last = (analysis.evaluator.number(numeric[n].readings[0]) for n in (0, -1))
+        comes_home = equal(first, last) or _comes_soon(first, link, analysis)
+        return comes_home and any(
+            _carries_on(*pair, analysis, or_last_term=True) for pair in pairwise(numeric)
+        )
+    return False
+
+
+def _is_result(side: Side, link: Link) -> bool:
+    return side is link.chain.sides[-1] and not division(side.readings[0])
+
+
+def _carries_on(left: Side, right: Side, analysis: Analysis, *, or_last_term: bool = False) -> bool:
+    """Whether the right side opens with the left one's value, or that of its last term."""
+    opening = right.readings[0]
+    while opening.op in ("add", "mul") and right.tokens[0].kind in ("num", "op"):
+        opening = opening.args[0]
+    if opening is right.readings[0] or len(list(walk(opening))) > 2:
+        return False
+    tree = left.readings[0]
+    parts = [tree, tree.args[-1]] if or_last_term and tree.op == "add" else [tree]
+    stated = analysis.evaluator.number(opening)
+    return any(
+        equal(analysis.evaluator.number(part), stated)
+        or (
+            opening.unit
+            and analysis.rounding.fit(part, opening, {}, approximate=False) is not Fit.APART
+        )
+        for part in parts
+    )
+
+
+def _is_piece(part: Side, whole: Side) -> bool:
+    """Whether a calculation is made of the first few numbers of a longer one."""
+    few, many = ([t.text for t in side.tokens if t.kind == "num"] for side in (part, whole))
+    return 1 < len(few) < len(many) and many[: len(few)] == few
+
+
+def _comes_soon(value: Number, link: Link, analysis: Analysis) -> bool:
+    step, (_, end) = link.chain.step, link.right.span
+    following = " ".join(text[:_SOON] for text in analysis.context.steps[step + 1 : step + 4])
+    text = f"{link.chain.text[end : end + _SOON]} {following}".replace(",", "")
+    return shown(value, decimal=True) in re.findall(r"-?\d+(?:\.\d+)?", text)
+
+
+def _holds_in_base(link: Link, base: int, evaluator: Evaluator) -> bool:
+    def converted(node: Node) -> Node:
+        if node.op == "num":
+            return number(int(str(node.value), base))
+        return node._replace(args=tuple(map(converted, node.args)))
+
+    def values(node: Node) -> list[Number]:
+        try:
+            return [evaluator.value(node), evaluator.value(converted(node))]
+        except ValueError:
+            return [evaluator.value(node)]
+
+    sides = values(link.left.readings[0]), values(link.right.readings[0])
+    return any(equal(first, second) for first, second in product(*sides))

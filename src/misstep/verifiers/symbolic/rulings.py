@@ -1,0 +1,45 @@
+"""What a rule says of a claim."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Outcome(Enum):
+    """Where rules differ on one claim, the earliest of these stands."""
+
+    REFUTED = "refuted"
+    TAKEN_BACK = "taken back"
+    NEARLY = "nearly right"
+    CONFIRMED = "confirmed"
+    LEFT_ALONE = "left alone"
+
+
+class Ruling(NamedTuple):
+    outcome: Outcome
+    message: str = ""
+    subject: str = ""
+    """What the claim is about, by which a later correction is known."""
+    value: str = ""
+    """The subject's right value."""
+    claimed: str = ""
+    """The value of the other side."""
+
+
+class Result(NamedTuple):
+    step: int
+    span: tuple[int, int]
+    ruling: Ruling
+    rule: str = ""
+    is_equation: bool = False
+    """Whether it stands by itself, so that it may be a trial. A value derived is none."""
+
+
+CONFIRMED = Ruling(Outcome.CONFIRMED)
+
+
+def refuted(message: str, subject: str = "", value: str = "", claimed: str = "") -> Ruling:
+    return Ruling(Outcome.REFUTED, message, subject, value, claimed)
+
+
+def left_alone(reason: str) -> Ruling:
+    return Ruling(Outcome.LEFT_ALONE, reason)
