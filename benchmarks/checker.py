@@ -3,11 +3,14 @@
 python benchmarks/checker.py DATA [--ids even]
 
 DATA holds processbench/ and correct/. Rules are developed on the even ids; the odd ids are for
-reporting only.
+reporting only. Speed is set against a commit of this repository, in turns.
 """
 
 import argparse
 import json
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -21,10 +24,34 @@ def timed(checker, solution):
     return time.process_time() - started, verdict
 
 
+TIMING = """
+import misstep, sys, time
+checker, solutions = misstep.load("symbolic"), list(misstep.read_solutions(sys.argv[1]))
+started = time.process_time()
+checker.verify(solutions)
+print(len(solutions) / (time.process_time() - started))
+"""
+
+
+def speeds(path, commit, rounds=3):
+    """Solutions a second at the commit and now: the best of several rounds each."""
+    root = Path(__file__).parents[1]
+    archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=root)
+    subprocess.run(["tar", "x"], input=archive, cwd=path.parent, check=True)
+
+    def speed(tree):
+        environment = os.environ | {"PYTHONPATH": str(tree / "src")}
+        return float(subprocess.check_output([sys.executable, "-c", TIMING, path], env=environment))
+
+    turns = [(speed(path.parent), speed(root)) for _ in range(rounds)]
+    return [max(column) for column in zip(*turns, strict=True)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--ids", choices=["odd", "even"], default="odd")
+    parser.add_argument("--against", default="1bfb46a", metavar="COMMIT")
     arguments = parser.parse_args()
     checker = misstep.load("symbolic")
     rows = [
@@ -37,6 +64,7 @@ def main():
         path = Path(folder, "half.json")
         path.write_text(json.dumps(rows))
         result = misstep.evaluate(path, checker)
+        before, now = speeds(path, arguments.against)
         seconds, verdicts = zip(
             *(timed(checker, s) for s in misstep.read_solutions(path)), strict=True
         )
@@ -47,16 +75,15 @@ def main():
     print({name: round(subset["f1"], 1) for name, subset in result["subsets"].items()})
     print(f"Clean solutions flagged: {result['false_alarms']:.1f}%")
     print(f"Erroneous solutions with some step flagged: {sum(flagged) / len(flagged):.1%}")
-    print(
-        f"{len(rows) / sum(seconds):.0f} solutions a second; the slowest took {max(seconds):.2f} s"
-    )
+    print(f"{now:.0f} solutions a second, {now / before:.2f} times {arguments.against}'s")
+    print(f"The slowest took {max(seconds):.2f} s")
 
     steps = [step for row in rows for step in row["steps"]]
     parts = sum(
-        timed(checker, misstep.Solution("", steps[n : n + 100]))[0] for n in range(0, 1000, 100)
+        timed(checker, misstep.Solution("", steps[n : n + 30]))[0] for n in range(0, 300, 30)
     )
-    whole, _ = timed(checker, misstep.Solution("", steps[:1000]))
-    print(f"1,000 steps as one solution take {whole / parts:.2f} times as long as in ten")
+    whole, _ = timed(checker, misstep.Solution("", steps[:300]))
+    print(f"300 steps as one solution take {whole / parts:.2f} times as long as in ten")
 
     for path in sorted(arguments.data.glob("correct/*")):
         alarms = [verdict.first_error not in (-1, None) for _, verdict in misstep.check_many(path)]

@@ -142,8 +142,11 @@ def test_many_costly_claims_leave_room_for_a_plain_one():
 
 @pytest.mark.parametrize(
     "filler",
-    ["Then " + ", ".join(f"{n}^2 + 1 = {n * n + 1}" for n in range(30)), "words " * 200],
-    ids=["work", "text"],
+    [
+        "Then " + ", ".join(f"{n}^2 + 1 = {n * n + 1}" for n in range(30)),
+        r"$\sum_{a=1}^{50} a^2 = 42925$",
+    ],
+    ids=["reading", "evaluating"],
 )
 def test_steps_past_the_budget_get_no_score_and_a_note(filler):
     verdict = misstep.check("", ["2 + 2 = 5", *[filler] * 500, "3 + 3 = 7"])

@@ -1,10 +1,12 @@
 """What the rules share while they check one solution."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
+from misstep.solution import Solution
 from misstep.verifiers.symbolic.chains import Chain, Link, Side, chains
 from misstep.verifiers.symbolic.context import Context
 from misstep.verifiers.symbolic.continuity import connected, restatements, rewordings
@@ -18,6 +20,8 @@ from misstep.verifiers.symbolic.rulings import Result, Ruling, left_alone
 
 T = TypeVar("T", bound=Link | Equation)
 
+_MOST_TOKENS = 30_000
+_MOST_GIVEN = 200
 _REMEMBERED = 16
 _FORESEEN = 3
 _FIRST_STEP_START = (0, 0)
@@ -25,16 +29,13 @@ _NO_OPINION = left_alone("")
 
 
 class Analysis:
-    def __init__(self, problem: str, steps: Sequence[str]) -> None:
-        self.context = Context(plain(problem), [plain(step) for step in steps])
+    def __init__(self, solution: Solution) -> None:
+        self.context = Context(plain(solution.problem), [plain(step) for step in solution.steps])
         self.evaluator = Evaluator()
         self.rounding = Rounding(self.evaluator)
         self._notation = notation_of(self.context.text)
-        self.chains = connected(
-            chain
-            for step, text in enumerate(self.context.steps)
-            for chain in chains(step, text, self._notation)
-        )
+        self.steps_read = len(solution.steps)
+        self.chains = connected(self._read())
         self.links = [link for chain in self.chains for link in chain.links()]
         self.links += [
             *restatements(self.chains, self.context),
@@ -42,10 +43,20 @@ class Analysis:
         ]
         self.links.sort(key=lambda link: link.chain.step)
 
+    def _read(self) -> Iterator[Chain]:
+        tokens = 0
+        for step, text in enumerate(self.context.steps):
+            for chain in chains(step, text, self._notation):
+                tokens += sum(len(side.tokens) + 1 for side in chain.sides)
+                if tokens > _MOST_TOKENS:
+                    self.steps_read = step
+                    return
+                yield chain
+
     @cached_property
     def given(self) -> list[Chain]:
         """The problem's own chains, as step -1."""
-        return list(chains(-1, self.context.problem, self._notation))
+        return list(islice(chains(-1, self.context.problem, self._notation), _MOST_GIVEN))
 
     @cached_property
     def equations(self) -> list[Equation]:
@@ -96,4 +107,4 @@ class Analysis:
                 and claim.right is chain.sides[-1]
                 and not chain.sides[0].name
             )
-            yield Result(chain.step, (start, end), ruling, is_equation=is_equation)
+            yield Result(chain.step, (start, end), ruling, "", is_equation)

@@ -9,10 +9,10 @@ _STEP_OPENING = 20
 _MOST_MODULI = 20
 _LARGEST_BASE = 16
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|\n\n")
-_MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})", re.IGNORECASE)
-_MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡", re.IGNORECASE)
+_MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})")
+_MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡")
 _CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡")
-_LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:\w+ )?digit", re.IGNORECASE)
+_LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:\w+ )?digit")
 # A parallelogram has a base too.
 _NUMERALS = (
     r"(?:number|numeral|represent|digit|integer|system|notation|expansion|arithmetic|form|string"
@@ -74,9 +74,10 @@ class Context:
     @cached_property
     def moduli(self) -> list[int]:
         """What an equals sign may silently be taken modulo."""
-        found = _MODULUS.findall(self.text) if _MODULAR.search(self.text) else []
+        text = self.text.lower()  # A search that ignores case takes several times as long.
+        found = _MODULUS.findall(text) if _MODULAR.search(text) else []
         moduli = set(map(int, found)) - {0, 1}
-        if _LAST_DIGITS.search(self.text):
+        if "digit" in text and _LAST_DIGITS.search(text):
             moduli.add(10)
         return sorted(moduli)[:_MOST_MODULI]
 

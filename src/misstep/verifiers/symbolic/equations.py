@@ -1,9 +1,8 @@
 """Equations in variables: testing them at points, and finding points at which they hold."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from zlib import crc32
 
@@ -19,7 +18,8 @@ _ROUNDING_PARTS = 30
 """Rounded sides may differ by one part in so many of their largest term."""
 
 
-def seeded_point(names: Iterable[str], trial: int) -> dict[str, Fraction]:
+@lru_cache(maxsize=1_024)
+def seeded_point(names: frozenset[str], trial: int) -> Point:
     """Small positive integers, or for trial -1 fractions below 1. The same on every run."""
     point = {}
     for index, name in enumerate(sorted(names)):
@@ -39,6 +39,7 @@ class Equation:
     left: Side
     right: Side
     chain: Chain
+    _solutions: dict[int, list[Point]] = field(default_factory=dict)
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -90,6 +91,11 @@ class Equation:
 
     def solutions(self, evaluator: Evaluator, trial: int = 0) -> list[Point]:
         """Points at which it holds, in any reading: one variable solved for, the rest seeded."""
+        if trial not in self._solutions:
+            self._solutions[trial] = self._solve(evaluator, trial)
+        return self._solutions[trial]
+
+    def _solve(self, evaluator: Evaluator, trial: int) -> list[Point]:
         solved = [self.solved[0]] if self.solved else []
         for name in [*solved, *sorted(self.variables, reverse=True)][:_MOST_UNKNOWNS_TRIED]:
             rest = seeded_point(self.variables - {name}, trial)

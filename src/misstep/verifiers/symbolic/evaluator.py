@@ -88,7 +88,7 @@ class Evaluator:
         return value
 
     def _value(self, node: Node, point: Point) -> Number:
-        self.spend(1)
+        self._left -= 1
         op = node.op
         if op == "num":
             return node.value
@@ -98,7 +98,8 @@ class Evaluator:
             raise UncheckableError
         if node.name:
             return self._over_variable(node, point)
-        values = [self._value(arg, point) for arg in node.args]
+        values = [arg.value if arg.op == "num" else self._value(arg, point) for arg in node.args]
+        self.spend(len(values))
         if op == "matrix":
             return matrices.filled(values, int(node.value))
         if op in ("det", "cross") or Matrix in map(type, values):
@@ -135,6 +136,8 @@ class Evaluator:
         return self._folded("add" if node.op == "sum" else "mul", terms)
 
     def _folded(self, op: str, values: list[Number]) -> Number:
+        if all(type(value) is Fraction for value in values):
+            return self._exact(op, values)
         total = values[0]
         for value in values[1:]:
             first, second = alike(total, value)
@@ -144,6 +147,17 @@ class Evaluator:
                 if lost > _MAX_CANCELLED_BITS and mp.mag(first) > WHOLE_BITS:
                     raise UncheckableError  # What is left of such a difference is rounding noise.
         return total
+
+    def _exact(self, op: str, values: list[Fraction]) -> Fraction:
+        """In whole numbers, with one reduction at the end: far faster than in fractions."""
+        top, bottom = values[0].as_integer_ratio()
+        for value in values[1:]:
+            numerator, denominator = value.as_integer_ratio()
+            top = top * denominator + numerator * bottom if op == "add" else top * numerator
+            bottom *= denominator
+            if (abs(top) | bottom).bit_length() > _SMALL_FRACTION_BITS:
+                top, bottom = self._paid(Fraction(top, bottom)).as_integer_ratio()
+        return Fraction(top) if bottom == 1 else Fraction(top, bottom)
 
     def _paid(self, value: Number) -> Number:
         if type(value) is not Fraction:

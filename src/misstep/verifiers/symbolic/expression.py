@@ -1,6 +1,5 @@
 """The tree that a side of an equation is parsed into."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -29,26 +28,26 @@ def apply(op: str, *args: Node) -> Node:
     return Node(op, args)
 
 
-def walk(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        yield (current := pending.pop())
-        pending += current.args
+def walk(node: Node) -> list[Node]:
+    """The node and all below it."""
+    nodes = [node]
+    for current in nodes:
+        nodes += current.args
+    return nodes
 
 
 def variables(node: Node) -> frozenset[str]:
-    if node.op == "var":
-        return frozenset([node.name])
-    if not node.args:
-        return frozenset()
-    if len(node.args) == 1 and not node.name:
-        return variables(node.args[0])
-    inner = [variables(arg) for arg in node.args if arg.op != "num" or node.name]
-    if node.op in _BINDING:
-        inner[-1] -= {node.name}
-    elif node.name:
-        inner.append(frozenset([f"{node.name}()" if node.op == "call" else node.name]))
-    return frozenset().union(*inner)
+    names: set[str] = set()
+    pending = [node]
+    for op, args, name, _, _ in pending:
+        if op in _BINDING:
+            names |= variables(args[-1]) - {name}
+            pending += args[:-1]
+            continue
+        if name:
+            names.add(f"{name}()" if op == "call" else name)
+        pending += args
+    return frozenset(names)
 
 
 def replaced(node: Node, old: Node, new: Node) -> Node:

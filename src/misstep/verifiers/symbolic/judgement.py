@@ -1,9 +1,7 @@
 """Runs the rules over a solution, step by step, until its budget is spent."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from heapq import merge
-from itertools import accumulate
 from typing import NamedTuple
 
 from misstep.solution import Solution
@@ -33,7 +31,6 @@ _RULES = (
     ("worded-calculation", prose.check_calculations),
     ("final-answer", final_answer.check),
 )
-_MOST_CHARACTERS = 400_000
 _RANK = {outcome: rank for rank, outcome in enumerate(Outcome)}
 
 
@@ -46,13 +43,10 @@ class Judgement(NamedTuple):
 
 
 def judge(solution: Solution) -> Judgement:
-    # A problem that is too long by itself leaves nothing for the steps.
-    room = _MOST_CHARACTERS - len(solution.problem)
-    reached = bisect_right(list(accumulate(map(len, solution.steps))), room)
-    analysis = Analysis(solution.problem if reached else "", solution.steps[:reached])
+    analysis = Analysis(solution)
     streams = [_named(rule, check(analysis)) for rule, check in _RULES]
     results, reached = _within_budget(
-        merge(*streams, key=lambda result: result.step), analysis, reached
+        merge(*streams, key=lambda result: result.step), analysis, analysis.steps_read
     )
     analysis.evaluator.renew()
     results, reached = _within_budget(reconsidered(results, analysis), analysis, reached)
@@ -69,14 +63,16 @@ def _within_budget(
     """The results of the steps that were finished, and how many those are."""
     taken: list[Result] = []
     for result in results:
-        if analysis.evaluator.is_exhausted:
-            return [each for each in taken if each.step < result.step], result.step
+        if analysis.evaluator.is_exhausted or result.step >= steps:
+            steps = min(steps, result.step)
+            return [each for each in taken if each.step < steps], steps
         taken.append(result)
     return taken, steps
 
 
 def _named(rule: str, results: Iterator[Result]) -> Iterator[Result]:
-    return (result if result.rule else result._replace(rule=rule) for result in results)
+    for step, span, ruling, own_name, is_equation in results:
+        yield Result(step, span, ruling, own_name or rule, is_equation)
 
 
 def _weakness(result: Result) -> tuple[int, bool]:

@@ -75,7 +75,8 @@ _SUBSCRIPT = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _GROUPING = r"(?:,\\! ?|,|\{,\}|\\,|[\u202f\u2009])"
 _TOKEN = re.compile(
     rf"""[^\S\n]*+(?:
-      (?P<letters>[A-Za-z]+(?:'(?:s|t|ll|ve|re|d)\b)?)
+      (?P<simple>[(){{}}+^_/]|[-=](?![=>]))
+    | (?P<letters>[A-Za-z]+(?:'(?:s|t|ll|ve|re|d)\b)?)
     | (?P<num>(?:[1-9][0-9]{{0,2}}(?:{_GROUPING}[0-9]{{3}})+(?![0-9])|[0-9]+|(?<![\w.)])(?=\.[0-9]))
         (?:\.[0-9]*\\(?:overline|bar)\{{[0-9]+\}}|\.[0-9]+(?:\.\.\.|…|\\l?dots)?)?
         (?:[eE][-+]?[0-9]{{1,3}}\b(?<![eE][-+][0-9]))?)
@@ -160,9 +161,14 @@ class _Lexer:
 
     def scan(self, position: int, limit: int, mode: str) -> None:
         words = 0
-        while match := _TOKEN.match(self.text, position, limit):
+        text, append = self.text, self.tokens.append
+        while match := _TOKEN.match(text, position, limit):
             kind = match.lastgroup or ""
             start, position = match.span(kind)
+            if kind == "simple":
+                append(_new_tuple(Token, (*_SYMBOLS[text[start]], start, position)))
+                words = 0
+                continue
             if kind == "letters":
                 self._letters(match[kind], start, mode)
                 last = self.tokens[-1]
@@ -176,7 +182,9 @@ class _Lexer:
                 continue
             words = 0
             if kind == "num":
-                self.add("num", _SEPARATOR.sub("", match[kind]), start, position)
+                digits = match[kind]
+                digits = digits if digits.isdigit() else _SEPARATOR.sub("", digits)
+                append(_new_tuple(Token, ("num", digits, start, position)))
             elif kind == "symbol":
                 self._symbol(match[kind], start, position, mode)
             elif kind != "skip":

@@ -1,6 +1,7 @@
 """The tokens of one side → a tree for each reasonable way to read them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import takewhile
 
@@ -36,6 +37,9 @@ def readings(tokens: Sequence[Token], notation: Notation) -> tuple[Node, ...]:
     """The usual reading first. Empty if the side cannot be read, or in too many ways."""
     if not 0 < len(tokens) <= MAX_TOKENS:
         return ()
+    if len(tokens) == 1 and tokens[0].text.isdigit() and tokens[0].kind == "num":
+        with suppress(UnreadableError):
+            return (read_number(tokens[0].text),)
     found: list[Node] = []
     pending: list[dict[str, int]] = [{}]
     for choices in pending:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.corrections import is_corrected
-from misstep.verifiers.symbolic.rulings import Outcome, Result
+from misstep.verifiers.symbolic.rulings import Outcome, Result, Ruling
 
 _ASKS = re.compile(
     r"\b(?:whether|(?:check|see|test|verify)(?:ing)? if|suppose(?: that)?|assum(?:e|ing)(?: that)?"
@@ -67,8 +67,8 @@ def reconsidered(results: list[Result], analysis: Analysis) -> Iterator[Result]:
                 how = "corrects it later"
         if how:
             message = f"{ruling.message}; the solution {how}"
-            ruling = ruling._replace(outcome=Outcome.TAKEN_BACK, message=message)
-        yield result._replace(ruling=ruling)
+            result = result._replace(ruling=Ruling(Outcome.TAKEN_BACK, message))
+        yield result
 
 
 def _disowned(result: Result, analysis: Analysis) -> str | None:

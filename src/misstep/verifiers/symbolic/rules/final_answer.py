@@ -25,7 +25,7 @@ def check(analysis: Analysis) -> Iterator[Result]:
         for index, chain in enumerate(analysis.chains)
         if any(token.text == "boxed" for token in chain.sides[-1].tokens)
     ]
-    if not boxed or analysis.context.moduli or analysis.context.bases:
+    if not boxed:
         return
     answer = analysis.chains[boxed[-1]]
     derived = next(
@@ -46,7 +46,8 @@ def check(analysis: Analysis) -> Iterator[Result]:
     if asked or (derived.sides[0].readings and not derived.sides[0].variables):
         phrases.append(_ANSWER_IS)
     gap = answer.gap_after(derived) or ""
-    if any(re.fullmatch(rf"\W*{phrase}\W*", gap, re.IGNORECASE) for phrase in phrases):
+    is_said = any(re.fullmatch(rf"\W*{phrase}\W*", gap, re.IGNORECASE) for phrase in phrases)
+    if is_said and not (analysis.context.moduli or analysis.context.bases):
         yield from analysis.each([Link(derived.sides[-1], "=", answer.sides[0], answer)], _decide)
 
 

@@ -94,9 +94,7 @@ _WORDED += [
 _FACT_HINT = re.compile(
     r" is (?:not )?(?:an? )?(?:prime|compos|even|odd|perfect|divis|multiple|factor)"
 )
-_CALCULATION_HINT = re.compile(
-    r"\d\W{1,6}(?:is|equals|gives|leaves|has) (?:\W{0,3}\d|equal|a rem)|remainder is"
-)
+_CALCULATION_HINT = re.compile(r" (?:is|equals|gives|leaves|has) (?:\W{0,3}\d|equal|a rem)")
 
 
 def check_facts(analysis: Analysis) -> Iterator[Result]:
