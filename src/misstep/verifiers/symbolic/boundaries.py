@@ -21,6 +21,7 @@ CONNECTIVES = frozenset(
 """They join statements, and are never part of a side."""
 _CONTINUES_LEFT = ARITHMETIC | {"by", "than", "less", "base", "negative", "floor", "ceiling"}
 _CONTINUES_RIGHT = ARITHMETIC | {"more", "less", "fewer", "greater", "out", "percent", "base"}
+_COMPARES = frozenset("more less fewer times".split())
 _TAKES_OF = ARITHMETIC | set(
     "percent quarter quarters fifth sixth eighth tenth square cube reciprocal inverse out floor"
     " ceiling logarithm sine cosine tangent digits digit part magnitude derivative"
@@ -30,7 +31,7 @@ _KEEPS_THE_VALUE = frozenset(
     "total value factorization factorisation factor area volume probability".split()
 )
 """The value of 2³ is 2³, but its sum of divisors is not."""
-_PREPOSITIONS = frozenset("of to for in at on from under after".split())
+_PREPOSITIONS = frozenset("of to for at on from".split())
 _NUMBERED = frozenset(
     "day days week weeks month months year years round step case level grade stage phase part"
     " option group team class store box bag tank floor game trip lap test row".split()
@@ -102,10 +103,18 @@ def _takes(word: Token, phrase: list[Token]) -> bool:
     return True
 
 
+def _is_compared_with(token: Token) -> bool:
+    if token.kind == "word":
+        return token.text in "than the as that what his her its their more less".split()
+    return token.kind not in ("stop", "soft") and token.text != ","
+
+
 def whole_right(after: list[Token]) -> bool:
     if not after or after[0].kind != "word":
         return True
     words = [token.text for token in after]
+    if words[0] in _COMPARES and not any(map(_is_compared_with, after[1:2])):
+        return True  # 5 more cookies, 15 times.
     if words[0] in _CONTINUES_RIGHT or words[:3] == ["and", "a", "half"]:
         return False
     if words[0] in ("of", "and", "to") and len(after) > 1 and after[1].kind in ("num", "cmd"):

@@ -1,5 +1,6 @@
 """Phrases → chains: sides joined by relations, as in `a = b < c`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from misstep.verifiers.symbolic.phrases import Phrase, phrases
 from misstep.verifiers.symbolic.quoting import quoted
 
 _FARTHEST = 400
+_ORDINAL = re.compile(r"(?<!per )\bsecond (?=\w)")
 
 
 @dataclass(eq=False)
@@ -38,6 +40,18 @@ class Side:
         other = replace(self)
         other.readings = tuple(trees)
         return other
+
+    def with_either_sign(self) -> "Side":
+        """A side of numbers with one ±, read once with each sign."""
+        marks = [n for n, token in enumerate(self.tokens) if token.text == "±"]
+        if len(marks) != 1 or not self.whole or any(t.kind == "var" for t in self.tokens):
+            return self
+        [mark], trees = marks, list[Node]()
+        for sign in "+-":
+            tokens = self.tokens.copy()
+            tokens[mark] = tokens[mark]._replace(text=sign)
+            trees += readings(tokens, self.notation)
+        return self.read_as(trees)
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -99,6 +113,8 @@ class Chain:
         """The links whose sides can both be read."""
         alike = len({side.modulus for side in self.sides} - {None}) == 1
         for (left, right), relation in zip(pairwise(self.sides), self.relations, strict=True):
+            if not (right.readings or left.readings):
+                left, right = left.with_either_sign(), right.with_either_sign()
             if right.readings and left.readings:
                 near = left.modulus or right.modulus or (self.modulus if relation == "≡" else None)
                 yield Link(left, relation, right, self, near if alike else None)
@@ -136,7 +152,8 @@ def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:
 
 
 def _side(tokens: list[Token], text: str, notation: Notation) -> Side:
-    units = [word for token in tokens if token.kind == "unit" for word in token.text.split()]
+    named = (_ORDINAL.sub("", token.text) for token in tokens if token.kind == "unit")
+    units = [word for phrase in named for word in phrase.split()]
     side = Side(tokens, text, notation, whole=True, units=units)
     marks = [n for n, token in enumerate(tokens) if token.text in ("mod", "pmod")]
     if len(marks) == 1 and (mark := marks[0]):

@@ -109,7 +109,7 @@ _REWORDS = re.compile(
     r"(?:es|s|ed|ten|ther) (?:to|as|into)\b(?=[\s:]*[$\\])|becomes|ing(?:, we get| gives)"
 )
 _CLAIMS = re.compile(
-    rf"[=<>≈≤≥≡]|\\(?:[lg](?:eq?|t)\b|approx|equiv|boxed)|{_REWORDS.pattern}|\\\]\s*$"
+    rf"[=<>≈≤≥≡≠]|\\(?:[lgn](?:eq?|t)\b|approx|equiv|boxed)|{_REWORDS.pattern}|\\\]\s*$"
 )
 _ENDS_UNITS = frozenset("is are we that which To The This We Now Next First".split())
 _new_tuple = tuple.__new__  # A third of the cost of calling Token.

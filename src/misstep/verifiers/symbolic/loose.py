@@ -136,12 +136,15 @@ def _is_rounded(link: Link, pairs: Pairs, sentence: str, evaluator: Evaluator) -
 
 
 def _factors(link: Link, sentence: str, analysis: Analysis) -> set[Fraction]:
-    factors = units.conversion_factors(link.left.units + link.right.units)
+    left, right = (set(map(units.measure, side.units)) - {None} for side in (link.left, link.right))
+    factors = (
+        set() if left == right else units.conversion_factors(link.left.units + link.right.units)
+    )
     in_cents = _CENTS.search(sentence) or (
         re.search(r"\$|dollar", sentence) and _CENTS.search(analysis.context.text)
     )
     percents = sum(token.text == "%" for token in link.left.tokens + link.right.tokens)
-    if in_cents or percents > 1:
+    if (in_cents and "cent" not in left & right) or percents > 1:
         factors |= {Fraction(100), Fraction(1, 100)}
     return factors
 

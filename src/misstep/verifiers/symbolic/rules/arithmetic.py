@@ -32,7 +32,7 @@ def check(analysis: Analysis) -> Iterator[Result]:
         (
             link
             for link in numeric
-            if link.relation not in "≡≠" and not (link.chain.modulus or link.modulus)
+            if link.relation != "≡" and not (link.chain.modulus or link.modulus)
         ),
         _decide,
     )
@@ -43,6 +43,8 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left_values = [analysis.evaluator.value(node) for node in left.readings]
     right_values = [analysis.evaluator.value(node) for node in right.readings]
     pairs = list(product(left_values, right_values))
+    if link.relation == "≠":
+        return _difference(link, pairs)
     if any(isinstance(value, Matrix) for pair in pairs for value in pair):
         return _matrices(link, pairs)
     # Two bare numbers are a contradiction or a naming, unless one is written in another base.
@@ -78,6 +80,18 @@ def _holds(first: Number, relation: str, second: Number) -> bool:
     if equal(first, second):
         return relation in "=≈≤≥"
     return relation not in "=≈" and less(real(first), real(second)) == (relation in "<≤")
+
+
+def _difference(link: Link, pairs: Pairs) -> Ruling | None:
+    """Between two bare numbers, ≠ reports a contradiction and claims nothing."""
+    left, right = link.left, link.right
+    if (left.literal and right.literal) or left.units or right.units:
+        return None
+    if any(isinstance(value, Matrix) for pair in pairs for value in pair):
+        return None
+    if not all(equal(*pair) for pair in pairs):
+        return CONFIRMED
+    return refuted(f"{left.quote} ≠ {right.quote} is false: both are {shown(pairs[0][0])}")
 
 
 def _has_decimals(link: Link) -> bool:
