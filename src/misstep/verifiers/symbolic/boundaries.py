@@ -109,8 +109,19 @@ def _is_compared_with(token: Token) -> bool:
     return token.kind not in ("stop", "soft") and token.text != ","
 
 
-def whole_right(after: list[Token]) -> bool:
-    if not after or after[0].kind != "word":
+def _has_operator(after: list[Token]) -> bool:
+    return any(token.text in "+*/÷" for token in after[1:2])
+
+
+def _is_rate(after: list[Token]) -> bool:
+    """ "dollars/year", where the calculation ends."""
+    if len(after) < 3 or after[1].text != "/" or after[2].kind != "word":
+        return False
+    return after[0].end == after[1].start and not _has_operator(after[2:])
+
+
+def whole_right(after: list[Token], text: str) -> bool:
+    if not after or after[0].kind != "word" or text[after[0].start].isupper():
         return True
     words = [token.text for token in after]
     if words[0] in _COMPARES and not any(map(_is_compared_with, after[1:2])):
@@ -119,7 +130,7 @@ def whole_right(after: list[Token]) -> bool:
         return False
     if words[0] in ("of", "and", "to") and len(after) > 1 and after[1].kind in ("num", "cmd"):
         return words[0] == "and" and not {"/", "frac"} & set(words[1:3])
-    if words[:3] == ["to", "the", "power"] or any(t.text in "+*/÷" for t in after[1:2]):
+    if words[:3] == ["to", "the", "power"] or (_has_operator(after) and not _is_rate(after)):
         return False
     # "2 hours and 30 minutes"
     rest = [token for token in after[1:] if token.text not in ("and", ",")]

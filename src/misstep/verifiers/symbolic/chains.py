@@ -12,6 +12,7 @@ from misstep.verifiers.symbolic.notation import Notation
 from misstep.verifiers.symbolic.parser import readings
 from misstep.verifiers.symbolic.phrases import Phrase, phrases
 from misstep.verifiers.symbolic.quoting import quoted
+from misstep.verifiers.symbolic.units import measure
 
 _FARTHEST = 400
 _ORDINAL = re.compile(r"(?<!per )\bsecond (?=\w)")
@@ -66,6 +67,11 @@ class Side:
     def name(self) -> str | None:
         """The variable, if the side is just one."""
         return self.readings[0].name if self.readings and self.readings[0].op == "var" else None
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it holds a unit or ends in one. After algebra, any other word is prose."""
+        return any(map(measure, self.units)) or any(token.kind == "unit" for token in self.tokens)
 
     @property
     def follows_a_bullet(self) -> bool:
@@ -130,7 +136,32 @@ class Chain:
 
 def chains(step: int, text: str, notation: Notation) -> Iterator[Chain]:
     for phrase in phrases(tokenize(text), text):
-        yield _chain(step, text, phrase, notation)
+        for part in _apart(phrase):
+            yield _chain(step, text, part, notation)
+
+
+def _apart(phrase: Phrase) -> Iterator[Phrase]:
+    """Equations whose line break was lost: "2(x + 1) = 3(x - 1) 2x + 2 = 3x - 3"."""
+    tokens = phrase.tokens
+    relations = [place for place, token in enumerate(tokens) if token.kind == "rel"]
+    start = 0
+    for first, last in pairwise(relations):
+        seams = [place for place in range(first + 2, last) if _is_seam(tokens, place)]
+        if len(seams) == 1:
+            yield Phrase(tokens[start : seams[0]], phrase.whole_left or start > 0, True, [])
+            [start] = seams
+    yield phrase._replace(tokens=tokens[start:], whole_left=True) if start else phrase
+
+
+def _is_seam(tokens: list[Token], place: int) -> bool:
+    """A number that follows a value after a mere space, and is no fraction or group of digits."""
+    before, token, after = tokens[place - 1 : place + 2]
+    if token.kind != "num" or before.end == token.start or after.text == "^":
+        return False
+    if before.kind == "num":
+        is_operand = tokens[place - 2].kind == "cmd" or tokens[place - 2].text in "_^"
+        return not is_operand and after.text != "/" and len(token.text) != len("000")
+    return before.text == ")"
 
 
 def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:

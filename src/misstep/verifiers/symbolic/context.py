@@ -12,7 +12,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|\n\n")
 _MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})")
 _MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡")
 _CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡")
-_LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:\w+ )?digit")
+_LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:(\w+) )?digit")
+_COUNTS = {"two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4}
 # A parallelogram has a base too.
 _NUMERALS = (
     r"(?:number|numeral|represent|digit|integer|system|notation|expansion|arithmetic|form|string"
@@ -77,8 +78,8 @@ class Context:
         text = self.text.lower()  # A search that ignores case takes several times as long.
         found = _MODULUS.findall(text) if _MODULAR.search(text) else []
         moduli = set(map(int, found)) - {0, 1}
-        if "digit" in text and _LAST_DIGITS.search(text):
-            moduli.add(10)
+        for count in _LAST_DIGITS.findall(text) if "digit" in text else []:
+            moduli |= {10, 10 ** _COUNTS.get(count, 1)}
         return sorted(moduli)[:_MOST_MODULI]
 
     @cached_property

@@ -10,7 +10,8 @@ from misstep.verifiers.symbolic.chains import Chain, Link
 from misstep.verifiers.symbolic.context import Context
 
 _FOLLOWS = re.compile(
-    r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut|factor|isolat|squar|mov(?:e|ing)"
+    r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut|factor(?!s? of)|isolat|mov(?:e|ing)"
+    r"|squar(?:ing|e (?:both|each|it|this|root))|complet\w+ the square"
     r"|cancel|reduc|becomes|re-?writ|collect|clear|Rightarrow|implies|⇒",
     re.IGNORECASE,
 )
@@ -27,7 +28,7 @@ _STARTS_ANEW = re.compile(
     r"|remainder|coefficients?|equat(?:e|ing)|compar\w+|set(?:ting)?|inverse|next term|correct\w*"
     r"|original|either)\b"
     r"|\b(?:equation \(?\d|(?:the|an) equation\W*$(?<=\$))|(?:have|up|us|gives) the equation"
-    r"|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
+    r"|^\W*into\b|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
     re.IGNORECASE,
 )
 _PREMISE = re.compile(r"\b(?:given|since|using|because|substituting)(?: that)?\W*$", re.IGNORECASE)
@@ -38,7 +39,8 @@ _BECOMES = re.compile(
     r"\W*(?:(?:this|which|it|that|the|expression|further|then|now|can|be|and)\W+)*"
     r"(?:(?:simplif|factor|expand|reduc|re-?writ|writ|combin)\w*\W+(?:further\W+)?(?:to|as|into)|becomes"
     r"|(?:simplifying|expanding|factoring|combining like terms)\W+(?:(?:this|further|we)\W+)*"
-    r"(?:get|gives(?: us)?))\W*",
+    r"(?:get|gives(?: us)?)"
+    r"|(?:simplify|expand|distribute|combine)(?:ing)?(?: further| like terms)?(?=:))\W*",
     re.IGNORECASE,
 )
 _LATEX = re.compile(r"\\(?:begin|end)\{\w+\*?\}|\\(?:q?quad|text|boxed|left|right)|\\[ ,]")

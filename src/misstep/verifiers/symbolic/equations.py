@@ -1,5 +1,6 @@
 """Equations in variables: testing them at points, and finding points at which they hold."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -13,6 +14,7 @@ from misstep.verifiers.symbolic.numbers import UncheckableError, distance, equal
 from misstep.verifiers.symbolic.polynomials import roots
 
 _VALUES = (2, 3, 5, 7, 4, 6, 11, 13)
+_MOST_TRIALS = 4
 _MOST_UNKNOWNS_TRIED = 4
 _ROUNDING_PARTS = 30
 """Rounded sides may differ by one part in so many of their largest term."""
@@ -40,6 +42,7 @@ class Equation:
     right: Side
     chain: Chain
     _solutions: dict[int, list[Point]] = field(default_factory=dict)
+    _trials: dict[int, tuple[Point, bool]] = field(default_factory=dict)
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -88,6 +91,18 @@ class Equation:
                 if inexact(distance(left, right)) <= size / _ROUNDING_PARTS:
                     return True
         return False
+
+    def trials(self, evaluator: Evaluator) -> list[tuple[Point, bool]]:
+        """Two points at which both sides have a value, and whether it holds there."""
+        for trial in range(_MOST_TRIALS):
+            if len(self._trials) == 2:
+                break
+            point = seeded_point(self.variables, trial)
+            with suppress(UncheckableError):
+                self._trials[trial] = point, self.holds(point, evaluator)
+        if len(self._trials) < 2:
+            raise UncheckableError
+        return list(self._trials.values())
 
     def solutions(self, evaluator: Evaluator, trial: int = 0) -> list[Point]:
         """Points at which it holds, in any reading: one variable solved for, the rest seeded."""

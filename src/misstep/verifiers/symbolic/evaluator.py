@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from misstep.verifiers.symbolic import matrices
-from misstep.verifiers.symbolic.expression import Node
+from misstep.verifiers.symbolic.expression import Node, walk
 from misstep.verifiers.symbolic.matrices import Matrix
 from misstep.verifiers.symbolic.numbers import (
     MAX_BITS,
@@ -92,10 +92,10 @@ class Evaluator:
         op = node.op
         if op == "num":
             return node.value
-        if op == "var" and node.name in point:
-            return point[node.name]
         if op in ("var", "call"):
-            raise UncheckableError
+            if (name := node.written or node.name) not in point:
+                raise UncheckableError
+            return point[name]
         if node.name:
             return self._over_variable(node, point)
         values = [arg.value if arg.op == "num" else self._value(arg, point) for arg in node.args]
@@ -115,6 +115,8 @@ class Evaluator:
 
     def _over_variable(self, node: Node, point: Point) -> Number:
         *bounds, body = node.args
+        if any(part.op == "call" for part in walk(body)):
+            raise UncheckableError  # As one unknown, it would not vary with its argument.
         ends = [self.number(bound, point) for bound in bounds]
 
         def at(value: Number) -> Number:

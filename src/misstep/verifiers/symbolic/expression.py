@@ -14,6 +14,8 @@ class Node(NamedTuple):
     value: Fraction = Fraction(0)
     unit: Fraction | None = None
     """For a number written with a decimal point, the worth of its last digit."""
+    written: str = ""
+    """For a call, its text. To the algebra, f(x + 1) is one more unknown of that name."""
 
 
 _BINDING = ("sum", "prod", "integral", "let")
@@ -39,14 +41,15 @@ def walk(node: Node) -> list[Node]:
 def variables(node: Node) -> frozenset[str]:
     names: set[str] = set()
     pending = [node]
-    for op, args, name, _, _ in pending:
+    for op, args, name, _, _, written in pending:
         if op in _BINDING:
             names |= variables(args[-1]) - {name}
             pending += args[:-1]
             continue
         if name:
-            names.add(f"{name}()" if op == "call" else name)
-        pending += args
+            names.add(written or name)
+        if not written:
+            pending += args
     return frozenset(names)
 
 

@@ -252,10 +252,12 @@ class Grammar(Cursor):
         if self._next.text == "(" and (
             name[0] in self._notation.functions or not name.islower() or name[1:]
         ):
+            ahead = self._rest[::-1]
             arguments = tuple(self._arguments())
             if name == "C" and _is_binomial(arguments):
                 return Node("binom", arguments)
-            return Node("call", arguments, name)
+            written = "".join(token.text for token in ahead[: len(ahead) - len(self._rest)])
+            return Node("call", arguments, name, written=name + written)
         if self._next.text == "^" and name in "fgh" and self._ahead(3) == ["^", "{", "-"]:
             raise UnreadableError
         return self._letter(name)

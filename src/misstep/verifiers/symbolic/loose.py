@@ -26,6 +26,7 @@ _ROUNDS = re.compile(
 )
 _CENTS = re.compile(r"\bcents?\b|¢|\bpennies\b")
 _DEGREES = re.compile(r"°|\\circ|degree")
+_REDUCES = re.compile(r"mod(?:ulo)?\b|\\equiv|≡|remainder|digit|°|\\circ")
 _FULL_TURN = 360
 _SHARES = (*range(2, 13), 100)
 """The denominators by which people name a part of a whole."""
@@ -52,6 +53,8 @@ def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
         return "its units differ"
     if _BROKEN_NUMBER.match(chain.text, right.span[1]) and less(abs(second) * 100, abs(first)):
         return "its last number breaks off"
+    if right.units[:1] in (["less"], ["fewer"], ["more"]) and equal(-first, second):
+        return "a word gives the sign"
     if left.follows_a_bullet and equal(-first, second):
         return "the dash before it may be a minus"
     if _TIME_OF_DAY.search(chain.text, chain.span[0], chain.span[1] + _LONGEST_TIME):
@@ -152,7 +155,7 @@ def _factors(link: Link, sentence: str, analysis: Analysis) -> set[Fraction]:
 def _is_reduced(link: Link, pairs: Pairs, sentence: str, analysis: Analysis) -> bool:
     moduli = analysis.context.moduli + ([_FULL_TURN] if _DEGREES.search(sentence) else [])
     # A result must be a residue. On the way to it, any smaller number will do.
-    on_the_way = not link.right.literal or analysis.context.is_modular(link.chain.step)
+    on_the_way = not link.right.literal and _REDUCES.search(link.chain.text)
     return any(
         (left - right) % modulus == 0 and (on_the_way or abs(right) < modulus)
         for (left, right), modulus in product(pairs, moduli)

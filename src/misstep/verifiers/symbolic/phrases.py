@@ -52,7 +52,7 @@ def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
                 phrase = tokens[start:index]
                 following = after[:_TRAILING_WORDS] if kind == "word" else []
                 trailing = [word.text for word in following if word.kind == "word"]
-                yield Phrase(phrase, whole_left(before, phrase), whole_right(after), trailing)
+                yield Phrase(phrase, whole_left(before, phrase), whole_right(after, text), trailing)
             start = index + 1
 
 

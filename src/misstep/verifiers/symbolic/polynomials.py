@@ -72,7 +72,7 @@ class _Expander:
             return [node.value], _ONE
         if node.op not in ("add", "mul", "neg") and self._name not in variables(node):
             return [self._evaluator.number(node, self._point)], _ONE
-        if node.op == "var":
+        if node.op in ("var", "call"):
             return [Fraction(0), Fraction(1)], _ONE
         if node.op == "add":
             return reduce(self._sum, map(self.quotient, node.args))

@@ -10,7 +10,7 @@ from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.expression import literal, walk
 from misstep.verifiers.symbolic.loose import Pairs
 from misstep.verifiers.symbolic.matrices import Matrix
-from misstep.verifiers.symbolic.numbers import Number, equal, less, real, shown
+from misstep.verifiers.symbolic.numbers import Number, equal, inexact, less, real, shown
 from misstep.verifiers.symbolic.quoting import in_the_form_of
 from misstep.verifiers.symbolic.rounding import Fit
 from misstep.verifiers.symbolic.rulings import (
@@ -23,6 +23,8 @@ from misstep.verifiers.symbolic.rulings import (
 )
 
 _NAMES_A_QUANTITY = left_alone("it names or converts a quantity")
+_ROUGHEST = 100
+"""No estimate is off by so large a factor."""
 _ROUGH = left_alone("it is only meant to hold roughly")
 
 
@@ -68,12 +70,17 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         return CONFIRMED
     if bare:
         return _NAMES_A_QUANTITY
-    if link.relation == "≈" and not right.literal:
+    if link.relation == "≈" and not right.literal and not _is_far(*pairs[0]):
         return _ROUGH
     if reason := loose.why_true_loosely(link, pairs, analysis):
         return left_alone(reason)
     ruling = _refutation(link, *pairs[0])
     return ruling._replace(outcome=Outcome.NEARLY) if Fit.SLIP in fits else ruling
+
+
+def _is_far(first: Number, second: Number) -> bool:
+    small, large = sorted(abs(inexact(value)) for value in (first, second))
+    return bool(large > _ROUGHEST * small > 0)
 
 
 def _holds(first: Number, relation: str, second: Number) -> bool:

@@ -20,7 +20,7 @@ from misstep.verifiers.symbolic.rulings import (
 
 _REMAINDER = re.compile(
     r"[\s$\\)\]},(]{0,9}(?:\\?text\{)?\s{0,3}(?:(?:\w+ )?with |and )?(?:a )?"
-    r"(?:remainder(?: of| is)?|rem\.?|R)[\s$\\(}:]{0,9}(\d{1,30})\b(?![./,]\d)",
+    r"(?:remainder(?: of| is)?|rem\.?|R)[\s$\\(}:]{0,9}(\d{1,30})\b(?![./,]\d| ?[-+*×] ?\d)",
     re.IGNORECASE,
 )
 
@@ -95,16 +95,27 @@ def _residue(node: Node, modulus: int, evaluator: Evaluator) -> int:
     return integer(evaluator.number(node)) % modulus
 
 
+def _divides_in_base(numerals: list[str], base: int) -> bool:
+    try:
+        dividend, divisor, quotient, rest = (int(numeral, base) for numeral in numerals)
+    except ValueError:
+        return False
+    return dividend == divisor * quotient + rest
+
+
 def _remainder(link: Link, analysis: Analysis) -> Ruling | None:
     parts, quotient = division(link.left.readings[0]), link.right.literal
     stated = parts and _REMAINDER.match(link.chain.text, link.right.span[1])
-    if not (parts and stated and quotient) or quotient.unit or analysis.context.bases:
+    if not (parts and stated and quotient) or quotient.unit:
         return None
     dividend, divisor = (integer(analysis.evaluator.number(part)) for part in parts)
     if min(dividend, divisor) < 1:
         return None
     if dividend == quotient.value * divisor + int(stated[1]):
         return CONFIRMED
+    numerals = [str(value) for value in (dividend, divisor, quotient.value, stated[1])]
+    if any(_divides_in_base(numerals, base) for base in analysis.context.bases):
+        return left_alone("it holds in another base")
     whole, rest = (shown(Fraction(part)) for part in divmod(dividend, divisor))
     return refuted(
         f"{link.left.quote} is {whole} remainder {rest}, not {shown(quotient.value)} "

@@ -79,7 +79,7 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
     evaluator = analysis.evaluator
     sides = [source.left, source.right, claim.left, claim.right]
     if (
-        any(side.units for side in (source.left, source.right, claim.left))
+        any(side.is_measured for side in (source.left, source.right, claim.left))
         or analysis.context.is_modular(claim.chain.step)
         or analysis.context.bases
     ):
@@ -92,7 +92,7 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
     if agrees is not False:
         return CONFIRMED if agrees else None
     if any(
-        part.op in ("degrees", "percent", "floor", "ceil", "sin", "cos", "tan")
+        part.op in ("degrees", "percent", "floor", "ceil", "abs", "sin", "cos", "tan")
         for side in sides
         for reading in side.readings
         for part in walk(reading)
@@ -124,13 +124,12 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
             *_only_root(source, analysis),
         )
     for holding, failing in ((source, claim), (claim, source)):
-        try:
+        with suppress(UncheckableError):
             point = holding.solutions(evaluator)[0]
-        except UncheckableError:
-            continue
-        return refuted(
-            f"this does not follow: {described(point)} solves {holding}, but not {failing}"
-        )
+            if holding.holds(point, evaluator):  # It may be a pole.
+                return refuted(
+                    f"this does not follow: {described(point)} solves {holding}, but not {failing}"
+                )
     return None
 
 
@@ -153,10 +152,7 @@ def _is_system(source: Equation, claim: Equation, analysis: Analysis) -> bool:
 
 
 def _is_identity(equation: Equation, analysis: Analysis) -> bool:
-    return all(
-        equation.holds(seeded_point(equation.variables, trial), analysis.evaluator)
-        for trial in (0, 1)
-    )
+    return all(holds for _, holds in equation.trials(analysis.evaluator))
 
 
 def _has_another_source(source: Equation, claim: Equation, analysis: Analysis) -> bool:

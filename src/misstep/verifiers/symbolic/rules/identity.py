@@ -21,7 +21,7 @@ _REWRITES = re.compile(
     r"|like terms"
     r"|(?:simplif|re-?writ)\w+ (?:the |this |each )?(?:expression|numerator|denominator|term"
     r"|fraction)"
-    r"|complet\w+ the square|common denominator|identity|partial fraction|(?:difference|sum) of "
+    r"|complet\w+ the square|common denominator|identity|the property|partial fraction|(?:difference|sum) of "
     r"(?:cubes|squares)"
     r"|(?:long|synthetic|polynomial) division|quotient|(?:polynomial|expression) can be \w+ as",
     re.IGNORECASE,
@@ -31,6 +31,10 @@ _SOLVES = re.compile(
     r"|condition"
     r"|(?:left|right)(?:-hand)? side|\bgiven\b(?! (?:polynomial|expression))|\blet\b(?!')",
     re.IGNORECASE,
+)
+_CONDITION = re.compile(
+    r"[\s$\\)\],.(]{0,12}(?:quad\W*)?(?:text\W+)?"
+    r"(?:for(?! all| any| every)|if|when|whenever|only|provided|as long as)\b"
 )
 _ASKS_TO_REWRITE = re.compile(r"\s*(?:expand|simplify|factor)", re.IGNORECASE)
 _POWER_TOKENS = len("r^2")
@@ -109,15 +113,14 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     if not differentiates and (left.variables != right.variables or left.name or right.name):
         return None
     if (
-        left.units
-        or right.units
+        left.is_measured
+        or right.is_measured
         or _UNSAFE & {part.op for side in (left, right) for part in walk(side.readings[0])}
     ):
         return None
     claim = Equation(left, right, link.chain)
-    points = [seeded_point(claim.variables, trial) for trial in (0, 1)]
+    points, outcomes = zip(*claim.trials(analysis.evaluator), strict=True)
     small_point = seeded_point(claim.variables, -1)
-    outcomes = [claim.holds(point, analysis.evaluator) for point in points]
     subject = "".join(token.text for token in left.tokens)
     if all(outcomes):
         return CONFIRMED._replace(subject=subject)
@@ -125,6 +128,7 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     if (
         not _is_rewriting(link, analysis)
         or claim.is_opaque
+        or _CONDITION.match(link.chain.text, link.chain.span[1])
         or _may_rest_on_a_sign(claim, points[0], analysis)
         or analysis.context.is_modular(link.chain.step)
         or (not any(outcomes) and _holds(claim, small_point, analysis))
@@ -170,6 +174,7 @@ def _rests_on_an_equation(claim: Equation, analysis: Analysis) -> bool:
         and later
         and later[0].variables == claim.variables
         and not later[0].left.name
+        and later[0].left.readings != claim.chain.sides[0].readings
     )
     following = later[:1] if is_solved else []
     for other in [*earlier, *following]:

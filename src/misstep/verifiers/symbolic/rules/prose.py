@@ -44,7 +44,7 @@ _OPPOSITES = {"composite": "prime", "odd": "even"}
 _WHICH = r"(?:\s{0,4},\s{1,3}which)?"
 _PROPERTY = _pattern(
     rf"({_INTEGER}){_WHICH} is (not )?(?:an? )?(prime|composite|even|odd|perfect square"
-    rf"|perfect cube)(?: number| integer)?{_ENDS}"
+    rf"|perfect cube)(?: number| integer)?(?: itself)?{_ENDS}"
 )
 _DIVIDES = _pattern(
     rf"({_INTEGER}){_WHICH} is (not )?(divisible by|a multiple of|a factor of|a divisor of) "
@@ -126,8 +126,9 @@ def _each(
                 if start > _LONGEST_LEAD:
                     lead = f"x{lead}"  # So that the cut does not pass for the start of the step.
                 # In "7 × 3 = 21, which is odd", a rejection that follows is the conclusion.
-                trial = "which" not in match[0]
-                if not (_OPENS.search(lead) if trial else lead.rstrip().endswith("=")):
+                is_result = lead.rstrip().endswith("=") and pattern in (_PROPERTY, _DIVIDES)
+                trial = not is_result
+                if trial and ("which" in match[0] or not _OPENS.search(lead)):
                     continue
                 analysis.evaluator.charge(_WORK_PER_CLAIM)
                 if ruling := decide(match):

@@ -71,7 +71,12 @@ def _fixed(analysis: Analysis) -> dict[str, Equation]:
 def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> Ruling | None:
     """2x + 1 = 2(3) + 1"""
     chain, names = link.chain, link.left.variables
-    if link.right.variables or link.left.units or link.right.units or not names <= fixed.keys():
+    if (
+        link.right.variables
+        or link.left.is_measured
+        or link.right.is_measured
+        or not names <= fixed.keys()
+    ):
         return None
     if analysis.context.is_modular(chain.step):
         return None
@@ -154,7 +159,7 @@ def _with_functions(
 ) -> Ruling | None:
     """f(3) = 2(3) + 1, or f'(x) = 2"""
     left, right = link.left, link.right
-    if left.readings[0].op != "call" or right.name or right.units:
+    if left.readings[0].op != "call" or right.name or right.is_measured:
         return None
     expanded = [
         side.read_as([_expanded(tree, definitions, analysis) for tree in side.readings])
