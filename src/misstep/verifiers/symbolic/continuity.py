@@ -10,7 +10,8 @@ from misstep.verifiers.symbolic.chains import Chain, Link
 from misstep.verifiers.symbolic.context import Context
 
 _FOLLOWS = re.compile(
-    r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut|factor(?!s? of)|isolat|mov(?:e|ing)"
+    r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut"
+    r"|factor(?!s? of)|isolat|mov(?:e|ing)"
     r"|squar(?:ing|e (?:both|each|it|this|root))|complet\w+ the square"
     r"|cancel|reduc|becomes|re-?writ|collect|clear|Rightarrow|implies|⇒",
     re.IGNORECASE,

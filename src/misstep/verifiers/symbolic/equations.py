@@ -55,6 +55,10 @@ class Equation:
         return [apply("add", left, apply("neg", right)) for left, right in pairs]
 
     @cached_property
+    def operations(self) -> set[str]:
+        return {part.op for part in walk(self.differences[0])}
+
+    @cached_property
     def solved(self) -> tuple[str, Side] | None:
         """The variable that stands alone on one side, and the other side."""
         for alone, other in ((self.left, self.right), (self.right, self.left)):
@@ -103,6 +107,13 @@ class Equation:
         if len(self._trials) < 2:
             raise UncheckableError
         return list(self._trials.values())
+
+    def is_identity(self, evaluator: Evaluator) -> bool:
+        """False, too, where it cannot be told."""
+        try:
+            return all(holds for _, holds in self.trials(evaluator))
+        except UncheckableError:
+            return False
 
     def solutions(self, evaluator: Evaluator, trial: int = 0) -> list[Point]:
         """Points at which it holds, in any reading: one variable solved for, the rest seeded."""

@@ -144,6 +144,8 @@ class Grammar(Cursor):
             return node
         if self._next.kind == "var":
             return self._letter(self._take().text)
+        if self._next.text == "+":
+            raise UnreadableError  # A limit from the right.
         if self._next.text.isdigit() and self._next.text[1:] and self._choose("one digit"):
             # LaTeX raises one character, so 3^24 may be 3² × 4.
             node = self._argument()

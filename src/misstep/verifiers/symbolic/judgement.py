@@ -13,6 +13,7 @@ from misstep.verifiers.symbolic.rules import (
     derivation,
     final_answer,
     identity,
+    inequality,
     prose,
     substitution,
 )
@@ -25,6 +26,7 @@ _RULES = (
     ("congruence", congruence.check),
     ("identity", identity.check),
     ("derivation", derivation.check),
+    ("inequality", inequality.check),
     ("substitution", substitution.check_values),
     ("substitution", substitution.check_functions),
     ("number-fact", prose.check_facts),

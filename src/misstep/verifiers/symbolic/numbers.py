@@ -16,6 +16,7 @@ MAX_BITS = 12_000
 WHOLE_BITS = 50
 """From this magnitude on, an inexact number is not trusted to tell one integer from the next."""
 _NOISE = mp.mpf(10) ** -32
+_TINY = Fraction(1, 10**32)
 # What a numerical derivative or integral is good to.
 _PRECISION = mp.mpf(10) ** -11
 
@@ -87,7 +88,8 @@ def less(first: Number, second: Number) -> bool:
 
 def equal(first: Number, second: Number) -> bool:
     if type(first) is type(second) is Fraction:
-        return bool(first == second)
+        # A zero may be what is left of an inexact value too small to tell from noise.
+        return first == second or (not (first and second) and abs(first + second) < _TINY)
     first, second = inexact(first), inexact(second)
     return bool(abs(first - second) <= _PRECISION * max(_PRECISION, abs(first), abs(second)))
 

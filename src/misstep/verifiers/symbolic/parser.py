@@ -1,5 +1,6 @@
 """The tokens of one side → a tree for each reasonable way to read them."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -28,6 +29,8 @@ _PREFIX = (
     "cis",
     "det",
 )
+_LEIBNIZ = re.compile(r"\{d[^\W\d]\}\{d[^\W\d]\}")
+_LEIBNIZ_TOKENS = len("{dy}{dx}")
 _HALF_TURNS = (0, 1, -1)
 """The multiples of π by which an arctangent may be meant to lie in another quadrant."""
 _DEGREE = apply("mul", Node("pi"), number(Fraction(1, 180)))
@@ -74,6 +77,8 @@ class _Parser(Grammar):
             variable = self._take().text
             self._take("}")
             return Node("derivative", (self._body(),), variable)
+        if name == "frac" and _LEIBNIZ.match("".join(self._ahead(_LEIBNIZ_TOKENS))):
+            raise UnreadableError
         if name in ("frac", "binom"):
             top, bottom = self._argument(), self._argument()
             if name == "binom":

@@ -1,6 +1,7 @@
 """Tokens → phrases: the stretches of mathematics between words and punctuation."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from misstep.verifiers.symbolic.boundaries import ARITHMETIC, CONNECTIVES, whole_left, whole_right
@@ -134,7 +135,11 @@ def _is_times(tokens: list[Token], index: int) -> bool:
         return False
     before, letter, after = tokens[index - 1 : index + 2]
     spaced = before.end < letter.start and letter.end < after.start
-    return after.kind == "num" or (spaced and after.text in ("(", "frac"))
+    if not (spaced and after.text in ("(", "frac")):
+        return after.kind == "num"
+    # In 2 x (1 - x) it is the unknown.
+    inside = takewhile(lambda token: token.text != ")", tokens[index + 1 : index + _AFTER_VALUE])
+    return after.text == "frac" or all(token.kind != "var" for token in inside)
 
 
 def _unit_end(tokens: list[Token], start: int, text: str) -> int:

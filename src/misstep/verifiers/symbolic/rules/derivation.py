@@ -10,8 +10,13 @@ from itertools import pairwise
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
-from misstep.verifiers.symbolic.expression import walk
 from misstep.verifiers.symbolic.numbers import UncheckableError, equal, inexact, mp, shown
+from misstep.verifiers.symbolic.root_search import (
+    MANY_VALUED,
+    are_multiples,
+    share_a_root,
+    some_root,
+)
 from misstep.verifiers.symbolic.rulings import (
     CONFIRMED,
     Outcome,
@@ -77,56 +82,63 @@ def _follows(before: Equation, strength: Tie, after: Equation, deriving: bool) -
 
 def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None:
     evaluator = analysis.evaluator
-    sides = [source.left, source.right, claim.left, claim.right]
     if (
         any(side.is_measured for side in (source.left, source.right, claim.left))
         or analysis.context.is_modular(claim.chain.step)
         or analysis.context.bases
     ):
         return None
-    agrees = (
-        claim.agrees_with(source, evaluator)
-        if _is_value(claim)
-        else source.agrees_with(claim, evaluator)
-    )
-    if agrees is not False:
-        return CONFIRMED if agrees else None
-    if any(
-        part.op in ("degrees", "percent", "floor", "ceil", "abs", "sin", "cos", "tan")
-        for side in sides
-        for reading in side.readings
-        for part in walk(reading)
-    ):
+    first, second = (claim, source) if _is_value(claim) else (source, claim)
+    agrees = first.agrees_with(second, evaluator)
+    if agrees:
+        return CONFIRMED
+    if claim.is_identity(evaluator) or source.is_identity(evaluator):
         return None
-    # The chain's own first link is what was derived; the rest is for other rules.
-    first = Equation(claim.left, claim.chain.sides[1], claim.chain)
-    if first.right is not claim.right and (
-        not first.right.readings
-        or first.variables != claim.variables
-        or first.agrees_with(source, evaluator) is not False
-    ):
+    if agrees is None and are_multiples(source, claim, evaluator):
+        return CONFIRMED
+    if (source.operations | claim.operations) & MANY_VALUED:
         return None
+    if agrees is None and share_a_root(source, claim, evaluator):
+        return CONFIRMED
     if (
-        _is_identity(claim, analysis)
-        or _is_identity(source, analysis)
+        _goes_wrong_later(source, claim, analysis)
         or _has_another_source(source, claim, analysis)
         or _is_system(source, claim, analysis)
     ):
         return None
-    if _is_value(claim):
-        point = claim.solutions(evaluator)[0]
-        left, right = (
-            shown(evaluator.number(side.readings[0], point)) for side in (source.left, source.right)
-        )
-        return refuted(
-            f"{described(point)} does not solve {source}: its left side is then {left}, and its "
-            f"right side {right}",
-            *_only_root(source, analysis),
-        )
+    return (
+        _wrong_root(source, claim, analysis) if _is_value(claim) else _gap(source, claim, analysis)
+    )
+
+
+def _goes_wrong_later(source: Equation, claim: Equation, analysis: Analysis) -> bool:
+    """The chain's own first link is what was derived; the rest is for other rules."""
+    first = Equation(claim.left, claim.chain.sides[1], claim.chain)
+    return first.right is not claim.right and (
+        not first.right.readings
+        or first.variables != claim.variables
+        or first.agrees_with(source, analysis.evaluator) is not False
+    )
+
+
+def _wrong_root(source: Equation, claim: Equation, analysis: Analysis) -> Ruling:
+    point = claim.solutions(analysis.evaluator)[0]
+    left, right = (
+        shown(analysis.evaluator.number(side.readings[0], point))
+        for side in (source.left, source.right)
+    )
+    return refuted(
+        f"{described(point)} does not solve {source}: its left side is then {left}, and its "
+        f"right side {right}",
+        *_only_root(source, analysis),
+    )
+
+
+def _gap(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None:
     for holding, failing in ((source, claim), (claim, source)):
         with suppress(UncheckableError):
-            point = holding.solutions(evaluator)[0]
-            if holding.holds(point, evaluator):  # It may be a pole.
+            point = some_root(holding, analysis.evaluator)
+            if holding.holds(point, analysis.evaluator):  # It may be a pole.
                 return refuted(
                     f"this does not follow: {described(point)} solves {holding}, but not {failing}"
                 )
@@ -151,10 +163,6 @@ def _is_system(source: Equation, claim: Equation, analysis: Analysis) -> bool:
     return all(equation.holds(point, analysis.evaluator) for equation in (source, claim))
 
 
-def _is_identity(equation: Equation, analysis: Analysis) -> bool:
-    return all(holds for _, holds in equation.trials(analysis.evaluator))
-
-
 def _has_another_source(source: Equation, claim: Equation, analysis: Analysis) -> bool:
     """Whether it follows from an earlier equation instead, or from a sum of several."""
     preceding, _ = analysis.around(claim.chain)
@@ -163,7 +171,7 @@ def _has_another_source(source: Equation, claim: Equation, analysis: Analysis) -
     ]
     alike = [other for other in earlier if other.variables == claim.variables]
     if any(
-        not _is_identity(other, analysis) and other.agrees_with(claim, analysis.evaluator)
+        not other.is_identity(analysis.evaluator) and other.agrees_with(claim, analysis.evaluator)
         for other in alike
     ):
         return True

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link
@@ -9,6 +10,7 @@ from misstep.verifiers.symbolic.equations import Equation, described, seeded_poi
 from misstep.verifiers.symbolic.evaluator import Point
 from misstep.verifiers.symbolic.expression import Node, variables, walk
 from misstep.verifiers.symbolic.numbers import UncheckableError, equal, shown
+from misstep.verifiers.symbolic.root_search import MANY_VALUED, share_a_root
 from misstep.verifiers.symbolic.rulings import (
     CONFIRMED,
     Result,
@@ -21,8 +23,8 @@ _REWRITES = re.compile(
     r"|like terms"
     r"|(?:simplif|re-?writ)\w+ (?:the |this |each )?(?:expression|numerator|denominator|term"
     r"|fraction)"
-    r"|complet\w+ the square|common denominator|identity|the property|partial fraction|(?:difference|sum) of "
-    r"(?:cubes|squares)"
+    r"|complet\w+ the square|common denominator|identity|the property|partial fraction"
+    r"|(?:difference|sum) of (?:cubes|squares)"
     r"|(?:long|synthetic|polynomial) division|quotient|(?:polynomial|expression) can be \w+ as",
     re.IGNORECASE,
 )
@@ -36,6 +38,7 @@ _CONDITION = re.compile(
     r"[\s$\\)\],.(]{0,12}(?:quad\W*)?(?:text\W+)?"
     r"(?:for(?! all| any| every)|if|when|whenever|only|provided|as long as)\b"
 )
+_BOUND = re.compile(r"\bfrom\b.*=.*\bto\W*$")
 _ASKS_TO_REWRITE = re.compile(r"\s*(?:expand|simplify|factor)", re.IGNORECASE)
 _POWER_TOKENS = len("r^2")
 _UNSAFE = {
@@ -72,10 +75,14 @@ def _is_rewriting(link: Link, analysis: Analysis) -> bool:
         return True
     if link.restates:
         return link.is_cued
+    if _equates_several(link, analysis):
+        return False
     lead = analysis.context.before(chain.step, chain.span)
     if link.left is not chain.sides[0] or chain.continues:
         return set(chain.relations) == {"="} and not (
-            chain.sides[0].literal or chain.sides[-1].literal
+            chain.sides[0].literal
+            or chain.sides[-1].literal
+            or (chain.sides[0].name and _BOUND.search(lead))
         )
     # In a = b = c, all in the same variables, an equation to solve would be an odd start.
     calculates = len(chain.sides) > 2 and all(
@@ -93,14 +100,26 @@ def _is_rewriting(link: Link, analysis: Analysis) -> bool:
     return bool(rewrites) and not _SOLVES.search(lead)
 
 
+def _equates_several(link: Link, analysis: Analysis) -> bool:
+    """As in PA = PB = PC, written out: several unknowns, and no link that is an identity."""
+    chain, names = link.chain, link.left.variables
+    return (
+        len(chain.sides) > 2
+        and len(names) > 1
+        and all(side.variables == names for side in chain.sides)
+        and not any(
+            Equation(*pair, chain).is_identity(analysis.evaluator) for pair in pairwise(chain.sides)
+        )
+    )
+
+
 def _has_open_equation(link: Link, analysis: Analysis) -> bool:
-    """Whether anything before the link may be an equation, if only in words."""
-    chain = link.chain
-    told = "=" in analysis.context.problem or chain.step > 0 or "=" in chain.text[: chain.span[0]]
-    if told:
-        return True
-    _, later = analysis.around(chain)
-    return bool(later)
+    """Whether an equation to solve, in some of the link's variables, stands before or after it."""
+    earlier, later = analysis.around(link.chain)
+    return any(
+        other.variables & link.left.variables and not other.is_identity(analysis.evaluator)
+        for other in earlier + later[:1]
+    )
 
 
 def _shape(tree: Node) -> list[tuple[str, str]]:
@@ -112,13 +131,9 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     differentiates = any(part.op == "derivative" for part in walk(left.readings[0]))
     if not differentiates and (left.variables != right.variables or left.name or right.name):
         return None
-    if (
-        left.is_measured
-        or right.is_measured
-        or _UNSAFE & {part.op for side in (left, right) for part in walk(side.readings[0])}
-    ):
-        return None
     claim = Equation(left, right, link.chain)
+    if left.is_measured or right.is_measured or _UNSAFE & claim.operations:
+        return None
     points, outcomes = zip(*claim.trials(analysis.evaluator), strict=True)
     small_point = seeded_point(claim.variables, -1)
     subject = "".join(token.text for token in left.tokens)
@@ -134,7 +149,7 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         or (not any(outcomes) and _holds(claim, small_point, analysis))
     ):
         return None
-    if (outcomes[0] and len(claim.variables) > 1) or _rests_on_an_equation(claim, analysis):
+    if (outcomes[0] and len(claim.variables) > 1) or _rests_on_an_equation(claim, link, analysis):
         return None
     point = points[outcomes.index(False)]
     left_value, right_value = (
@@ -165,7 +180,7 @@ def _holds(claim: Equation, point: Point, analysis: Analysis) -> bool:
         return False
 
 
-def _rests_on_an_equation(claim: Equation, analysis: Analysis) -> bool:
+def _rests_on_an_equation(claim: Equation, link: Link, analysis: Analysis) -> bool:
     """Whether it may be true only for the values that another equation allows."""
     earlier, later = analysis.around(claim.chain)
     sides = {claim.left.readings, claim.right.readings}
@@ -176,7 +191,7 @@ def _rests_on_an_equation(claim: Equation, analysis: Analysis) -> bool:
         and not later[0].left.name
         and later[0].left.readings != claim.chain.sides[0].readings
     )
-    following = later[:1] if is_solved else []
+    following = later[:1] if is_solved and not link.restates else []
     for other in [*earlier, *following]:
         if not other.variables <= claim.variables:
             continue
@@ -185,10 +200,12 @@ def _rests_on_an_equation(claim: Equation, analysis: Analysis) -> bool:
         rewritten = other.right.literal and other.left.readings in sides
         if rewritten or (other.solved and len(other.variables) == 1 and other not in later):
             continue
-        if all(_holds(other, seeded_point(other.variables, trial), analysis) for trial in (0, 1)):
+        if other.is_identity(analysis.evaluator):
             continue
         if other.variables == claim.variables:
             agrees = other.agrees_with(claim, analysis.evaluator)
+            if agrees is None and len(claim.variables) == 1 and not other.operations & MANY_VALUED:
+                agrees = share_a_root(other, claim, analysis.evaluator)
         else:
             rest = seeded_point(claim.variables, 2)
             agrees = any(

@@ -21,6 +21,9 @@ _SUPPOSES = re.compile(
     r"\b(?:if|when|for|try|case|suppose|assum\w+|at|or|test\w*|check\w*|example)\b", re.IGNORECASE
 )
 _SUBSTITUTES = re.compile(r"substitut|plug", re.IGNORECASE)
+_SUBSTITUTES_ALGEBRA = re.compile(
+    r"(?:substitut|plug)\w* (?:th(?:is|at) (?:expression|in|back)|it\b)", re.IGNORECASE
+)
 _CASES = re.compile(
     r"cases\}|array\}|otherwise|piecewise|\bif\b[^.]*\b(?:even|odd)\b", re.IGNORECASE
 )
@@ -97,7 +100,8 @@ def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> 
     calculates = not link.right.literal and link.right is not chain.sides[-1]
     written = {part.value for part in walk(link.right.readings[0]) if part.op == "num"}
     calculates = calculates and all(abs(value) in written for value in point.values())
-    if not (calculates or _SUBSTITUTES.search(analysis.context.before(chain.step, chain.span))):
+    lead = analysis.context.before(chain.step, chain.span)
+    if not (calculates or _SUBSTITUTES.search(lead)) or _SUBSTITUTES_ALGEBRA.search(lead):
         return None
     if any(
         part.op in ("degrees", "sin", "cos", "tan")
