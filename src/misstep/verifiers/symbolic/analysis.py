@@ -36,7 +36,7 @@ class Analysis:
         self._notation = notation_of(self.context.text)
         self.steps_read = len(solution.steps)
         self.chains = connected(self._read())
-        self.links = [link for chain in self.chains for link in chain.links()]
+        self.links = [link for chain in self.chains if chain.relations for link in chain.links()]
         self.links += [
             *restatements(self.chains, self.context),
             *rewordings(self.chains, self.context),

@@ -31,7 +31,7 @@ class Side:
 
     @property
     def span(self) -> tuple[int, int]:
-        return self.tokens[0].start, max(token.end for token in self.tokens[-3:])
+        return self.tokens[0].start, self.tokens[-1].end
 
     @cached_property
     def readings(self) -> tuple[Node, ...]:
@@ -50,7 +50,7 @@ class Side:
         [mark], trees = marks, list[Node]()
         for sign in "+-":
             tokens = self.tokens.copy()
-            tokens[mark] = tokens[mark]._replace(text=sign)
+            tokens[mark] = tokens[mark].read_as("op", sign)
             trees += readings(tokens, self.notation)
         return self.read_as(trees)
 
@@ -104,6 +104,7 @@ class Chain:
     sides: list[Side]
     relations: list[str]
     span: tuple[int, int]
+    modulus: Node | None = None
     continues: bool = False
     """Whether its first side is the last one of the chain before."""
 
@@ -111,13 +112,9 @@ class Chain:
     def position(self) -> tuple[int, int]:
         return self.step, self.span[0]
 
-    @cached_property
-    def modulus(self) -> Node | None:
-        return next((side.modulus for side in self.sides if side.modulus), None)
-
     def links(self) -> Iterator[Link]:
         """The links whose sides can both be read."""
-        alike = len({side.modulus for side in self.sides} - {None}) == 1
+        alike = self.modulus and len({side.modulus for side in self.sides} - {None}) == 1
         for (left, right), relation in zip(pairwise(self.sides), self.relations, strict=True):
             if not (right.readings or left.readings):
                 left, right = left.with_either_sign(), right.with_either_sign()
@@ -136,8 +133,11 @@ class Chain:
 
 def chains(step: int, text: str, notation: Notation) -> Iterator[Chain]:
     for phrase in phrases(tokenize(text), text):
-        for part in _apart(phrase):
-            yield _chain(step, text, part, notation)
+        chain = _chain(step, text, phrase, notation)
+        if len(chain.relations) > 1 and len(parts := list(_apart(phrase))) > 1:
+            yield from (_chain(step, text, part, notation) for part in parts)
+        else:
+            yield chain
 
 
 def _apart(phrase: Phrase) -> Iterator[Phrase]:
@@ -146,7 +146,11 @@ def _apart(phrase: Phrase) -> Iterator[Phrase]:
     relations = [place for place, token in enumerate(tokens) if token.kind == "rel"]
     start = 0
     for first, last in pairwise(relations):
-        seams = [place for place in range(first + 2, last) if _is_seam(tokens, place)]
+        seams = [
+            place
+            for place in range(first + 2, last)
+            if tokens[place].kind == "num" and _is_seam(tokens, place)
+        ]
         if len(seams) == 1:
             yield Phrase(tokens[start : seams[0]], phrase.whole_left or start > 0, True, [])
             [start] = seams
@@ -156,7 +160,7 @@ def _apart(phrase: Phrase) -> Iterator[Phrase]:
 def _is_seam(tokens: list[Token], place: int) -> bool:
     """A number that follows a value after a mere space, and is no fraction or group of digits."""
     before, token, after = tokens[place - 1 : place + 2]
-    if token.kind != "num" or before.end == token.start or after.text == "^":
+    if before.end == token.start or after.text == "^":
         return False
     if before.kind == "num":
         is_operand = tokens[place - 2].kind == "cmd" or tokens[place - 2].text in "_^"
@@ -165,31 +169,39 @@ def _is_seam(tokens: list[Token], place: int) -> bool:
 
 
 def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:
-    groups: list[list[Token]] = [[]]
+    side = Side([], text, notation, True, [])
+    sides = [side]
     relations = []
-    depth = 0
+    depth, is_modular = 0, False
     for token in phrase.tokens:
-        depth += (token.kind == "open") - (token.kind == "close")
-        if token.kind == "rel" and depth == 0:
+        kind = token.kind
+        if kind == "rel" and depth == 0:
             relations.append(token.text)
-            groups.append([])
-        else:
-            groups[-1].append(token)
-    sides = [_side(group, text, notation) for group in groups]
+            sides.append(side := Side([], text, notation, True, []))
+            continue
+        side.tokens.append(token)
+        if kind == "open":
+            depth += 1
+        elif kind == "close":
+            depth -= 1
+        elif kind == "cmd":
+            is_modular |= token.text in ("mod", "pmod")
+        elif kind == "unit":
+            side.units += _ORDINAL.sub("", token.text).split()
     sides[0].whole = phrase.whole_left
     sides[-1].whole &= phrase.whole_right
     sides[-1].units += phrase.trailing
-    return Chain(step, text, sides, relations, (phrase.tokens[0].start, phrase.tokens[-1].end))
+    span = phrase.tokens[0].start, phrase.tokens[-1].end
+    moduli = [_split_off_modulus(side) for side in sides] if is_modular else []
+    return Chain(step, text, sides, relations, span, next(filter(None, moduli), None))
 
 
-def _side(tokens: list[Token], text: str, notation: Notation) -> Side:
-    named = (_ORDINAL.sub("", token.text) for token in tokens if token.kind == "unit")
-    units = [word for phrase in named for word in phrase.split()]
-    side = Side(tokens, text, notation, whole=True, units=units)
+def _split_off_modulus(side: Side) -> Node | None:
+    tokens = side.tokens
     marks = [n for n, token in enumerate(tokens) if token.text in ("mod", "pmod")]
     if len(marks) == 1 and (mark := marks[0]):
         bracketed = tokens[mark - 1].text == "(" and tokens[-1].text == ")"
         side_end, modulus_end = (mark - 1, -1) if bracketed else (mark, None)
-        if moduli := readings(tokens[mark + 1 : modulus_end], notation):
+        if moduli := readings(tokens[mark + 1 : modulus_end], side.notation):
             side.tokens, side.modulus = tokens[:side_end], moduli[0]
-    return side
+    return side.modulus

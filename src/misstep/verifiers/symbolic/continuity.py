@@ -87,6 +87,7 @@ def connected(found: Iterable[Chain]) -> list[Chain]:
             gap = chain.gap_after(last)
             if gap and not any(map(str.isalnum, gap)) and not _is_aside(last, gap):
                 chain.sides[0] = replace(last.sides[-1])
+                chain.modulus = last.sides[-1].modulus or chain.modulus
                 chain.continues = True
         joined.append(chain)
     return joined
@@ -109,11 +110,10 @@ def restatements(chains: list[Chain], context: Context) -> Iterator[Link]:
             or len(left.tokens) < _SHORTEST_CALCULATION
         ):
             continue
-        words = words_between(before, after)
-        first, second = (
-            [token.text for token in chain.sides[0].tokens] for chain in (before, after)
-        )
-        if words is None or first != second:
+        first = [token.text for token in before.sides[0].tokens]
+        if first != [token.text for token in after.sides[0].tokens]:
+            continue
+        if (words := words_between(before, after)) is None:
             continue
         if not first:
             words = _without_label(words, _LATEX.sub(" ", context.before(before.step, before.span)))

@@ -20,7 +20,7 @@ class Cursor:
         choices: dict[str, int],
         pending: list[dict[str, int]],
     ) -> None:
-        self._rest = [END, *(token for token in reversed(tokens) if token.kind != "unit")]
+        self._rest = [END] + [token for token in reversed(tokens) if token.kind != "unit"]
         self._notation = notation
         self._choices = choices
         self._pending = pending
@@ -48,7 +48,7 @@ class Cursor:
         self._next = token
 
     def _accept(self, *texts: str) -> bool:
-        if self._next.text != texts[0] or self._ahead(len(texts)) != list(texts):
+        if self._next.text != texts[0] or (texts[1:] and self._ahead(len(texts)) != list(texts)):
             return False
         for _ in texts:
             self._take()

@@ -35,6 +35,7 @@ _DERIVATIVE = 50
 _INTEGRAL = 1_000
 _PER_TERM = 2
 
+_EXACT = {Fraction}
 _SMALL_FRACTION_BITS = 256
 _MAX_CANCELLED_BITS = 50
 
@@ -76,6 +77,8 @@ class Evaluator:
 
     def value(self, node: Node, point: Point | None = None) -> Number:
         """A number or a Matrix."""
+        if node.op == "num":
+            return node.value
         try:
             value = self._value(node, point or {})
             return value if isinstance(value, Matrix) else settled(value)
@@ -100,17 +103,18 @@ class Evaluator:
             return self._over_variable(node, point)
         values = [arg.value if arg.op == "num" else self._value(arg, point) for arg in node.args]
         self.spend(len(values))
+        types = set(map(type, values))
         if op == "matrix":
             return matrices.filled(values, int(node.value))
-        if op in ("det", "cross") or Matrix in map(type, values):
+        if Matrix in types or op in ("det", "cross"):
             self.spend(_PER_MATRIX_OPERAND * len(values))
             value = matrices.operate(op, values)
             for entry in value.entries if isinstance(value, Matrix) else [value]:
                 self._paid(entry)
             return value
         if op in ("add", "mul"):
-            return self._folded(op, values)
-        self.spend(_TRANSCENDENTAL if op in COSTLY else 1)
+            return self._exact(op, values) if types == _EXACT else self._folded(op, values)
+        self._left -= _TRANSCENDENTAL if op in COSTLY else 1
         return self._paid(OPERATIONS[op](*values))
 
     def _over_variable(self, node: Node, point: Point) -> Number:
@@ -135,18 +139,17 @@ class Evaluator:
             raise UncheckableError
         self.spend(_PER_TERM * (last - first))
         terms = [at(Fraction(index)) for index in range(first, last + 1)]
-        return self._folded("add" if node.op == "sum" else "mul", terms)
+        fold = self._exact if set(map(type, terms)) == _EXACT else self._folded
+        return fold("add" if node.op == "sum" else "mul", terms)
 
     def _folded(self, op: str, values: list[Number]) -> Number:
-        if all(type(value) is Fraction for value in values):
-            return self._exact(op, values)
         total = values[0]
         for value in values[1:]:
             first, second = alike(total, value)
             total = self._paid(first + second if op == "add" else first * second)
             if op == "add" and type(total) is not Fraction and first:
-                lost = mp.mag(first) - mp.mag(total)
-                if lost > _MAX_CANCELLED_BITS and mp.mag(first) > WHOLE_BITS:
+                size = mp.mag(first)
+                if size > WHOLE_BITS and size - mp.mag(total) > _MAX_CANCELLED_BITS:
                     raise UncheckableError  # What is left of such a difference is rounding noise.
         return total
 

@@ -1,6 +1,7 @@
 """The tree that a side of an equation is parsed into."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -18,6 +19,8 @@ class Node(NamedTuple):
     """For a call, its text. To the algebra, f(x + 1) is one more unknown of that name."""
 
 
+_ZERO = Fraction(0)
+_new_tuple = tuple.__new__  # A third of the cost of calling Node.
 _BINDING = ("sum", "prod", "integral", "let")
 """Their last argument is a body, in which `name` is bound."""
 
@@ -26,8 +29,13 @@ def number(value: Fraction | int, unit: Fraction | None = None) -> Node:
     return Node("num", value=Fraction(value), unit=unit)
 
 
+@lru_cache(maxsize=1_024)
+def variable(name: str) -> Node:
+    return Node("var", name=name)
+
+
 def apply(op: str, *args: Node) -> Node:
-    return Node(op, args)
+    return _new_tuple(Node, (op, args, "", _ZERO, None, ""))
 
 
 def walk(node: Node) -> list[Node]:

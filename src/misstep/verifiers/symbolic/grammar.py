@@ -5,12 +5,14 @@ from fractions import Fraction
 from functools import lru_cache
 
 from misstep.verifiers.symbolic.cursor import END, Cursor, UnreadableError
-from misstep.verifiers.symbolic.expression import Node, apply, number, variables
+from misstep.verifiers.symbolic.expression import Node, apply, number, variable, variables
 from misstep.verifiers.symbolic.lexer import Token
 from misstep.verifiers.symbolic.matrices import MAX_SIDE
 
 MAX_DEPTH = 24
 _MAX_DIGITS = 600
+_SUFFIXES = frozenset("^!%°")
+_ENDS_PRODUCT = ("end", "close")
 _MAX_SUFFIXES = 4
 _MIXED_FRACTION_TOKENS = len(["frac", "{", "n", "}", "{", "n", "}"])
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "⟨": "⟩"}
@@ -85,7 +87,7 @@ class Grammar(Cursor):
                 else:
                     factors.append(apply("inverse", factor))
                 divided = sign.text != "*" and not (tight and divided)
-            elif self._starts_factor():
+            elif self._next.kind not in _ENDS_PRODUCT and self._starts_factor():
                 set_off = self._next.text == "(" and self._last.end < self._next.start
                 factor = self._power()
                 if set_off and not variables(factor) and self._choose("remark"):
@@ -120,10 +122,18 @@ class Grammar(Cursor):
         if self._depth > MAX_DEPTH:
             raise UnreadableError
         node = self._atom()
+        if self._next.text in _SUFFIXES:
+            node = self._with_suffixes(node)
+        self._depth -= 1
+        return node
+
+    def _with_suffixes(self, node: Node) -> Node:
         for _ in range(_MAX_SUFFIXES):
-            if self._next.text not in ("^", "!", "%", "°"):
+            if self._next.text not in _SUFFIXES:
                 break
-            if self._accept("°") or self._accept("^", "°") or self._accept("^", "{", "°", "}"):
+            if "°" in self._ahead(3) and (
+                self._accept("°") or self._accept("^", "°") or self._accept("^", "{", "°", "}")
+            ):
                 node = apply("degrees", node) if self._angles or self._choose("radians") else node
             elif self._accept("^"):
                 node = apply("pow", node, self._exponent())
@@ -133,7 +143,6 @@ class Grammar(Cursor):
                 node = apply("factorial", node)
             elif self._accept("%"):
                 node = node if self._choose("percent") else apply("percent", node)
-        self._depth -= 1
         return node
 
     def _exponent(self) -> Node:
@@ -149,7 +158,7 @@ class Grammar(Cursor):
         if self._next.text.isdigit() and self._next.text[1:] and self._choose("one digit"):
             # LaTeX raises one character, so 3^24 may be 3² × 4.
             node = self._argument()
-            self._put_back(END._replace(kind="op", text="*"))
+            self._put_back(END.read_as("op", "*"))
             return node
         if self._next.kind == "num" and self._ahead(2)[1:] != ["^"]:
             node = read_number(self._take().text)
@@ -165,7 +174,7 @@ class Grammar(Cursor):
         if token.kind == "num" and token.text.isdigit():
             self._take()
             if token.text[1:]:
-                self._put_back(token._replace(text=token.text[1:]))
+                self._put_back(token.read_as("num", token.text[1:]))
             return number(int(token.text[0]))
         if token.kind == "var":
             return self._letter(self._take().text)
@@ -228,6 +237,8 @@ class Grammar(Cursor):
 
     def _number(self, token: Token) -> Node:
         node = read_number(token.text)
+        if not (self._next.kind == "num" or self._next.text in ("_", "frac")):
+            return node
         if not token.text.isdigit():
             return node
         if self._accept("_"):
@@ -235,8 +246,6 @@ class Grammar(Cursor):
                 return number(int(token.text, int(self._subscript()) or 1))
             except ValueError:
                 raise UnreadableError from None
-        if self._next.kind != "num" and self._next.text != "frac":
-            return node
         ahead = self._ahead(_MIXED_FRACTION_TOKENS)
         shape = "".join("n" if text.isdigit() else text for text in ahead)
         if shape.startswith("n/n"):
@@ -247,6 +256,8 @@ class Grammar(Cursor):
         return node
 
     def _variable(self, name: str) -> Node:
+        if self._next.text not in ("_", "'", "(", "^"):
+            return self._letter(name)
         if self._accept("_"):
             name += "_" + self._subscript()
         while self._accept("'"):
@@ -269,7 +280,7 @@ class Grammar(Cursor):
             return Node("i")
         if name == "e" and self._notation.euler:
             return apply("exp", number(1))
-        return Node("var", name=name)
+        return variable(name)
 
     def _subscript(self) -> str:
         if not self._accept("{"):

@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from string import ascii_letters
 
 from misstep.text.formulas import regions
 from misstep.verifiers.symbolic.units import measure
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
     """`kind` is one of:
 
     num, var, word, unit   values and prose
@@ -25,6 +28,9 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
+
+    def read_as(self, kind: str, text: str | None = None) -> "Token":
+        return Token(kind, text or self.text, self.start, self.end)
 
 
 def _table(**kinds: str) -> dict[str, tuple[str, str]]:
@@ -65,6 +71,15 @@ _GREEK = dict(
 _SYMBOLS |= {f"\\{name}": ("var", letter) for name, letter in _GREEK.items()}
 _SYMBOLS |= {letter: ("var", letter) for letter in _GREEK.values()}
 
+# Most tokens mean the same whatever stands beside them, and are only looked up.
+_ALIKE_ANYWHERE = {
+    piece: known
+    for piece, known in _SYMBOLS.items()
+    if piece not in ".,\n!" and not piece.isalpha()
+}
+_ALIKE_ANYWHERE |= {str(number): ("num", str(number)) for number in range(100)}
+_ALIKE_IN_MATH = _ALIKE_ANYWHERE | {letter: ("var", letter) for letter in ascii_letters}
+
 _FULL_WIDTH = range(ord("！"), ord("～") + 1)
 # One character for one, so that spans stay true.
 _PLAIN = {code: code - ord("！") + ord("!") for code in _FULL_WIDTH}
@@ -75,7 +90,7 @@ _SUBSCRIPT = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _GROUPING = r"(?:,\\! ?|,|\{,\}|\\,|[\u202f\u2009])"
 _TOKEN = re.compile(
     rf"""[^\S\n]*+(?:
-      (?P<simple>[(){{}}+^_/]|[-=](?![=>]))
+      (?P<simple>[(){{}}+^_/]|[-=](?![=>])|\\(?:frac|sqrt|times|cdot)(?![a-zA-Z]))
     | (?P<letters>[A-Za-z]+(?:'(?:s|t|ll|ve|re|d)\b)?)
     | (?P<num>(?:[1-9][0-9]{{0,2}}(?:{_GROUPING}[0-9]{{3}})+(?![0-9])|[0-9]+|(?<![\w.)])(?=\.[0-9]))
         (?:\.[0-9]*\\(?:overline|bar)\{{[0-9]+\}}|\.[0-9]+(?:\.\.\.|…|\\l?dots)?)?
@@ -112,8 +127,7 @@ _CLAIMS = re.compile(
     rf"[=<>≈≤≥≡≠]|\\(?:[lgn](?:eq?|t)\b|approx|equiv|boxed)|{_REWORDS.pattern}|\\\]\s*$"
 )
 _ENDS_UNITS = frozenset("is are we that which To The This We Now Next First".split())
-_new_tuple = tuple.__new__  # A third of the cost of calling Token.
-_MATRICES = ("pmatrix", "bmatrix", "vmatrix", "matrix")
+GRIDS = frozenset(["pmatrix", "bmatrix", "vmatrix", "matrix", "array"])
 
 
 def plain(text: str) -> str:
@@ -139,14 +153,23 @@ def tokenize(text: str) -> list[Token]:
         if not (rewords or _CLAIMS.search(text, position, end)):
             continue
         for region in found[bisect_left(edges, position) // 2 : bisect_right(edges, end) // 2]:
+            kind = "stop" if region.code else "soft"
             lexer.scan(position, region.start, "prose")
-            lexer.add("stop" if region.code else "soft", "$(", region.start, region.left)
+            lexer.tokens.append(Token(kind, "$(", region.start, region.left))
             if not region.code:
                 lexer.scan(region.left, region.right, "math")
-            lexer.add("stop" if region.code else "soft", "$)", region.right, region.end)
+            lexer.tokens.append(Token(kind, "$)", region.right, region.end))
             position = region.end
         lexer.scan(position, end, "prose")
     return lexer.tokens + lexer.calculations
+
+
+@lru_cache(maxsize=8_192)
+def _word(letters: str) -> str | None:
+    """In lower case, if in prose it is a word wherever it stands."""
+    word = letters.lower()
+    is_long = len(word) > 2 and word.isalpha() and word.isascii() and word not in FUNCTIONS
+    return word if is_long or word in _SHORT_WORDS else None
 
 
 class _Lexer:
@@ -157,39 +180,40 @@ class _Lexer:
         """GSM8K's <<2*3=6>> notes, set apart from the sentence that they interrupt."""
 
     def add(self, kind: str, text: str, start: int, end: int) -> None:
-        self.tokens.append(_new_tuple(Token, (kind, text, start, end)))
+        self.tokens.append(Token(kind, text, start, end))
 
     def scan(self, position: int, limit: int, mode: str) -> None:
         words = 0
         text, append = self.text, self.tokens.append
-        while match := _TOKEN.match(text, position, limit):
-            kind = match.lastgroup or ""
-            start, position = match.span(kind)
-            if kind == "simple":
-                append(_new_tuple(Token, (*_SYMBOLS[text[start]], start, position)))
-                words = 0
-                continue
-            if kind == "letters":
-                self._letters(match[kind], start, mode)
-                last = self.tokens[-1]
-                words = words + 1 if last.kind == "word" and last.end == position else 0
-                if (
-                    mode == "prose"
-                    and (words > _NEAR_WORDS or match[kind] in _ENDS_UNITS)
-                    and (far := _FAR_WORDS.match(self.text, position, limit))
+        known = _ALIKE_IN_MATH if mode == "math" else _ALIKE_ANYWHERE
+        while position < limit and (match := _TOKEN.match(text, position, limit)):
+            group = match.lastgroup or ""
+            start, position = match.span(group)
+            piece = text[start:position]
+            if group != "text" and piece in known:
+                kind, meaning = known[piece]
+                append(Token(kind, meaning, start, position))
+            elif mode == "prose" and (word := _word(piece)) and not text[start - 1].isdigit():
+                append(Token("word", word, start, position))
+                words += 1
+                if (words > _NEAR_WORDS or piece in _ENDS_UNITS) and (
+                    far := _FAR_WORDS.match(text, position, limit)
                 ):
                     position = far.end()
                 continue
-            words = 0
-            if kind == "num":
-                digits = match[kind]
-                digits = digits if digits.isdigit() else _SEPARATOR.sub("", digits)
-                append(_new_tuple(Token, ("num", digits, start, position)))
-            elif kind == "symbol":
-                self._symbol(match[kind], start, position, mode)
-            elif kind != "skip":
+            elif group == "num":
+                digits = piece if piece.isdigit() else _SEPARATOR.sub("", piece)
+                append(Token("num", digits, start, position))
+            elif group == "letters":
+                self._letters(piece, start, mode)
+                words += self.tokens[-1].kind == "word"
+                continue
+            elif group == "symbol":
+                self._symbol(piece, start, position, mode)
+            elif group != "skip":
                 position = match.end()
-                self._compound(kind, match, position - len(match[0].lstrip()), position)
+                self._compound(group, match, position - len(match[0].lstrip()), position)
+            words = 0
 
     def _letters(self, letters: str, start: int, mode: str) -> None:
         end = start + len(letters)
@@ -254,7 +278,7 @@ class _Lexer:
         elif kind == "environment":
             name = match["environment"]
             bracket = "open" if match["edge"] == "begin" else "close"
-            parts = [(bracket, name) if name in (*_MATRICES, "array") else ("soft", "\\\\")]
+            parts = [(bracket, name) if name in GRIDS else ("soft", "\\\\")]
         elif kind == "power":
             parts = [("op", "^")]
         elif kind == "vulgar":

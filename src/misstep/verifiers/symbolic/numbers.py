@@ -1,6 +1,7 @@
 """Numbers that are exact where they can be, and good to 50 digits where they cannot."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import mpmath
@@ -16,6 +17,8 @@ MAX_BITS = 12_000
 WHOLE_BITS = 50
 """From this magnitude on, an inexact number is not trusted to tell one integer from the next."""
 _NOISE = mp.mpf(10) ** -32
+_CLEARLY = 1e-9
+"""So far from a whole number, even a float can tell."""
 _TINY = Fraction(1, 10**32)
 # What a numerical derivative or integral is good to.
 _PRECISION = mp.mpf(10) ** -11
@@ -34,7 +37,12 @@ class UncheckableError(Exception):
 
 
 def inexact(value: Number) -> Number:
-    return mp.mpf(value.numerator) / value.denominator if type(value) is Fraction else value
+    return _converted(*value.as_integer_ratio()) if type(value) is Fraction else value
+
+
+@lru_cache(maxsize=1_024)
+def _converted(top: int, bottom: int) -> Number:
+    return mp.mpf(top) / bottom
 
 
 def alike(first: Number, second: Number) -> tuple[Number, Number]:
@@ -44,12 +52,15 @@ def alike(first: Number, second: Number) -> tuple[Number, Number]:
 
 
 def bits(value: Fraction) -> int:
-    return max(value.numerator.bit_length(), value.denominator.bit_length())
+    top, bottom = value.as_integer_ratio()
+    return (abs(top) | bottom).bit_length()
 
 
 def settled(value: Number) -> Number:
     """Without the noise of inexact arithmetic around zero and the integers."""
     if type(value) is Fraction:
+        return value
+    if type(value) is mp.mpf and _CLEARLY < float(value) % 1 < 1 - _CLEARLY:
         return value
     if not mp.isfinite(value) or (value and abs(mp.mag(value)) > MAX_BITS):
         raise UncheckableError
@@ -91,7 +102,10 @@ def equal(first: Number, second: Number) -> bool:
         # A zero may be what is left of an inexact value too small to tell from noise.
         return first == second or (not (first and second) and abs(first + second) < _TINY)
     first, second = inexact(first), inexact(second)
-    return bool(abs(first - second) <= _PRECISION * max(_PRECISION, abs(first), abs(second)))
+    return bool(
+        first == second
+        or abs(first - second) <= _PRECISION * max(_PRECISION, abs(first), abs(second))
+    )
 
 
 def shown(value: Number, *, decimal: bool = False) -> str:

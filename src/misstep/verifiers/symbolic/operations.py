@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 from misstep.verifiers.symbolic.numbers import (
     MAX_BITS,
@@ -35,17 +35,19 @@ def _power(base: Number, exponent: Number) -> Number:
     if type(exponent) is Fraction and exponent.denominator != 1 and type(base) is Fraction:
         return _power(_root(base, Fraction(exponent.denominator)), Fraction(exponent.numerator))
     if type(base) is Fraction and type(exponent) is Fraction:
-        if (bits(base) - 1) * abs(exponent) > MAX_BITS:
+        if (bits(base) - 1) * abs(exponent.numerator) > MAX_BITS:
             raise UncheckableError
         return base**exponent.numerator
-    size = abs(inexact(exponent))
+    size = abs(complex(exponent))
     if size > _MAX_EXPONENT:
         raise UncheckableError
     if base and size * (abs(mp.mag(inexact(base))) + 1) > _MAX_INEXACT_BITS:
         raise UncheckableError
-    return settled(mp.power(inexact(base), inexact(exponent)))
+    is_whole = type(exponent) is Fraction and exponent.denominator == 1
+    return settled(inexact(base) ** (exponent.numerator if is_whole else inexact(exponent)))
 
 
+@lru_cache(maxsize=256)
 def _root(radicand: Number, index: Number) -> Number:
     radicand, degree = settled(radicand), integer(index)
     if not 0 < degree <= _MAX_ROOT_DEGREE:
@@ -78,6 +80,7 @@ def _floor(value: Number) -> Number:
 
 
 def _elementary(function: Callable[[Number], Number], limit: float) -> Callable[[Number], Number]:
+    @lru_cache(maxsize=256)
     def bounded(value: Number) -> Number:
         if abs(inexact(value)) > limit:
             raise UncheckableError
@@ -89,21 +92,31 @@ def _elementary(function: Callable[[Number], Number], limit: float) -> Callable[
 _sin, _cos = _elementary(mp.sin, _MAX_ANGLE), _elementary(mp.cos, _MAX_ANGLE)
 
 
+@lru_cache(maxsize=256)
+def _logarithm(value: Number) -> Number:
+    return real(mp.ln(inexact(value)))
+
+
 def _over(top: Number, bottom: Number) -> Number:
     top, bottom = alike(top, settled(bottom))
     return top / bottom
 
 
+def _inverse(value: Number) -> Number:
+    value = settled(value)
+    return Fraction(value.denominator, value.numerator) if type(value) is Fraction else 1 / value
+
+
 COSTLY: dict[str, Callable[..., Number]] = {
     "root": _root,
     "exp": _elementary(mp.exp, limit=5e3),
-    "ln": lambda value: real(mp.ln(inexact(value))),
+    "ln": _logarithm,
     "sin": _sin,
     "cos": _cos,
     "tan": lambda angle: _over(_sin(angle), _cos(angle)),
     "cot": lambda angle: _over(_cos(angle), _sin(angle)),
-    "sec": lambda angle: _over(Fraction(1), _cos(angle)),
-    "csc": lambda angle: _over(Fraction(1), _sin(angle)),
+    "sec": lambda angle: _inverse(_cos(angle)),
+    "csc": lambda angle: _inverse(_sin(angle)),
     "arcsin": _elementary(mp.asin, limit=1),
     "arccos": _elementary(mp.acos, limit=1),
     "arctan": _elementary(mp.atan, limit=1e30),
@@ -111,7 +124,7 @@ COSTLY: dict[str, Callable[..., Number]] = {
 OPERATIONS: dict[str, Callable[..., Number]] = {
     "pi": lambda: +mp.pi,
     "neg": lambda value: -value,
-    "inverse": lambda value: _over(Fraction(1), value),
+    "inverse": _inverse,
     "percent": lambda value: value / 100,
     "degrees": lambda value: inexact(value) * mp.pi / 180,
     "abs": abs,

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import takewhile
 
 from misstep.verifiers.symbolic.cursor import UnreadableError
-from misstep.verifiers.symbolic.expression import Node, apply, number, walk
+from misstep.verifiers.symbolic.expression import Node, apply, number, variable, walk
 from misstep.verifiers.symbolic.grammar import Grammar, read_number
 from misstep.verifiers.symbolic.lexer import Token
 from misstep.verifiers.symbolic.notation import Notation
@@ -43,6 +43,8 @@ def readings(tokens: Sequence[Token], notation: Notation) -> tuple[Node, ...]:
     if len(tokens) == 1 and tokens[0].text.isdigit() and tokens[0].kind == "num":
         with suppress(UnreadableError):
             return (read_number(tokens[0].text),)
+    if len(tokens) == 1 and tokens[0].kind == "var" and tokens[0].text not in "ei":
+        return (variable(tokens[0].text),)
     found: list[Node] = []
     pending: list[dict[str, int]] = [{}]
     for choices in pending:
@@ -74,9 +76,9 @@ class _Parser(Grammar):
         if name in ("sum", "prod", "int"):
             return self._integral() if name == "int" else self._series(name)
         if name == "frac" and self._accept("{", "d", "}", "{", "d"):
-            variable = self._take().text
+            letter = self._take().text
             self._take("}")
-            return Node("derivative", (self._body(),), variable)
+            return Node("derivative", (self._body(),), letter)
         if name == "frac" and _LEIBNIZ.match("".join(self._ahead(_LEIBNIZ_TOKENS))):
             raise UnreadableError
         if name in ("frac", "binom"):
@@ -103,12 +105,12 @@ class _Parser(Grammar):
     def _series(self, name: str) -> Node:
         self._take("_")
         self._take("{")
-        variable = self._take().text
+        index = self._take().text
         self._take("=")
         first = self._expression()
         self._take("}")
         self._take("^")
-        return Node(name, (first, self._exponent(), self._body()), variable)
+        return Node(name, (first, self._exponent(), self._body()), index)
 
     def _integral(self) -> Node:
         self._take("_")

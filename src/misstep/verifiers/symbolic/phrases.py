@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from misstep.verifiers.symbolic.boundaries import ARITHMETIC, CONNECTIVES, whole_left, whole_right
-from misstep.verifiers.symbolic.lexer import Token
+from misstep.verifiers.symbolic.lexer import GRIDS, Token
 from misstep.verifiers.symbolic.units import measure
 
 _NO_UNITS = (
@@ -17,6 +17,8 @@ _NO_UNITS = (
     )
 )
 _VALUE_END = ("num", "close", "unit")
+_VALUE_MARKS = ("%", "°", "pi")
+_NO_MATHEMATICS = frozenset(["word", "stop", "soft"])
 _MAX_UNIT_TOKENS = 8
 _TRAILING_WORDS = 3
 
@@ -37,16 +39,20 @@ class Phrase(NamedTuple):
 
 
 def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
-    tokens = _with_brackets_sorted(_with_units(_joined(tokens, text), text), text)
+    tokens = _with_brackets_sorted(_with_units(_joined(tokens, text), text))
     depth = start = 0
+    has_relation = False
     for index, token in enumerate([*tokens, Token("stop", ".", len(text), len(text))]):
         kind = token.kind
-        depth += (kind == "open") - (kind == "close")
-        if depth == 0 and (kind in ("word", "stop", "soft") or token.text == ","):
+        if kind == "open":
+            depth += 1
+        elif kind == "close":
+            depth -= 1
+        elif kind == "rel":
+            has_relation = True
+        elif not depth and (kind in _NO_MATHEMATICS or token.text == ","):
             if start < index and (
-                index - start > 2
-                or tokens[start - 1].text in ("to", "$(")
-                or any(t.kind == "rel" for t in tokens[start:index])
+                has_relation or index - start > 2 or tokens[start - 1].text in ("to", "$(")
             ):
                 before = tokens[max(start - _BEFORE_PHRASE, 0) : start]
                 after = tokens[index : index + _AFTER_PHRASE]
@@ -54,7 +60,7 @@ def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
                 following = after[:_TRAILING_WORDS] if kind == "word" else []
                 trailing = [word.text for word in following if word.kind == "word"]
                 yield Phrase(phrase, whole_left(before, phrase), whole_right(after, text), trailing)
-            start = index + 1
+            start, has_relation = index + 1, False
 
 
 def _joined(tokens: list[Token], text: str) -> list[Token]:
@@ -63,32 +69,26 @@ def _joined(tokens: list[Token], text: str) -> list[Token]:
     breaks: list[Token] = []
     grids = 0
     for index, token in enumerate(tokens):
-        if token.kind in ("open", "close") and token.text.isalpha():
+        if token.text in GRIDS and token.kind != "word":
             grids = max(grids + (1 if token.kind == "open" else -1), 0)
         if grids and token.text in ("\\\\", "&"):
-            token = token._replace(kind="op")
+            token = token.read_as("op")
         elif token.kind == "soft" or token.text == "&":
             breaks.append(token)
             continue
         if breaks or not kept:
-            new_line = not kept or breaks[-1].text == "\n"
-            spaced = text[token.end : token.end + 1] == " "
-            if new_line and spaced and token.text in ("-", "*", "•"):
-                kept.append(token._replace(kind="stop"))
-                breaks = []
-                continue
-            if (
-                kept
-                and not grids
-                and _is_break(kept[-1], breaks, token, tokens[index : index + _AFTER_BREAK])
-            ):
-                kept.append(breaks[0]._replace(kind="soft"))
+            opens_line = token.text in ("-", "*", "•") and (not kept or breaks[-1].text == "\n")
+            if opens_line and text[token.end : token.end + 1] == " ":
+                token = token.read_as("stop")
+            elif kept and not grids and _is_break(kept[-1], breaks, tokens, index):
+                kept.append(breaks[0].read_as("soft"))
             breaks = []
         kept.append(token)
     return kept
 
 
-def _is_break(last: Token, breaks: list[Token], token: Token, ahead: list[Token]) -> bool:
+def _is_break(last: Token, breaks: list[Token], tokens: list[Token], index: int) -> bool:
+    token = tokens[index]
     marks = {mark.text for mark in breaks}
     if "word" in (last.kind, token.kind) and marks <= {"$(", "$)", "\\n"}:
         return False
@@ -96,6 +96,7 @@ def _is_break(last: Token, breaks: list[Token], token: Token, ahead: list[Token]
         return False
     if last.text in ("+", "-", "*", "/", "÷", "…") or token.text in ("+", "*", "/", "÷", "%"):
         return False
+    ahead = tokens[index : index + _AFTER_BREAK] if token.text == "-" or "\\n" in marks else []
     if marks == {"\\n"}:
         # To LaTeX a new line is a space, but models also use it between two equations.
         return token.kind == "var" and len(ahead) > 1 and ahead[1].kind == "rel"
@@ -109,23 +110,20 @@ def _is_break(last: Token, breaks: list[Token], token: Token, ahead: list[Token]
 def _with_units(tokens: list[Token], text: str) -> list[Token]:
     """Words inside a calculation become units: "6 girls * 2 boys/girl = 12"."""
     kept: list[Token] = []
-    index = 0
-    while index < len(tokens):
-        token = tokens[index]
-        if kept and (kept[-1].kind in _VALUE_END or kept[-1].text in ("%", "°", "pi")):
+    end = 0
+    for index, token in enumerate(tokens):
+        if index < end:
+            continue
+        may_start = token.kind in ("word", "var") or token.text in ("/", "(", "sec", "boxed")
+        if may_start and kept and (kept[-1].kind in _VALUE_END or kept[-1].text in _VALUE_MARKS):
             if _is_times(tokens, index):
-                token = token._replace(kind="op", text="*")
+                token = token.read_as("op", "*")
             elif token.text == "boxed":
-                kept.append(token._replace(kind="stop", text="."))  # The result once more.
-            elif token.kind in ("word", "var") or token.text in ("/", "(", "cmd", "sec"):
-                end = _unit_end(tokens, index, text)
-                if end > index:
-                    words = [t.text.lower() for t in tokens[index:end] if t.text.isalpha()]
-                    kept.append(Token("unit", " ".join(words), token.start, tokens[end - 1].end))
-                    index = end
-                    continue
+                kept.append(token.read_as("stop", "."))  # The result once more.
+            elif (end := _unit_end(tokens, index, text)) > index:
+                words = [t.text.lower() for t in tokens[index:end] if t.text.isalpha()]
+                token = Token("unit", " ".join(words), token.start, tokens[end - 1].end)
         kept.append(token)
-        index += 1
     return kept
 
 
@@ -144,6 +142,8 @@ def _is_times(tokens: list[Token], index: int) -> bool:
 
 def _unit_end(tokens: list[Token], start: int, text: str) -> int:
     """Where the unit that starts here ends; `start` if there is none."""
+    if tokens[start].kind == "var" and tokens[start].text != "m":
+        return start
     ahead = tokens[start : start + _AFTER_VALUE]
     if ahead[0].text == "(":
         close = next((n for n, t in enumerate(ahead) if t.text == ")"), 0)
@@ -187,14 +187,14 @@ def _goes_on(tokens: list[Token], index: int) -> bool:
     return operator or token.kind in ("rel", "close") or _is_times(tokens, index)
 
 
-def _with_brackets_sorted(tokens: list[Token], text: str) -> list[Token]:
+def _with_brackets_sorted(tokens: list[Token]) -> list[Token]:
     """Brackets that belong to the prose, or that have no partner, end a phrase."""
     tokens = list(tokens)
     stack: list[tuple[int, set[str]]] = []
 
     def mark(kind: str, *indices: int) -> None:
         for index in indices:
-            tokens[index] = tokens[index]._replace(kind=kind)
+            tokens[index] = tokens[index].read_as(kind)
 
     for index, token in enumerate(tokens):
         if token.kind == "open":

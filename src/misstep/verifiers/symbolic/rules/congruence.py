@@ -35,9 +35,12 @@ def check(analysis: Analysis) -> Iterator[Result]:
 
 
 def check_remainders(analysis: Analysis) -> Iterator[Result]:
-    return analysis.each(
-        (link for link in analysis.links if link.relation == "=" and link.right.literal), _remainder
+    links = (
+        link
+        for link in analysis.links
+        if link.relation == "=" and _REMAINDER.match(link.chain.text, link.right.span[1])
     )
+    return analysis.each(links, _remainder)
 
 
 def _congruence(link: Link, analysis: Analysis) -> Ruling | None:

@@ -23,7 +23,7 @@ def check(analysis: Analysis) -> Iterator[Result]:
     boxed = [
         index
         for index, chain in enumerate(analysis.chains)
-        if any(token.text == "boxed" for token in chain.sides[-1].tokens)
+        if "box" in chain.text and any(token.text == "boxed" for token in chain.sides[-1].tokens)
     ]
     if not boxed:
         return

@@ -60,9 +60,22 @@ def check(analysis: Analysis) -> Iterator[Result]:
     links = [
         link
         for link in analysis.links
-        if link.relation == "=" and link.left.variables and not link.chain.modulus
+        if link.relation == "=" and _has_one_set_of_unknowns(link) and not link.chain.modulus
     ]
     return analysis.each(links, _decide)
+
+
+def _has_one_set_of_unknowns(link: Link) -> bool:
+    left, right = link.left, link.right
+    if not left.variables or left.name:
+        return False
+    return (left.variables == right.variables and not right.name) or _differentiates(link)
+
+
+def _differentiates(link: Link) -> bool:
+    return "{d}" in link.left.text and any(
+        part.op == "derivative" for part in walk(link.left.readings[0])
+    )
 
 
 def _is_rewriting(link: Link, analysis: Analysis) -> bool:
@@ -71,7 +84,7 @@ def _is_rewriting(link: Link, analysis: Analysis) -> bool:
     # Two sides that differ only in their numbers are two quantities set equal.
     if _shape(link.left.readings[0]) == _shape(link.right.readings[0]) and not link.restates:
         return False
-    if any(part.op == "derivative" for part in walk(link.left.readings[0])):
+    if _differentiates(link):
         return True
     if link.restates:
         return link.is_cued
@@ -128,9 +141,6 @@ def _shape(tree: Node) -> list[tuple[str, str]]:
 
 def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left, right = link.left, link.right
-    differentiates = any(part.op == "derivative" for part in walk(left.readings[0]))
-    if not differentiates and (left.variables != right.variables or left.name or right.name):
-        return None
     claim = Equation(left, right, link.chain)
     if left.is_measured or right.is_measured or _UNSAFE & claim.operations:
         return None

@@ -94,7 +94,10 @@ _WORDED += [
 _FACT_HINT = re.compile(
     r" is (?:not )?(?:an? )?(?:prime|compos|even|odd|perfect|divis|multiple|factor)"
 )
-_CALCULATION_HINT = re.compile(r" (?:is|equals|gives|leaves|has) (?:\W{0,3}\d|equal|a rem)")
+_CALCULATION_HINT = re.compile(
+    r" (?:(?:of|and|plus|minus|times|by) [^a-zA-Z]{1,40} (?:is|equals|gives) "
+    r"[^a-zA-Z=]{0,5}(?:\d|eq)|remainder)"
+)
 
 
 def check_facts(analysis: Analysis) -> Iterator[Result]:
@@ -102,11 +105,7 @@ def check_facts(analysis: Analysis) -> Iterator[Result]:
 
 
 def check_calculations(analysis: Analysis) -> Iterator[Result]:
-    yield from _each(
-        analysis,
-        _CALCULATION_HINT,
-        [(pattern, _calculated_by(calculation)) for pattern, calculation in _WORDED],
-    )
+    yield from _each(analysis, _CALCULATION_HINT, _WORDED_RULES)
 
 
 _Decide = Callable[[re.Match[str]], Ruling | None]
@@ -201,3 +200,6 @@ def _calculated_by(calculation: _Calculation) -> _Decide:
         return refuted(f"{words} gives {value}, not {claimed_text}", words, value)
 
     return decide
+
+
+_WORDED_RULES = [(pattern, _calculated_by(calculation)) for pattern, calculation in _WORDED]

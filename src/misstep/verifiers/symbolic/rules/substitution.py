@@ -32,24 +32,27 @@ _MOST_DEFINITIONS = 8
 
 
 def check_values(analysis: Analysis) -> Iterator[Result]:
-    if links := _links(analysis):
-        yield from analysis.each(links, partial(_with_values, _fixed(analysis)))
+    links = [link for link in _links(analysis) if not link.right.variables]
+    fixed = _fixed(analysis) if links else {}
+    links = [link for link in links if link.left.variables <= fixed.keys()]
+    if links and not analysis.context.bases:
+        yield from analysis.each(links, partial(_with_values, fixed))
 
 
 def check_functions(analysis: Analysis) -> Iterator[Result]:
-    if (links := _links(analysis)) and (definitions := _definitions(analysis)):
+    links = [link for link in _links(analysis) if link.left.readings[0].op == "call"]
+    if links and (definitions := _definitions(analysis)) and not analysis.context.bases:
         yield from analysis.each(links, partial(_with_functions, definitions))
 
 
 def _links(analysis: Analysis) -> list[Link]:
-    links = [
+    return [
         link
         for link in analysis.links
         if link.relation == "="
         and link.left.variables
         and not (link.left.name or link.chain.modulus or link.restates)
     ]
-    return [] if links and analysis.context.bases else links
 
 
 def _fixed(analysis: Analysis) -> dict[str, Equation]:
@@ -74,14 +77,7 @@ def _fixed(analysis: Analysis) -> dict[str, Equation]:
 def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> Ruling | None:
     """2x + 1 = 2(3) + 1"""
     chain, names = link.chain, link.left.variables
-    if (
-        link.right.variables
-        or link.left.is_measured
-        or link.right.is_measured
-        or not names <= fixed.keys()
-    ):
-        return None
-    if analysis.context.is_modular(chain.step):
+    if link.left.is_measured or link.right.is_measured or analysis.context.is_modular(chain.step):
         return None
     point: dict[str, Number] = {}
     for name in names:
@@ -163,7 +159,7 @@ def _with_functions(
 ) -> Ruling | None:
     """f(3) = 2(3) + 1, or f'(x) = 2"""
     left, right = link.left, link.right
-    if left.readings[0].op != "call" or right.name or right.is_measured:
+    if right.name or right.is_measured:
         return None
     expanded = [
         side.read_as([_expanded(tree, definitions, analysis) for tree in side.readings])
