@@ -181,7 +181,7 @@ def test_many_costly_claims_leave_room_for_a_plain_one():
     "filler",
     [
         "Then " + ", ".join(f"{n}^2 + 1 = {n * n + 1}" for n in range(30)),
-        r"$\sum_{a=1}^{50} a^2 = 42925$",
+        r"$\sum_{a=1}^{100} a^2 = 338350$",
     ],
     ids=["reading", "evaluating"],
 )

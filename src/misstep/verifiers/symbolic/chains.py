@@ -56,7 +56,8 @@ class Side:
 
     @cached_property
     def variables(self) -> frozenset[str]:
-        return frozenset().union(*map(variables, self.readings))
+        trees = self.readings
+        return variables(trees[0]) if len(trees) == 1 else frozenset().union(*map(variables, trees))
 
     @property
     def literal(self) -> Node | None:

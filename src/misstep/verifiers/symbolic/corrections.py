@@ -44,12 +44,16 @@ def is_corrected(result: Result, analysis: Analysis) -> bool:
     later = "\n".join([steps[result.step][end:], *steps[result.step + 1 :]])
     analysis.evaluator.charge(_SEARCH_WORK + len(later) // _CHARACTERS_PER_WORK)
     later = _THOUSANDS.sub("", later)
-    if _ATOM.findall(_THOUSANDS.sub("", value))[0] not in later:
+    atoms = set(_ATOM.findall(later))
+    if not _occurs(value, atoms):
         return False
     analysis.evaluator.charge(_PATTERN_WORK + len(later) // _CHARACTERS_PER_WORK)
     right = _number(value) + _ENDS
-    forms = [rf"{_OPENS}(?:{_calculation(subject)})[^\w=]{{0,9}}(?:={_SAME_CHAIN})?{_GIVES}{right}"]
-    if _ATOM.search(claimed):
+    forms = []
+    if _occurs(subject, atoms):
+        again = rf"{_OPENS}(?:{_calculation(subject)})[^\w=]{{0,9}}(?:={_SAME_CHAIN})?"
+        forms.append(again + _GIVES + right)
+    if _ATOM.search(claimed) and _occurs(claimed, atoms):
         wrong = _number(claimed) + _ENDS
         forms += [
             rf"{right}\W+(?:not|instead of|rather than)\W+{wrong}",
@@ -57,8 +61,15 @@ def is_corrected(result: Result, analysis: Analysis) -> bool:
             # A trial that is worked out to its end: 1 = √9 + 4, so 1 = 7.
             rf"{_OPENS}(?:{right}{_IS_OR_NOT}{wrong}|{wrong}{_IS_OR_NOT}{right})",
         ]
-    at_once = re.search(rf"{_AMENDS}\W{{0,6}}{right}", later[:_AT_ONCE])
+    soon = later[:_AT_ONCE]
+    at_once = re.search(_AMENDS, soon) and re.search(rf"{_AMENDS}\W{{0,6}}{right}", soon)
     return bool(at_once) or any(re.search(form, later) for form in forms)
+
+
+def _occurs(text: str, atoms: set[str]) -> bool:
+    """Whether all of its numbers do. That is far quicker to tell than to build a pattern."""
+    numbers = {atom for atom in _ATOM.findall(_THOUSANDS.sub("", text)) if not atom.isalpha()}
+    return numbers <= atoms
 
 
 def _number(text: str) -> str:

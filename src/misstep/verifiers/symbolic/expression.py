@@ -47,6 +47,8 @@ def walk(node: Node) -> list[Node]:
 
 
 def variables(node: Node) -> frozenset[str]:
+    if node.op == "num":
+        return frozenset()
     names: set[str] = set()
     pending = [node]
     for op, args, name, _, _, written in pending:

@@ -148,9 +148,9 @@ def tokenize(text: str) -> list[Token]:
         for stop in _FULL_STOP.finditer(text)
         if bisect_right(edges, stop.start()) % 2 == 0
     ]
-    rewords = _REWORDS.search(text)
+    rewords = cuts and _REWORDS.search(text)
     for position, end in pairwise([0, *cuts, len(text)]):
-        if not (rewords or _CLAIMS.search(text, position, end)):
+        if cuts and not (rewords or _CLAIMS.search(text, position, end)):
             continue
         for region in found[bisect_left(edges, position) // 2 : bisect_right(edges, end) // 2]:
             kind = "stop" if region.code else "soft"

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import reduce
-from itertools import zip_longest
+from itertools import product, starmap, zip_longest
 from math import isqrt
 from operator import add, mul
 
@@ -27,7 +27,9 @@ _MAX_DEGREE = 8
 _MAX_COEFFICIENT_BITS = 500
 _QUADRATIC_WORK = 60
 _WORK_PER_PRODUCT = 3
+_ZERO = Fraction(0)
 _ONE: Polynomial = [Fraction(1)]
+_UNKNOWN: Polynomial = [_ZERO, *_ONE]
 
 
 def roots(difference: Node, name: str, point: Point, evaluator: Evaluator) -> list[Number]:
@@ -70,10 +72,12 @@ class _Expander:
         self._evaluator.spend(1)
         if node.op == "num":
             return [node.value], _ONE
+        if node.op == "var" and node.name == self._name:
+            return _UNKNOWN, _ONE
         if node.op not in ("add", "mul", "neg") and self._name not in variables(node):
             return [self._evaluator.number(node, self._point)], _ONE
-        if node.op in ("var", "call"):
-            return [Fraction(0), Fraction(1)], _ONE
+        if node.op == "call":
+            return _UNKNOWN, _ONE
         if node.op == "add":
             return reduce(self._sum, map(self.quotient, node.args))
         if node.op == "mul":
@@ -114,12 +118,19 @@ class _Expander:
         degree = (len(first) - 1) + (len(second) - 1)
         if too_large or degree > _MAX_DEGREE:
             raise UncheckableError
-        rows = [
-            [Fraction(0)] * shift + [mul(*alike(coefficient, other)) for other in second]
-            for shift, coefficient in enumerate(first)
-        ]
-        return reduce(_added, rows)
+        total = [_ZERO] * (degree + 1)
+        for (power, one), (other_power, other) in product(enumerate(first), enumerate(second)):
+            if one and other:
+                place = power + other_power
+                total[place] = _plus(total[place], mul(*alike(one, other)))
+        return total
 
 
 def _added(first: Polynomial, second: Polynomial) -> Polynomial:
-    return [add(*alike(*pair)) for pair in zip_longest(first, second, fillvalue=Fraction(0))]
+    return list(starmap(_plus, zip_longest(first, second, fillvalue=_ZERO)))
+
+
+def _plus(first: Number, second: Number) -> Number:
+    if first is _ZERO or second is _ZERO:
+        return second if first is _ZERO else first
+    return add(*alike(first, second))

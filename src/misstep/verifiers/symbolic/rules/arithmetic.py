@@ -47,7 +47,7 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     pairs = list(product(left_values, right_values))
     if link.relation == "≠":
         return _difference(link, pairs)
-    if any(isinstance(value, Matrix) for pair in pairs for value in pair):
+    if Matrix in map(type, left_values + right_values):
         return _matrices(link, pairs)
     # Two bare numbers are a contradiction or a naming, unless one is written in another base.
     converts = any(token.text == "_" for token in left.tokens + right.tokens)

@@ -38,7 +38,8 @@ def check(analysis: Analysis) -> Iterator[Result]:
     source, deriving = None, False
     for before, after in pairwise(analysis.equations):
         comparable = before.chain.step >= 0 and before.variables == after.variables
-        words = words_between(before.chain, after.chain) if comparable else None
+        may_follow = comparable and (source or not _is_value(before))
+        words = words_between(before.chain, after.chain) if may_follow else None
         if words is None or after.chain.continues:
             source = None
         elif not _is_value(before):
