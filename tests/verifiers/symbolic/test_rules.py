@@ -121,12 +121,16 @@ def test_the_right_version_passes_and_the_wrong_one_is_flagged(rule, claim, righ
 def test_the_evidence_is_a_counter_example():
     [finding] = verdict_on("Expanding, $(x + 3)^2 = x^2 + 9$.").findings
     assert finding.message == "at x = 2 the left side is 25 and the right side is 13"
+    [finding] = verdict_on("Take $2(x + 1) + x$. This simplifies to $3x + 1$.").findings
+    assert finding.message == "at x = 2, 2(x + 1) + x is 8, but 3x + 1 is 7"
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "We get $x^2 + 1 = (x+3)^2$.",
+        "Take $y = x^2 + 1$. We shift it 5 units down. The equation becomes $y = x^2 - 4$.",
+        "Take $y = 2x + 1$. Reflected in the x-axis, it becomes $y = -2x - 1$.",
         "Expanding the equation $x^2 + 1 = (x+3)^2$ is next.",
         "Case 1: $x = 2$. ¶ Case 2: $x + 1 = 6$.",
         "If $x = 2$, it is small. ¶ Substituting the other value, $x + 1 = 6$.",

@@ -165,10 +165,12 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left_value, right_value = (
         shown(analysis.evaluator.number(side.readings[0], point)) for side in (left, right)
     )
-    return refuted(
-        f"at {described(point)} the left side is {left_value} and the right side is {right_value}",
-        subject,
-    )
+    place = f"at {described(point)}"
+    if link.restates:  # The two are not the sides of one equation.
+        message = f"{place}, {left.quote} is {left_value}, but {right.quote} is {right_value}"
+    else:
+        message = f"{place} the left side is {left_value} and the right side is {right_value}"
+    return refuted(message, subject)
 
 
 def _may_rest_on_a_sign(claim: Equation, point: Point, analysis: Analysis) -> bool:
