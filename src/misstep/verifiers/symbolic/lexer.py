@@ -120,11 +120,15 @@ _LOGARITHMS_BASE = re.compile(r"(?:2|10)\b")
 _FAR_WORDS = re.compile(r"(?:[,.]? [A-Za-z]+){1,200}(?=(?: [A-Za-z]{2,}){3})")
 _NEAR_WORDS = 5
 _FULL_STOP = re.compile(r"\.(?=\s+[A-Z])")
+# A search is several times quicker where the pattern opens with a literal.
 _REWORDS = re.compile(
-    r"(?:es|s|ed|ten|ther) (?:to|as|into)\b(?=[\s:]*[$\\])|becomes|ing(?:, we get| gives)"
+    r" (?:(?:(?<=s )|(?<=ed )|(?<=ten )|(?<=ther ))(?:to|as|into)\b(?=[\s:]*[$\\])|becomes"
+    r"|(?<=ing, )we get|(?<=ing )gives)"
 )
-_CLAIMS = re.compile(
-    rf"[=<>≈≤≥≡≠]|\\(?:[lgn](?:eq?|t)\b|approx|equiv|boxed)|{_REWORDS.pattern}|\\\]\s*$"
+_CLAIMS = (
+    re.compile(r"[=<>≈≤≥≡≠]"),
+    re.compile(r"\\(?:[lgn](?:eq?|t)\b|approx|equiv|boxed|\]\s*$)"),
+    _REWORDS,
 )
 _ENDS_UNITS = frozenset("is are we that which To The This We Now Next First".split())
 GRIDS = frozenset(["pmatrix", "bmatrix", "vmatrix", "matrix", "array"])
@@ -137,7 +141,7 @@ def plain(text: str) -> str:
 
 def tokenize(text: str) -> list[Token]:
     """`text` must be `plain`. Code blocks and sentences that claim nothing are passed over."""
-    if not _CLAIMS.search(text):
+    if not _may_claim(text, 0, len(text)):
         return []
     lexer = _Lexer(text)
     found = list(regions(text))
@@ -150,7 +154,7 @@ def tokenize(text: str) -> list[Token]:
     ]
     rewords = cuts and _REWORDS.search(text)
     for position, end in pairwise([0, *cuts, len(text)]):
-        if cuts and not (rewords or _CLAIMS.search(text, position, end)):
+        if cuts and not (rewords or _may_claim(text, position, end)):
             continue
         for region in found[bisect_left(edges, position) // 2 : bisect_right(edges, end) // 2]:
             kind = "stop" if region.code else "soft"
@@ -162,6 +166,10 @@ def tokenize(text: str) -> list[Token]:
             position = region.end
         lexer.scan(position, end, "prose")
     return lexer.tokens + lexer.calculations
+
+
+def _may_claim(text: str, start: int, end: int) -> bool:
+    return any(pattern.search(text, start, end) for pattern in _CLAIMS)
 
 
 @lru_cache(maxsize=8_192)
