@@ -67,7 +67,7 @@ def test_explain_tells_what_became_of_each_claim():
         (1, "2 * 3 = 7", "refuted"),
     ]
     shown = cli("check", "--text", STEPS, "--explain").stdout
-    assert "step 1: no claim was read" in shown
+    assert "step 1: no claim was checked" in shown
     assert "1 = 2 + 3  (the words beside it may be part of it)" in shown
 
 

@@ -34,7 +34,7 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
     answer = answers[verdict.answer_correct]
     if first == -1:
         checked = sum(score is not None for score in verdict.scores)
-        coverage = f"{checked} of {counted(count, 'step')} could be checked"
+        coverage = f"{checked:,} of {counted(count, 'step')} could be checked"
         yield Text.assemble(name, ": ", ("no error found", "green"), f" ({coverage})", answer)
     else:
         where = " (in the reasoning)" if first < (verdict.answer_starts or 0) else ""
@@ -52,7 +52,7 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
 def explanation(solution: Solution, claims: list["Claim"]) -> Iterator[Text]:
     by_step = {step: list(group) for step, group in groupby(claims, lambda claim: claim.step)}
     for step in range(len(solution.steps)):
-        yield Text(f"  step {step + 1}" + ("" if step in by_step else ": no claim was read"))
+        yield Text(f"  step {step + 1}" + ("" if step in by_step else ": no claim was checked"))
         for claim in by_step.get(step, []):
             outcome = Text(f"    {claim.outcome:<12}  ", _STYLES.get(claim.outcome, "yellow"))
             yield Text.assemble(outcome, safe(claim.text), (f"  ({safe(claim.reason)})", "dim"))

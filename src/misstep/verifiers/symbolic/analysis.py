@@ -101,10 +101,11 @@ class Analysis:
             except UncheckableError:
                 ruling = _NO_OPINION
             # A solution may reject the case that it derives, but the deriving must still be right.
-            is_equation = (
+            may_be_trial = (
                 isinstance(claim, Link)
                 and not claim.restates
                 and claim.right is chain.sides[-1]
+                and bool(chain.sides[0].tokens)
                 and not chain.sides[0].name
             )
-            yield Result(chain.step, (start, end), ruling, "", is_equation)
+            yield Result(chain.step, (start, end), ruling, "", may_be_trial)

@@ -25,7 +25,7 @@ _COMPARES = frozenset("more less fewer times".split())
 _TAKES_OF = ARITHMETIC | set(
     "percent quarter quarters fifth sixth eighth tenth square cube reciprocal inverse out floor"
     " ceiling logarithm sine cosine tangent digits digit part magnitude derivative"
-    " antiderivative integral conjugate coefficient degree limit".split()
+    " antiderivative integral conjugate coefficient degree limit remainder".split()
 )
 _KEEPS_THE_VALUE = frozenset(
     "total value factorization factorisation factor area volume probability".split()

@@ -113,6 +113,10 @@ class Chain:
     def position(self) -> tuple[int, int]:
         return self.step, self.span[0]
 
+    @property
+    def written(self) -> str:
+        return self.text[slice(*self.span)]
+
     def links(self) -> Iterator[Link]:
         """The links whose sides can both be read."""
         alike = self.modulus and len({side.modulus for side in self.sides} - {None}) == 1
@@ -192,9 +196,17 @@ def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:
     sides[0].whole = phrase.whole_left
     sides[-1].whole &= phrase.whole_right
     sides[-1].units += phrase.trailing
+    if side.tokens and side.tokens[-1].text == "!":
+        _allow_exclamation(side, phrase)
     span = phrase.tokens[0].start, phrase.tokens[-1].end
     moduli = [_split_off_modulus(side) for side in sides] if is_modular else []
     return Chain(step, text, sides, relations, span, next(filter(None, moduli), None))
+
+
+def _allow_exclamation(last: Side, phrase: Phrase) -> None:
+    """ "6 × 5 = 30!" may end in no factorial."""
+    if len(last.tokens) == len("n!") and sum(token.text == "!" for token in phrase.tokens) == 1:
+        last.readings = last.readings and readings(last.tokens[:1], last.notation) + last.readings
 
 
 def _split_off_modulus(side: Side) -> Node | None:

@@ -28,15 +28,17 @@ class Checker(BaseVerifier):
 def _verdict(solution: Solution) -> Verdict:
     _, results, reached = judge(solution)
     scores: list[float | None] = [None] * len(solution.steps)
-    findings, notes = [], []
+    findings: dict[tuple[int, str], Finding] = {}
+    notes = []
     for step, span, ruling, rule, _ in results:
         if ruling.outcome is Outcome.REFUTED:
             scores[step] = 0.0
-            findings.append(Finding(step, ruling.message, span, rule))
+            # GSM8K's calculator notes state each claim twice.
+            findings.setdefault((step, ruling.message), Finding(step, ruling.message, span, rule))
         if ruling.outcome in (Outcome.CONFIRMED, Outcome.NEARLY) and scores[step] is None:
             scores[step] = 1.0
         if ruling.outcome in (Outcome.TAKEN_BACK, Outcome.NEARLY):
             notes.append(Finding(step, ruling.message, span, rule))
     if reached < len(scores):
         notes.append(Finding(reached, _OVER_BUDGET, rule="budget"))
-    return Verdict(scores=scores, findings=findings, notes=notes or None)
+    return Verdict(scores=scores, findings=list(findings.values()), notes=notes or None)

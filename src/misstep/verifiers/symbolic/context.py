@@ -11,7 +11,8 @@ _LARGEST_BASE = 16
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|\n\n")
 _MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})")
 _MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡")
-_CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡")
+_RING = re.compile(r"(?:\\mathbb\{[ZF]\}[_/]\{?|GF\()(\d{1,9})")
+_CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡|characteristic \d")
 _LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:(\w+) )?digit")
 _COUNTS = {"two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4}
 # A parallelogram has a base too.
@@ -21,11 +22,15 @@ _NUMERALS = (
 )
 _BASE = r"[-\s$\\(]{0,6}(\d{1,2})\b"
 _BASES = (
-    re.compile(rf"base(?:(?<=\b[Ii]n base)|(?<=to base)|(?<=from base)|(?<=\(base)){_BASE}"),
+    re.compile(rf"base(?:(?<=\b[Ii]n base)|(?<=to base)|(?<=from base)){_BASE}"),
+    re.compile(rf"\(base{_BASE}[\s$\\]{{0,3}}\)"),
     re.compile(rf"ase(?<=\b[Bb]ase){_BASE}[\s$\\)]{{1,4}}{_NUMERALS}"),
     re.compile(r"_(?:(?<=[^a-z_^]\d_)|(?<=\d[})]_))\{?(\d{1,2})\b"),
 )
-_BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8}
+_BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8, "hexadecimal": 16} | {
+    f"base {word}": base
+    for base, word in enumerate("two three four five six seven eight nine".split(), 2)
+}
 _OWN_OPERATION = re.compile(
     r"operation|(?:define|let|if|suppose)[^.]{0,40}\b[a-z] ?(?:\*|\\ast) ?[a-z]\W{0,3}=",
     re.IGNORECASE,
@@ -77,7 +82,7 @@ class Context:
         """What an equals sign may silently be taken modulo."""
         text = self.text.lower()  # A search that ignores case takes several times as long.
         found = _MODULUS.findall(text) if _MODULAR.search(text) else []
-        moduli = set(map(int, found)) - {0, 1}
+        moduli = set(map(int, found + _RING.findall(self.text))) - {0, 1}
         for count in _LAST_DIGITS.findall(text) if "digit" in text else []:
             moduli |= {10, 10 ** _COUNTS.get(count, 1)}
         return sorted(moduli)[:_MOST_MODULI]
@@ -88,10 +93,16 @@ class Context:
         named = {
             base
             for name, base in _BASE_NAMES.items()
-            if name in self.text and re.search(rf"(?:in|to) {name}|{name} {_NUMERALS}", self.text)
+            if name in self.text
+            and re.search(rf"(?:[Ii]n|to) {name}|{name} {_NUMERALS}", self.text)
         }
         written = {int(base) for pattern in _BASES for base in pattern.findall(self.text)}
         return sorted(base for base in named | written if 2 <= base <= _LARGEST_BASE and base != 10)
+
+    def may_be_in_a_base(self, claim: str) -> bool:
+        """Whether some numeral in it may have another value than it has in base ten."""
+        numerals = re.findall(r"\d{2,}", claim) if self.bases else []
+        return bool(numerals) and int(max("".join(numerals))) < max(self.bases)
 
     @cached_property
     def has_own_operation(self) -> bool:

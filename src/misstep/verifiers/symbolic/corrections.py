@@ -1,15 +1,35 @@
 """Whether a solution later gives the right value for a claim that it got wrong."""
 
 import re
+from contextlib import suppress
 
 from misstep.verifiers.symbolic.analysis import Analysis
+from misstep.verifiers.symbolic.numbers import UncheckableError
 from misstep.verifiers.symbolic.rulings import Result
 
+_CLAUSE = r"(?:^|[.!?,;:(—…\n])\W{0,4}"
 _AMENDS = (
-    r"(?i:should (?:be|have been)|I meant?|correct (?:value|product|sum|result) is"
-    r"|\b(?:wait|no|oops|sorry|actually|correction)\W+"
-    r"(?:(?:no|actually)\W+)?(?:(?:it|that)(?:'s| is))?)"
+    r"(?i:(?:\b(?:it|that|this|which|answer|total|product|sum|result) |" + _CLAUSE + ")"
+    r"should (?:be|have been)|I meant?|correct (?:value|product|sum|result) is"
+    rf"|{_CLAUSE}(?:(?:wait|no|oops|sorry|actually|correction)\W+){{1,3}}"
+    r"(?:(?<=[,:—-] )|(?:it|that)(?:'s| is)))"
 )
+_REDOES = re.compile(
+    r"\bre-?(?:comput|calculat|check|do\b)|double-check|let(?: me|'s) (?:check|verify)"
+    rf"|(?:that|this|it) again|{_CLAUSE}(?:(?:wait|hmm+|oops),|correction)",
+    re.IGNORECASE,
+)
+_FUNCTIONS = (
+    r"sqrt|√|root",
+    r"!|factorial",
+    r"gc[df]|greatest",
+    r"lcm|least",
+    r"log|ln",
+    r"sin|cos|tan",
+    r"binom|choose|C\(",
+    r"floor|ceil|[⌊⌈]",
+)
+_NAME_LENGTH = len("greatest common divisor of ")
 _ATOM = re.compile(r"(\d+(?:\.\d+)?|\b[A-Za-z]\b)")
 _THOUSANDS = re.compile(r"(?<=\d)(?:,|\{,\}|,\\!)(?=\d{3}\b)")
 _OPERATORS = (
@@ -23,21 +43,40 @@ _GAP = r"[^\d.=\n]{0,12}"
 _OPENS = r"(?<![-+*/×·^])(?<![-+*/×·^] )"
 _ENDS = r"(?! ?[-+*/×·^!(] ?[\d(])"
 _SAME_CHAIN = r"(?:[^.;\n]|\.\d){0,100}?"
+_EQUALS = r"(?:[=≈≡]|\\approx|\\equiv)"
 _GIVES = (
-    r"(?:[=≈≡]|\\approx|\\equiv|\b(?:is|equals|gives|leaves))"
+    rf"(?:{_EQUALS}|\b(?:is|equals|gives|leaves))"
     r"(?:[\s$\\({]|actually|boxed|d?frac){0,12}"
 )
-_IS_OR_NOT = r" *(?:=|≠|!=|\\neq?) *"
+_COMPARED = r" *(?:[=≠<>≤≥]|!=|\\[nlg]eq?) *"
 
 _AT_ONCE = 200
 """Within so many characters, "no, 391" needs no subject."""
+_REDONE_WITHIN = 300
 _SEARCH_WORK = 100
 _PATTERN_WORK = 1_000
-_CHARACTERS_PER_WORK = 40
+_CHARACTERS_PER_WORK = 100
 
 
 def is_corrected(result: Result, analysis: Analysis) -> bool:
-    _, _, subject, value, claimed = result.ruling
+    return _is_derived_again(result, analysis) or _has_its_value_given(result, analysis)
+
+
+def _is_derived_again(result: Result, analysis: Analysis) -> bool:
+    if not (is_mended_by := result.ruling.is_mended_by):
+        return False
+    analysis.evaluator.begin_claim(0)
+    for chain in analysis.chains:
+        if chain.relations and chain.position > (result.step, result.span[0]):
+            analysis.evaluator.charge(1)
+            with suppress(UncheckableError):
+                if is_mended_by(chain):
+                    return True
+    return False
+
+
+def _has_its_value_given(result: Result, analysis: Analysis) -> bool:
+    _, _, subject, value, claimed, _ = result.ruling
     if not _ATOM.search(value):
         return False
     steps, (_, end) = analysis.context.steps, result.span
@@ -49,21 +88,42 @@ def is_corrected(result: Result, analysis: Analysis) -> bool:
         return False
     analysis.evaluator.charge(_PATTERN_WORK + len(later) // _CHARACTERS_PER_WORK)
     right = _number(value) + _ENDS
+    if _occurs(subject, atoms) and _is_calculated_again(subject, right, later):
+        return True
     forms = []
-    if _occurs(subject, atoms):
-        again = rf"{_OPENS}(?:{_calculation(subject)})[^\w=]{{0,9}}(?:={_SAME_CHAIN})?"
-        forms.append(again + _GIVES + right)
     if _ATOM.search(claimed) and _occurs(claimed, atoms):
         wrong = _number(claimed) + _ENDS
         forms += [
             rf"{right}\W+(?:not|instead of|rather than)\W+{wrong}",
             rf"not\W+{wrong}\W+(?:but|it is|it's)\W+{right}",
+            rf"{wrong}{_GAP} should (?:be|have been)\W+{right}",
             # A trial that is worked out to its end: 1 = √9 + 4, so 1 = 7.
-            rf"{_OPENS}(?:{right}{_IS_OR_NOT}{wrong}|{wrong}{_IS_OR_NOT}{right})",
+            rf"{_OPENS}(?:{right}{_COMPARED}{wrong}|{wrong}{_COMPARED}{right})",
         ]
+    return _is_amended_at_once(right, later) or any(re.search(form, later) for form in forms)
+
+
+def _is_calculated_again(subject: str, right: str, later: str) -> bool:
+    again = rf"{_OPENS}(?:{_calculation(subject)})[^\w=]{{0,9}}(?:{_EQUALS}{_SAME_CHAIN})?"
+    functions = [names for names in _FUNCTIONS if re.search(names, subject)]
+    return any(
+        all(
+            re.search(
+                names, later[max(match.start() - _NAME_LENGTH, 0) : match.end()], re.IGNORECASE
+            )
+            for names in functions
+        )
+        for match in re.finditer(again + _GIVES + right, later)
+    )
+
+
+def _is_amended_at_once(right: str, later: str) -> bool:
+    """ "No, 391", or a second try that is announced and comes to it."""
     soon = later[:_AT_ONCE]
-    at_once = re.search(_AMENDS, soon) and re.search(rf"{_AMENDS}\W{{0,6}}{right}", soon)
-    return bool(at_once) or any(re.search(form, later) for form in forms)
+    if re.search(_AMENDS, soon) and re.search(rf"{_AMENDS}\W{{0,6}}{right}", soon):
+        return True
+    redo = _REDOES.search(soon)
+    return bool(redo and re.search(_GIVES + right, later[redo.end() : redo.end() + _REDONE_WITHIN]))
 
 
 def _occurs(text: str, atoms: set[str]) -> bool:

@@ -68,7 +68,12 @@ class Equation:
 
     @cached_property
     def is_rounded(self) -> bool:
-        return "≈" in self.chain.relations or any(n.unit for n in walk(self.differences[0]))
+        """With π on one side and a plain number on the other, π is often 22/7."""
+        return (
+            "≈" in self.chain.relations
+            or any(node.unit for node in walk(self.differences[0]))
+            or ("pi" in self.operations and bool(self.right.literal and self.right.literal.value))
+        )
 
     @property
     def is_opaque(self) -> bool:

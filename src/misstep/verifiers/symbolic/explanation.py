@@ -38,7 +38,7 @@ def explain(solution: Solution) -> list[Claim]:
     }
     for step, span, ruling, rule, _ in results:
         is_confirmed = ruling.outcome is Outcome.CONFIRMED
-        reason = _CONFIRMED_BY.get(rule, "computed") if is_confirmed else ruling.message
+        reason = ruling.message or (_CONFIRMED_BY.get(rule, "computed") if is_confirmed else "")
         if reason:
             found[step, span[1]] = span, ruling.outcome, reason
     return [
@@ -64,5 +64,5 @@ def _reason(left: Side, right: Side) -> str:
     if not (left.readings and right.readings):
         return "a side holds notation that is not known"
     if left.variables or right.variables:
-        return "it has unknowns, and may be a definition or an equation to solve"
+        return "it has unknowns, and nothing before it is plainly its source"
     return "no rule could decide it: a value may be undefined, or too costly"

@@ -62,19 +62,23 @@ def judge(solution: Solution) -> Judgement:
 def _within_budget(
     results: Iterator[Result], analysis: Analysis, steps: int
 ) -> tuple[list[Result], int]:
-    """The results of the steps that were finished, and how many those are."""
+    """The results, and how many steps were finished. Of the next, only slips count."""
     taken: list[Result] = []
     for result in results:
-        if analysis.evaluator.is_exhausted or result.step >= steps:
+        if analysis.evaluator.is_exhausted or result.step > steps:
             steps = min(steps, result.step)
-            return [each for each in taken if each.step < steps], steps
+            break
         taken.append(result)
-    return taken, steps
+    return [
+        result
+        for result in taken
+        if result.step < steps or result.ruling.outcome is Outcome.REFUTED
+    ], steps
 
 
 def _named(rule: str, results: Iterator[Result]) -> Iterator[Result]:
-    for step, span, ruling, own_name, is_equation in results:
-        yield Result(step, span, ruling, own_name or rule, is_equation)
+    for step, span, ruling, own_name, may_be_trial in results:
+        yield Result(step, span, ruling, own_name or rule, may_be_trial)
 
 
 def _weakness(result: Result) -> tuple[int, bool]:

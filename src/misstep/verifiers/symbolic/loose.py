@@ -11,7 +11,16 @@ from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link, Side
 from misstep.verifiers.symbolic.evaluator import Evaluator
 from misstep.verifiers.symbolic.expression import Node, apply, division, number, walk
-from misstep.verifiers.symbolic.numbers import Number, UncheckableError, alike, equal, less, shown
+from misstep.verifiers.symbolic.numbers import (
+    Number,
+    UncheckableError,
+    alike,
+    equal,
+    less,
+    real,
+    shown,
+)
+from misstep.verifiers.symbolic.parser import readings
 from misstep.verifiers.symbolic.rounding import Fit, is_neighbour
 
 Pairs = list[tuple[Number, Number]]
@@ -21,9 +30,14 @@ _TIME_OF_DAY = re.compile(r"\d ?(?:[AaPp]\.?[Mm]\b|o'clock)")
 _BROKEN_NUMBER = re.compile(r", \d{3}\b")
 _LONGEST_TIME = len(" o'clock")
 _ROUNDS = re.compile(
-    r"\b(?:round\w*|approx\w*|about|around|nearest|whole|at least|ceil\w*|floor|integers?|full)\b",
+    r"\b(?:round\w*|approx\w*|about|around|nearest|whole|at least|ceil\w*|floor|integers?|full"
+    r"|left over)\b",
     re.IGNORECASE,
 )
+_SIGN_WORDS = re.compile(
+    r"\b(?:loss|loses|lost|below|deficit|debt|owes?|decrease)\b", re.IGNORECASE
+)
+_AVERAGES = re.compile(r"\b(?:mean|average|median|midpoint|slope)\b", re.IGNORECASE)
 _CENTS = re.compile(r"\bcents?\b|¢|\bpennies\b")
 _DEGREES = re.compile(r"°|\\circ|degree")
 _REDUCES = re.compile(r"mod(?:ulo)?\b|\\equiv|≡|remainder|digit|°|\\circ")
@@ -53,13 +67,16 @@ def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
         return "its units differ"
     if _BROKEN_NUMBER.match(chain.text, right.span[1]) and less(abs(second) * 100, abs(first)):
         return "its last number breaks off"
-    if right.units[:1] in (["less"], ["fewer"], ["more"]) and equal(-first, second):
+    if equal(-first, second) and (
+        right.units[:1] in (["less"], ["fewer"], ["more"])
+        or _SIGN_WORDS.search(analysis.context.sentence(chain.step, chain.span))
+    ):
         return "a word gives the sign"
     if left.follows_a_bullet and equal(-first, second):
         return "the dash before it may be a minus"
     if _TIME_OF_DAY.search(chain.text, chain.span[0], chain.span[1] + _LONGEST_TIME):
         return "it holds a time of day"
-    is_symbol = abs(second) == 1 and re.search("Legendre|Jacobi", analysis.context.text)
+    is_symbol = abs(second) == 1 and re.search("Legendre|Jacobi|reciprocity", analysis.context.text)
     if is_symbol or ("*" in operators and analysis.context.has_own_operation):
         return "its notation may have another meaning here"
     return None
@@ -113,11 +130,22 @@ def why_true_loosely(link: Link, pairs: Pairs, analysis: Analysis) -> str | None
         return "it holds modulo a number that the solution uses"
     if _is_working_aloud(link, analysis):
         return "it is a running total"
+    if _AVERAGES.search(sentence) and _lacks_brackets(link, pairs, analysis.evaluator):
+        return "it holds with brackets on either side of its slash"
     marked = all(any(t.text == "_" for t in side.tokens) for side in (link.left, link.right))
     bases = [] if marked else analysis.context.bases
     if any(_holds_in_base(link, base, analysis.evaluator) for base in bases):
         return "it holds in another base"
     return None
+
+
+def _is_cut_off(exact: Number, whole: Number) -> bool:
+    """Towards zero, or down."""
+    return less(abs(whole), abs(exact)) or less(real(whole), real(exact))
+
+
+def says_rounded(sentence: str) -> bool:
+    return bool(_ROUNDS.search(sentence))
 
 
 def _is_rounded(link: Link, pairs: Pairs, sentence: str, evaluator: Evaluator) -> bool:
@@ -126,8 +154,8 @@ def _is_rounded(link: Link, pairs: Pairs, sentence: str, evaluator: Evaluator) -
         return any(
             is_neighbour(left, right)
             and (
-                (any(map(division, link.left.readings)) and less(abs(right), abs(left)))
-                or _ROUNDS.search(sentence)
+                (any(map(division, link.left.readings)) and _is_cut_off(left, right))
+                or says_rounded(sentence)
             )
             for left, right in pairs
         )
@@ -146,6 +174,9 @@ def _factors(link: Link, sentence: str, analysis: Analysis) -> set[Fraction]:
     in_cents = _CENTS.search(sentence) or (
         re.search(r"\$|dollar", sentence) and _CENTS.search(analysis.context.text)
     )
+    to_dollars = link.right.quote.startswith("$") and "$" not in link.left.quote
+    if to_dollars and "." in link.right.quote and "." not in link.left.quote:
+        factors.add(Fraction(1, 100))
     percents = sum(token.text == "%" for token in link.left.tokens + link.right.tokens)
     if (in_cents and "cent" not in left & right) or percents > 1:
         factors |= {Fraction(100), Fraction(1, 100)}
@@ -221,6 +252,20 @@ def _comes_soon(value: Number, link: Link, analysis: Analysis) -> bool:
     following = " ".join(text[:_SOON] for text in analysis.context.steps[step + 1 : step + 4])
     text = f"{link.chain.text[end : end + _SOON]} {following}".replace(",", "")
     return shown(value, decimal=True) in re.findall(r"-?\d+(?:\.\d+)?", text)
+
+
+def _lacks_brackets(link: Link, pairs: Pairs, evaluator: Evaluator) -> bool:
+    """ "The mean is 4 + 6 + 8 / 3 = 6"."""
+    tokens = link.left.tokens
+    slashes = [place for place, token in enumerate(tokens) if token.text == "/"]
+    if len(slashes) != 1:
+        return False
+    halves = tokens[: slashes[0]], tokens[slashes[0] + 1 :]
+    tops, bottoms = (readings(half, link.left.notation) for half in halves)
+    return any(
+        equal(evaluator.number(apply("mul", top, apply("inverse", bottom))), pairs[0][1])
+        for top, bottom in product(tops, bottoms)
+    )
 
 
 def _holds_in_base(link: Link, base: int, evaluator: Evaluator) -> bool:

@@ -115,10 +115,11 @@ def shown(value: Number, *, decimal: bool = False) -> str:
         real_part, imaginary_part = (
             shown(part).removeprefix("about ") for part in (value.real, abs(value.imag))
         )
-        return f"{real_part} {'-' if value.imag < 0 else '+'} {imaginary_part}i"
+        sign = "-" if value.imag < 0 else "+"
+        return f"{real_part} {sign} {'' if imaginary_part == '1' else imaginary_part}i"
     if type(value) is not Fraction and abs(mp.mag(value)) < _GUESSED_BITS:
         guess = Fraction(mp.nstr(value, 30, max_fixed=40)).limit_denominator(_GUESSED_DENOMINATOR)
-        if guess and equal(guess, value):
+        if guess and abs(inexact(guess) - value) < _PRECISION:
             value = guess
     if type(value) is Fraction and bits(value) < _SHOWN_BITS:
         terminates = 10**_SHOWN_PLACES % value.denominator == 0

@@ -1,9 +1,10 @@
 """How a finding quotes a claim, and writes the right value."""
 
 import re
+from fractions import Fraction
 
 from misstep.text.formulas import regions
-from misstep.verifiers.symbolic.numbers import Number, shown
+from misstep.verifiers.symbolic.numbers import Number, inexact, mp, shown
 
 _TYPESET = (
     (
@@ -16,6 +17,9 @@ _TYPESET = (
     (r"\\times\b", "×"),
     (r"\\cdot\b", "·"),
     (r"\\div\b", "÷"),
+    (r"\\pi\b", "π"),
+    (r"\^\{\\circ\}|\^\\circ\b", "°"),
+    (r"\{,\}", ","),
     (r"\\([%$])", r"\1"),
 )
 
@@ -24,6 +28,7 @@ _QUOTE_HEAD = 70
 _QUOTE_TAIL = 45
 _CURRENCIES = "$€£¥₹"
 _NEARBY = 1_000
+_MIXED = re.compile(r"\d+ \d+/\d+")
 _AMOUNT = re.compile(rf"-?([{_CURRENCIES}]?)([\d,]*)(\.\d+)?(%?)")
 
 
@@ -42,22 +47,32 @@ def quoted(text: str, span: tuple[int, int]) -> str:
         text[place] for place in range(start, end) if text[place] != "$" or place not in delimiters
     )
     quote += "}" * (quote.count("{") - quote.count("}"))
-    for pattern, replacement in _TYPESET:
-        quote = re.sub(pattern, replacement, quote)
-    quote = " ".join(quote.split())
+    quote = typeset(quote)
     if len(quote) <= _LONGEST_QUOTE:
         return quote
     return f"{quote[:_QUOTE_HEAD]} … {quote[-_QUOTE_TAIL:]}"
 
 
+def typeset(formula: str) -> str:
+    for pattern, replacement in _TYPESET:
+        formula = re.sub(pattern, replacement, formula)
+    return " ".join(formula.split())
+
+
 def in_the_form_of(claimed: str, value: Number, *, decimal: bool) -> str:
     """A decimal for a decimal, money for money, a percentage for a percentage."""
+    if claimed.endswith("π") and re.fullmatch(r"-?[\d/]+", share := shown(inexact(value) / mp.pi)):
+        return f"({share})π" if "/" in share else f"{share}π"
+    if _MIXED.fullmatch(claimed) and type(value) is Fraction and value > 1 and value % 1:
+        return f"{value // 1} {shown(value % 1)}"
     amount = _AMOUNT.match(claimed)
     assert amount
     currency, whole, decimals, percent = amount.groups()
     if not whole or "/" in claimed or claimed[amount.end() :].strip()[:1] in set("+-*×·^(\\"):
         return shown(value, decimal=decimal)
-    text = shown(value * 100 if percent else value, decimal=decimal or bool(currency or percent))
+    if percent and _is_nearer_as_a_share(value, whole + (decimals or "")):
+        value *= 100
+    text = shown(value, decimal=decimal or bool(currency or percent))
     parts = re.fullmatch(r"(about )?(-?)(\d+)(\.\d+)?", text)
     if not parts:
         return text
@@ -70,3 +85,10 @@ def in_the_form_of(claimed: str, value: Number, *, decimal: bool) -> str:
     if "," in whole:
         digits = f"{int(digits):,}"
     return f"{about}{sign}{currency}{digits}{fraction}{percent}"
+
+
+def _is_nearer_as_a_share(value: Number, percentage: str) -> bool:
+    """18/24 is a share, and 18/24 × 100 is a percentage already."""
+    return bool(
+        abs(inexact(value)) * 10 < mp.mpf(percentage.replace(",", "") or 0) or abs(value) <= 1
+    )

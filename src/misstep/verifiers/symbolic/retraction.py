@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.corrections import is_corrected
+from misstep.verifiers.symbolic.quoting import typeset
 from misstep.verifiers.symbolic.rulings import Outcome, Result, Ruling
 
 _ASKS = re.compile(
-    r"\b(?:whether|(?:check|see|test|verify)(?:ing)? if|suppose(?: that)?|assum(?:e|ing)(?: that)?"
-    r"|would (?:mean|imply|require|give|need|have|get)(?: that)?|(?:cannot|can't) have"
-    r"|(?:false|not true|wrong|incorrect|impossible) (?:that|to say(?: that)?)|claims?(?: that)?"
+    r"\b(?:whether|(?:check|see|test|verify|wonder)(?:ing)? if"
+    r"|(?:suppose|assume|assuming)(?: that)?"
+    r"|would (?:mean|imply|require)(?: that)?|(?:cannot|can't) have"
+    r"|(?:false|not true|wrong|incorrect|impossible) (?:that|to say(?: that)?)|claims? that"
     r"|(?:contradiction|false statement|false equation))[\s:,$\\(\[]*$",
     re.IGNORECASE,
 )
@@ -24,19 +26,22 @@ _LEAD_IN = (
 )
 _IT = (
     r"(?:(?:which|that|this|it|the)"
-    r"(?: (?:last |above )?(?:equation|statement|equality|inequality|calculation|result|case))?"
-    r"(?:'s| is| was| would be| gives| leads to| yields)? )?"
+    r"(?: (?:last |above )?(?:equation|statement|equality|inequality|calculation|result|case"
+    r"|root))?"
+    r"(?:'s| is| was| would be| gives| leads to| yields)? |is |was )?"
     r"(?:(?:clearly|obviously|also|again|still|simply) )?(?:an? )?"
 )
 _ENDS = r"(?=\s*(?:$|[^\w\s])|\s+(?:because|since|as|so|and|for|either|here|too)\b)"
 _FALSE = (
     r"false(?: statement)?|wrong|incorrect|mistake|typo|miscalculation|I miscalculated"
-    r"|I made an? (?:mistake|error)|(?:not|never|isn't|can't be|cannot be) (?:true|right|correct)"
+    r"|I made an? (?:\w+ )?(?:mistake|error)|scratch that"
+    r"|(?:not|never|isn't|can't be|cannot be|does(?: not|n't) (?:seem|look)) (?:true|right|correct)"
 )
 _REJECTED = (
     r"contradiction|contradictory|absurd|impossible|invalid|fails|inconsistent|extraneous"
-    r"|no(?: solutions?)?|(?:not|isn't) (?:possible|valid|satisfied|equal|the case|consistent"
-    r"|a (?:valid )?solution)|(?:does not|doesn't|cannot) (?:hold(?: true)?|work|happen|make sense)"
+    r"|(?:cannot|can't) be|no solutions?|no(?!, (?!so|wait|that|it))"
+    r"|(?:not|isn't) (?:possible|valid|satisfied|equal|the case|consistent|a (?:valid )?solution)"
+    r"|(?:does not|doesn't|cannot) (?:hold(?: true)?|work|happen|make sense)"
 )
 _DENIES = re.compile(rf"{_LEAD_IN}{_IT}(?:{_FALSE}){_ENDS}", re.IGNORECASE)
 _REJECTS = re.compile(
@@ -52,8 +57,11 @@ _SHORT = 16
 
 def reconsidered(results: list[Result], analysis: Analysis) -> Iterator[Result]:
     """The results, with those refutations withdrawn that the solution itself makes."""
+    if not any(result.ruling.outcome is Outcome.REFUTED for result in results):
+        yield from results
+        return
     last_confirmed = {
-        _TYPOGRAPHY.sub("", result.ruling.subject): (result.step, result.span)
+        _key(result.ruling.subject): (result.step, result.span)
         for result in results
         if result.ruling.outcome is Outcome.CONFIRMED and result.ruling.subject
     }
@@ -61,7 +69,7 @@ def reconsidered(results: list[Result], analysis: Analysis) -> Iterator[Result]:
         ruling, place = result.ruling, (result.step, result.span)
         how = None
         if ruling.outcome is Outcome.REFUTED:
-            is_redone = last_confirmed.get(_TYPOGRAPHY.sub("", ruling.subject), place) > place
+            is_redone = last_confirmed.get(_key(ruling.subject), place) > place
             how = _disowned(result, analysis)
             if not how and (is_redone or is_corrected(result, analysis)):
                 how = "corrects it later"
@@ -71,16 +79,20 @@ def reconsidered(results: list[Result], analysis: Analysis) -> Iterator[Result]:
         yield result
 
 
+def _key(subject: str) -> str:
+    return _TYPOGRAPHY.sub("", typeset(subject))
+
+
 def _disowned(result: Result, analysis: Analysis) -> str | None:
     lead = analysis.context.before(result.step, result.span)
     rest, following = analysis.context.after(result.step, result.span)
     rest = _MODULUS.sub("", rest)
     is_question = rest.endswith("?") and (len(rest) < _SHORT or _OPENS_A_QUESTION.match(lead))
-    if is_question or _QUESTION_MARK.match(rest) or (result.is_equation and _ASKS.search(lead)):
+    if is_question or _QUESTION_MARK.match(rest) or (result.may_be_trial and _ASKS.search(lead)):
         return "only asks or supposes it"
     # What follows a unit or a closing bracket still speaks of the claim; a later clause does not.
     clause = re.sub(r"^(?: [a-z]+){1,2}(?=[,;(])", "", rest)
     remarks = [clause] if re.search(r"\w\W+\w+\W+\w", clause) else [clause, following]
-    patterns = [_DENIES, _REJECTS] if result.is_equation else [_DENIES]
+    patterns = [_DENIES, _REJECTS] if result.may_be_trial else [_DENIES]
     denied = any(pattern.match(remark) for pattern in patterns for remark in remarks)
     return "denies it" if denied else None

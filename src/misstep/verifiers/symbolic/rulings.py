@@ -1,7 +1,10 @@
 """What a rule says of a claim."""
 
+from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
+
+from misstep.verifiers.symbolic.chains import Chain
 
 
 class Outcome(Enum):
@@ -23,6 +26,8 @@ class Ruling(NamedTuple):
     """The subject's right value."""
     claimed: str = ""
     """The value of the other side."""
+    is_mended_by: Callable[[Chain], bool] | None = None
+    """For a claim that has no one right value: whether a later chain makes it again, rightly."""
 
 
 class Result(NamedTuple):
@@ -30,8 +35,8 @@ class Result(NamedTuple):
     span: tuple[int, int]
     ruling: Ruling
     rule: str = ""
-    is_equation: bool = False
-    """Whether it stands by itself, so that it may be a trial. A value derived is none."""
+    may_be_trial: bool = False
+    """Whether it is a whole equation, put up to be tested. A value with a name is none."""
 
 
 CONFIRMED = Ruling(Outcome.CONFIRMED)

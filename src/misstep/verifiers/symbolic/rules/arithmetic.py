@@ -55,7 +55,7 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     if any(_holds(first, link.relation, second) for first, second in pairs):
         # A whole number is corrected by writing it out; a surd or a fraction has many forms.
         is_whole = type(pairs[0][0]) is Fraction and pairs[0][0].denominator == 1
-        subject = "" if is_whole else left.text[slice(*left.span)]
+        subject = "" if is_whole or link.relation not in "=≈" else left.text[slice(*left.span)]
         return _NAMES_A_QUANTITY if bare else CONFIRMED._replace(subject=subject)
     if reason := loose.why_no_equation(link, pairs, analysis):
         return left_alone(reason)
@@ -67,7 +67,7 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         may_be_rounding = fits != {Fit.APART} and _has_decimals(link)
         return _ROUGH if may_be_rounding else _inequality(link, *pairs[0])
     if Fit.ROUNDED in fits:
-        return CONFIRMED
+        return CONFIRMED._replace(message="computed, and rounded")
     if bare:
         return _NAMES_A_QUANTITY
     if link.relation == "≈" and not right.literal and not _is_far(*pairs[0]):
@@ -114,14 +114,18 @@ def _inequality(link: Link, left: Number, right: Number) -> Ruling | None:
         and equal(left, right)
     ):
         return None
-    sides = ((link.left, left), (link.right, right))
+    sides = [(link.left, left), (link.right, right)]
     values = " and ".join(
         f"{side.quote} is {shown(value)}"
         for side, value in sides
         if side.quote != shown(value, decimal=True)
     )
     claim = f"{link.left.quote} {link.relation} {link.right.quote} is false"
-    return refuted(f"{claim}: {values}" if values else claim)
+    (subject, value), (_, other) = sides[::-1] if link.left.literal else sides
+    message = f"{claim}: {values}" if values else claim
+    if subject.literal:
+        return refuted(message)
+    return refuted(message, subject.quote, shown(value), shown(other))
 
 
 def _matrices(link: Link, pairs: Pairs) -> Ruling | None:
@@ -153,6 +157,8 @@ def _refutation(link: Link, left: Number, right: Number) -> Ruling:
     if first.literal and not second.literal:
         first, second, left, right = second, first, right, left
     value = in_the_form_of(second.quote, left, decimal=_has_decimals(link))
+    if value == first.quote.replace(" ", "").replace("÷", "/") and second.literal:
+        value = in_the_form_of(second.quote, left, decimal=True)  # Not "17 / 5 is 17/5".
     other = shown(right, decimal=_has_decimals(link))
     if second.literal or second.quote == other:
         return refuted(f"{first.quote} is {value}, not {second.quote}", first.quote, value, other)

@@ -50,7 +50,7 @@ def _congruence(link: Link, analysis: Analysis) -> Ruling | None:
         link.left.variables
         or link.right.variables
         or not 1 < modulus < _MODULUS_LIMIT
-        or analysis.context.bases
+        or analysis.context.may_be_in_a_base(link.chain.written)
         or not set(link.chain.relations) <= {"=", "≡"}
         or (link.left.modulus and link.right.readings[0] == number(modulus))  # mod 17² = 289
     ):

@@ -6,17 +6,22 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
+from operator import mul
 
+from misstep.verifiers.symbolic import loose, units
 from misstep.verifiers.symbolic.analysis import Analysis
+from misstep.verifiers.symbolic.chains import Chain
 from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
-from misstep.verifiers.symbolic.numbers import UncheckableError, equal, inexact, mp, shown
+from misstep.verifiers.symbolic.numbers import UncheckableError, alike, equal, inexact, mp, shown
+from misstep.verifiers.symbolic.quoting import in_the_form_of
 from misstep.verifiers.symbolic.root_search import (
     MANY_VALUED,
     are_multiples,
     share_a_root,
     some_root,
 )
+from misstep.verifiers.symbolic.rounding import is_neighbour
 from misstep.verifiers.symbolic.rulings import (
     CONFIRMED,
     Outcome,
@@ -26,6 +31,7 @@ from misstep.verifiers.symbolic.rulings import (
 )
 
 _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
+_BESIDE = re.compile(r"\W+(?:(?:and|or)\W+)?", re.IGNORECASE)
 _MOST_COMBINED = 5
 _ELIMINATION_WORK = 40
 
@@ -86,7 +92,7 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
     if (
         any(side.is_measured for side in (source.left, source.right, claim.left))
         or analysis.context.is_modular(claim.chain.step)
-        or analysis.context.bases
+        or analysis.context.may_be_in_a_base(f"{source.chain.written} {claim.chain.written}")
     ):
         return None
     first, second = (claim, source) if _is_value(claim) else (source, claim)
@@ -102,14 +108,87 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
     if agrees is None and share_a_root(source, claim, evaluator):
         return CONFIRMED
     if (
-        _goes_wrong_later(source, claim, analysis)
+        _is_loosely_a_root(source, claim, analysis)
+        or _goes_wrong_later(source, claim, analysis)
         or _has_another_source(source, claim, analysis)
         or _is_system(source, claim, analysis)
     ):
         return None
-    return (
-        _wrong_root(source, claim, analysis) if _is_value(claim) else _gap(source, claim, analysis)
+    ruling = (_wrong_root if _is_value(claim) else _gap)(source, claim, analysis)
+    if ruling:
+        ruling = _with_right_value(ruling, source, claim, analysis)
+        return ruling._replace(is_mended_by=partial(_mends, source, claim, analysis))
+    return None
+
+
+def _with_right_value(
+    ruling: Ruling, source: Equation, claim: Equation, analysis: Analysis
+) -> Ruling:
+    """Where the claim is that a side is some number, and the source leaves it only one."""
+    side, number = (claim.right, claim.left) if claim.right.variables else (claim.left, claim.right)
+    with suppress(UncheckableError, ValueError):
+        [point] = source.solutions(analysis.evaluator)
+        if len(point) == 1 and not number.variables:
+            right, wrong = (
+                analysis.evaluator.number(each.readings[0], point) for each in (side, number)
+            )
+            value = in_the_form_of(number.quote, right, decimal=claim.is_rounded)
+            message = f"from {source}, {side.quote} is {value}, not {number.quote}"
+            return refuted(message, side.quote, value, shown(wrong, decimal=claim.is_rounded))
+    return ruling
+
+
+def _mends(source: Equation, claim: Equation, analysis: Analysis, chain: Chain) -> bool:
+    """Whether it has the claim's form and one of its sides, and does follow.
+
+    Another root is no correction.
+    """
+    later = Equation(chain.sides[0], chain.sides[-1], chain)
+    keeps_a_side = claim.left.readings == later.left.readings or (
+        claim.right.readings == later.right.readings and not _is_value(claim)
     )
+    known = [source, *_listed_with(claim, analysis)] if keeps_a_side else []
+    return (
+        keeps_a_side
+        and set(chain.relations) == {"="}
+        and bool(later.left.readings and later.right.readings)
+        and later.variables == claim.variables
+        and (_is_value(later) if _is_value(claim) else later.operations == claim.operations)
+        and all(later.differences != other.differences for other in known)
+        and bool(later.agrees_with(source, analysis.evaluator))
+        and not later.is_identity(analysis.evaluator)
+    )
+
+
+def _listed_with(claim: Equation, analysis: Analysis) -> list[Equation]:
+    """The other values that stand right beside a value."""
+    earlier, later = analysis.around(claim.chain)
+    pairs = [(other, claim) for other in earlier[-1:]] + [(claim, other) for other in later[:1]]
+    return [
+        equation
+        for before, after in pairs
+        if _is_value(before)
+        and _is_value(after)
+        and _BESIDE.fullmatch(words_between(before.chain, after.chain) or "")
+        for equation in (before, after)
+    ]
+
+
+def _is_loosely_a_root(source: Equation, claim: Equation, analysis: Analysis) -> bool:
+    """Whether the value is a root in another unit, or one that is said to be rounded."""
+    if not (claim.left.name and claim.right.literal):
+        return False
+    value = analysis.evaluator.number(claim.right.readings[0])
+    is_rounded = loose.says_rounded(analysis.context.sentence(claim.chain.step, claim.chain.span))
+    factors = units.conversion_factors(claim.right.units)
+    with suppress(UncheckableError):
+        return any(
+            (is_rounded and is_neighbour(root, value))
+            or any(equal(mul(*alike(root, factor)), value) for factor in factors)
+            for point in source.solutions(analysis.evaluator)
+            for root in point.values()
+        )
+    return False
 
 
 def _goes_wrong_later(source: Equation, claim: Equation, analysis: Analysis) -> bool:
@@ -130,8 +209,7 @@ def _wrong_root(source: Equation, claim: Equation, analysis: Analysis) -> Ruling
     )
     return refuted(
         f"{described(point)} does not solve {source}: its left side is then {left}, and its "
-        f"right side {right}",
-        *_only_root(source, analysis),
+        f"right side {right}"
     )
 
 
@@ -144,15 +222,6 @@ def _gap(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None
                     f"this does not follow: {described(point)} solves {holding}, but not {failing}"
                 )
     return None
-
-
-def _only_root(equation: Equation, analysis: Analysis) -> tuple[str, str]:
-    """The variable and its value, if there is just one."""
-    with suppress(UncheckableError, ValueError):
-        [point] = equation.solutions(analysis.evaluator)
-        [(name, value)] = point.items()
-        return name, shown(value)
-    return "", ""
 
 
 def _is_system(source: Equation, claim: Equation, analysis: Analysis) -> bool:

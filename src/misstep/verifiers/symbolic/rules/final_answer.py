@@ -47,16 +47,13 @@ def check(analysis: Analysis) -> Iterator[Result]:
         phrases.append(_ANSWER_IS)
     gap = answer.gap_after(derived) or ""
     is_said = any(re.fullmatch(rf"\W*{phrase}\W*", gap, re.IGNORECASE) for phrase in phrases)
-    if is_said and not (analysis.context.moduli or analysis.context.bases):
+    if is_said and derived.sides[-1].literal and answer.sides[0].readings:
         yield from analysis.each([Link(derived.sides[-1], "=", answer.sides[0], answer)], _decide)
 
 
 def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     sides = link.left, link.right
-    if (
-        not all(side.readings and side.tokens[-1].text != "%" for side in sides)
-        or not link.left.literal
-    ):
+    if any(side.tokens[-1].text == "%" for side in sides):
         return None
     derived, boxed = (integer(analysis.evaluator.number(side.readings[0])) for side in sides)
     if derived == boxed:
@@ -70,6 +67,8 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     if (
         (seen and abs(boxed) != abs(derived))
         or converted
+        or any((derived - boxed) % modulus == 0 for modulus in analysis.context.moduli)
+        or analysis.context.may_be_in_a_base(link.right.quote)
         or re.search("round|nearest|digit|remainder|how many", analysis.context.problem.lower())
     ):
         return None

@@ -87,11 +87,25 @@ def _decide(source: Link, claim: Link, analysis: Analysis) -> Ruling | None:
     for point in ({name: place} for place in places):
         if (holds := _holds(source, point, evaluator)) != _holds(claim, point, evaluator):
             holding, failing = (source, claim) if holds else (claim, source)
+            if holding is claim and new.solved and new_bounds == [0]:
+                continue  # A sign is worth noting, though it says less.
             return refuted(
                 f"these are not the same: {described(point)} satisfies {_quote(holding)}, "
                 f"but not {_quote(failing)}"
-            )
+            )._replace(is_mended_by=partial(_mends, source, claim, analysis))
     return CONFIRMED if places else None
+
+
+def _mends(source: Link, claim: Link, analysis: Analysis, chain: Chain) -> bool:
+    """Whether it has the claim's left side, and is the source rearranged."""
+    later = _single(chain) if _RELATIONS.issuperset(chain.relations) else None
+    return bool(
+        later
+        and later.left.readings == claim.left.readings
+        and _variables(later) == _variables(claim)
+        and _quote(later) != _quote(source)
+        and _decide(source, later, analysis) is CONFIRMED
+    )
 
 
 def _divides_by_it(equation: Equation) -> bool:

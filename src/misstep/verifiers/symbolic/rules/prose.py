@@ -13,6 +13,7 @@ from misstep.verifiers.symbolic.rulings import (
     CONFIRMED,
     Result,
     Ruling,
+    left_alone,
     refuted,
 )
 
@@ -25,7 +26,8 @@ _DECIMAL = rf"{_INTEGER}(?:\.\d{{1,9}})?"
 # In "a number that ends in 5 is prime", or "the sum of 3 and 4 is prime", 5 and 4 are no subjects.
 _OPENS = re.compile(
     r"(?:^|[.:;\n] |\n|^ *[-*] |\n *[-*] |[a-z] \(|\b(?:since|because|so|but|thus|therefore|hence"
-    r"|however|clearly|indeed|now|then"
+    r"|however|clearly|indeed|now|then|actually|okay|hmm|wait|well|finally"
+    r"|(?:first|next|also)(?=,)"
     r"|(?:note|know|see|notice|find|found|observe) that),? )\s*$",
     re.IGNORECASE,
 )
@@ -115,7 +117,7 @@ def _each(
     analysis: Analysis, hint: re.Pattern[str], rules: list[tuple[re.Pattern[str], _Decide]]
 ) -> Iterator[Result]:
     for step, marked in enumerate(analysis.context.steps):
-        if not hint.search(marked) or analysis.context.bases:
+        if not hint.search(marked):
             continue
         text = _MARKUP.sub(lambda markup: " " * len(markup[0]), marked).replace(" %", "% ")
         for pattern, decide in rules:
@@ -129,9 +131,11 @@ def _each(
                 trial = not is_result
                 if trial and ("which" in match[0] or not _OPENS.search(lead)):
                     continue
+                if analysis.context.may_be_in_a_base(match[0]):
+                    continue
                 analysis.evaluator.charge(_WORK_PER_CLAIM)
                 if ruling := decide(match):
-                    yield Result(step, match.span(), ruling, is_equation=trial)
+                    yield Result(step, match.span(), ruling, may_be_trial=trial)
 
 
 def _value(text: str) -> Fraction:
@@ -140,25 +144,27 @@ def _value(text: str) -> Fraction:
 
 def _property(match: re.Match[str]) -> Ruling | None:
     digits, negated, kind = match.groups()
-    value, kind = int(_value(digits)), kind.lower()
+    value, kind, factors = int(_value(digits)), kind.lower(), ""
     if kind in ("prime", "composite"):
         if not 1 < value < _PRIME_TEST_LIMIT:
             return None
         factor = next((n for n in range(2, math.isqrt(value) + 1) if value % n == 0), None)
         holds = (factor is None) == (kind == "prime")
-        fact = f"{value} = {factor} × {value // factor}" if factor else f"{value} is prime"
+        factors = f"{factor} × {value // factor}" if factor else ""
+        fact = f"not prime: {value} = {factors}" if factor else "prime"
     elif kind in ("even", "odd"):
-        parity = "odd" if value % 2 else "even"
-        holds, fact = parity == kind, f"{value} is {parity}"
+        fact = "odd" if value % 2 else "even"
+        holds = fact == kind
     else:
         power = 2 if kind == "perfect square" else 3
         root = round(value ** (1 / power))
-        holds, fact = root**power == value, f"{root}^{power} is {root**power}"
+        holds = root**power == value
+        fact = f"{'a' if holds else 'no'} {kind}: {root}^{power} is {root**power}"
     subject = f"{value} is {_OPPOSITES.get(kind, kind)}"
     return (
         CONFIRMED._replace(subject=subject)
         if holds != bool(negated)
-        else refuted(fact, subject, fact.partition(" = ")[2])
+        else refuted(f"{value} is {fact}", subject, factors)
     )
 
 
@@ -170,7 +176,11 @@ def _divisibility(match: re.Match[str]) -> Ruling | None:
     if not part:
         return None
     quotient, rest = divmod(whole, part)
-    fact = f"{whole} = {part} × {quotient}" + (f" + {rest}" if rest else "")
+    fact = (
+        f"{whole} is not divisible by {part}: {whole} = {part} × {quotient} + {rest}"
+        if rest
+        else f"{whole} is divisible by {part}: {whole} = {part} × {quotient}"
+    )
     subject = f"{part} divides {whole}"
     return (
         CONFIRMED._replace(subject=subject)
@@ -187,8 +197,11 @@ def _calculated_by(calculation: _Calculation) -> _Decide:
             return None
         exact = calculation(first, second)
         places = len(claimed_text.partition(".")[2])
-        if abs(exact - claimed) < Fraction(1, 10**places):
+        last_digit = Fraction(1, 10**places)
+        if exact == claimed:
             return CONFIRMED
+        if -last_digit / 2 <= exact - claimed < last_digit:
+            return left_alone("it is rounded")
         if calculation is mod:
             return refuted(
                 f"{first_text} divided by {second_text} leaves {shown(exact)}, not {claimed_text}",

@@ -25,7 +25,8 @@ _SUBSTITUTES_ALGEBRA = re.compile(
     r"(?:substitut|plug)\w* (?:th(?:is|at) (?:expression|in|back)|it\b)", re.IGNORECASE
 )
 _CASES = re.compile(
-    r"cases\}|array\}|otherwise|piecewise|\bif\b[^.]*\b(?:even|odd)\b", re.IGNORECASE
+    r"cases\}|array\}|otherwise|piecewise|period|\b(?:even|odd)\b|\\in ?(?:\\left)?[\[(]",
+    re.IGNORECASE,
 )
 _ASKS = re.compile(r"for which|solve|find|satisf|equation|how many", re.IGNORECASE)
 _MOST_DEFINITIONS = 8
@@ -35,13 +36,12 @@ def check_values(analysis: Analysis) -> Iterator[Result]:
     links = [link for link in _links(analysis) if not link.right.variables]
     fixed = _fixed(analysis) if links else {}
     links = [link for link in links if link.left.variables <= fixed.keys()]
-    if links and not analysis.context.bases:
-        yield from analysis.each(links, partial(_with_values, fixed))
+    yield from analysis.each(links, partial(_with_values, fixed))
 
 
 def check_functions(analysis: Analysis) -> Iterator[Result]:
     links = [link for link in _links(analysis) if link.left.readings[0].op == "call"]
-    if links and (definitions := _definitions(analysis)) and not analysis.context.bases:
+    if links and (definitions := _definitions(analysis)):
         yield from analysis.each(links, partial(_with_functions, definitions))
 
 
@@ -52,6 +52,7 @@ def _links(analysis: Analysis) -> list[Link]:
         if link.relation == "="
         and link.left.variables
         and not (link.left.name or link.chain.modulus or link.restates)
+        and not analysis.context.may_be_in_a_base(link.chain.written)
     ]
 
 
