@@ -75,7 +75,7 @@ _SYMBOLS |= {letter: ("var", letter) for letter in _GREEK.values()}
 _ALIKE_ANYWHERE = {
     piece: known
     for piece, known in _SYMBOLS.items()
-    if piece not in ".,\n!" and not piece.isalpha()
+    if piece not in ".,\n!…" and not piece.isalpha()
 }
 _ALIKE_ANYWHERE |= {str(number): ("num", str(number)) for number in range(100)}
 _ALIKE_IN_MATH = _ALIKE_ANYWHERE | {letter: ("var", letter) for letter in ascii_letters}
@@ -115,6 +115,8 @@ _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft
 _SHORT_WORDS = frozenset(
     "am an as at be by do go he if in is it me my no of oh ok on or pm so sq to up us vs we".split()
 )
+_METRES = re.compile(r"(?<=\d )m(?! ?[-+*=(])")
+_TRAILS_OFF = re.compile(r"(?<=\d)(?:\.\.\.|…)(?= *$| +[A-Za-z]{2}|\n\n)")
 _LOGARITHMS_BASE = re.compile(r"(?:2|10)\b")
 # Of a long run of words, only the ends can touch a calculation.
 _FAR_WORDS = re.compile(r"(?:[,.]? [A-Za-z]+){1,200}(?=(?: [A-Za-z]{2,}){3})")
@@ -238,7 +240,11 @@ class _Lexer:
                 self.add("var", letter, offset, offset + 1)
         elif len(letters) > 1 and mode == "prose" and self._may_be_factors(letters, start):
             self.add("junk", letters, start, end)
-        elif len(letters) > 1 or mode == "text":
+        elif (
+            len(letters) > 1
+            or mode == "text"
+            or (mode == "prose" and _METRES.match(self.text, start))
+        ):
             self.add("word", letters.lower(), start, end)
         else:
             article = letters in "aAI" and _ARTICLE.match(self.text, end)
@@ -253,6 +259,9 @@ class _Lexer:
 
     def _symbol(self, symbol: str, start: int, end: int, mode: str) -> None:
         kind, meaning = _SYMBOLS.get(symbol, ("junk", symbol))
+        if mode == "prose" and symbol in ("...", "…") and _TRAILS_OFF.match(self.text, start):
+            self.add("stop", ".", start, end)
+            return
         if symbol not in "...:,\n!":
             self.add(kind, meaning, start, end)
             return

@@ -27,7 +27,7 @@ Pairs = list[tuple[Number, Number]]
 """The values of the two sides, in each reading."""
 
 _TIME_OF_DAY = re.compile(r"\d ?(?:[AaPp]\.?[Mm]\b|o'clock)")
-_BROKEN_NUMBER = re.compile(r", \d{3}\b")
+_BROKEN_NUMBER = re.compile(r", \d{3}\b|\.\.\.|…")
 _LONGEST_TIME = len(" o'clock")
 _ROUNDS = re.compile(
     r"\b(?:round\w*|approx\w*|about|around|nearest|whole|at least|ceil\w*|floor|integers?|full"
@@ -65,7 +65,7 @@ def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
         return "words stand for a number in it"
     if units.are_mixed(left.units + right.units) or _adds_unlike_things(link, first, second):
         return "its units differ"
-    if _BROKEN_NUMBER.match(chain.text, right.span[1]) and less(abs(second) * 100, abs(first)):
+    if _BROKEN_NUMBER.match(chain.text, right.span[1]) and less(abs(second) * 9, abs(first)):
         return "its last number breaks off"
     if equal(-first, second) and (
         right.units[:1] in (["less"], ["fewer"], ["more"])

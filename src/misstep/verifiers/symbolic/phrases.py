@@ -116,7 +116,7 @@ def _with_units(tokens: list[Token], text: str) -> list[Token]:
             continue
         may_start = token.kind in ("word", "var") or token.text in ("/", "(", "sec", "boxed")
         if may_start and kept and (kept[-1].kind in _VALUE_END or kept[-1].text in _VALUE_MARKS):
-            if _is_times(tokens, index):
+            if _is_times(tokens, index) or _is_share_of(tokens, index):
                 token = token.read_as("op", "*")
             elif token.text == "boxed":
                 kept.append(token.read_as("stop", "."))  # The result once more.
@@ -138,6 +138,14 @@ def _is_times(tokens: list[Token], index: int) -> bool:
     # In 2 x (1 - x) it is the unknown.
     inside = takewhile(lambda token: token.text != ")", tokens[index + 1 : index + _AFTER_VALUE])
     return after.text == "frac" or all(token.kind != "var" for token in inside)
+
+
+def _is_share_of(tokens: list[Token], index: int) -> bool:
+    """The "of" in "20% of 80" or "3/4 of 80"."""
+    if tokens[index].text != "of" or index + 1 == len(tokens) or tokens[index + 1].kind != "num":
+        return False
+    before = "".join("n" if t.kind == "num" else t.text for t in tokens[max(index - 7, 0) : index])
+    return before.endswith(("n%", "n/n", "(n/n)", "frac{n}{n}"))
 
 
 def _unit_end(tokens: list[Token], start: int, text: str) -> int:

@@ -39,7 +39,9 @@ _ENDS_OR_UNIT = rf"(?:{_ENDS}|(?=\s+(?:dollars|students|people)\b))"
 
 
 def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(r"(?<![\w.,^/{])" + text.replace(" ", r" {1,6}"), re.IGNORECASE)
+    return re.compile(
+        r"(?<![\w.,^/{])" + text.replace(" ", r" {1,6}").replace("~", " {0,3}"), re.IGNORECASE
+    )
 
 
 _OPPOSITES = {"composite": "prime", "odd": "even"}
@@ -61,9 +63,12 @@ _CALCULATIONS: dict[str, _Calculation] = {
     "the product of A and B": lambda a, b: a * b,
     "the (?:positive )?difference (?:between|of) A and B": lambda a, b: abs(a - b),
     "the (?:average|mean) of A and B": lambda a, b: (a + b) / 2,
-    "A plus B": lambda a, b: a + b,
-    "A minus B": lambda a, b: a - b,
-    "A (?:times|multiplied by) B": lambda a, b: a * b,
+    "A(?: plus |~\\+~)B": lambda a, b: a + b,
+    "A(?: minus |~-~)B": lambda a, b: a - b,
+    r"A(?: times | multiplied by |~(?:[*×·]|\\times|\\cdot)~)B": lambda a, b: a * b,
+    "multiplying A by B": lambda a, b: a * b,
+    "adding A (?:and|to) B": lambda a, b: a + b,
+    "subtracting A from B": lambda a, b: b - a,
     "A divided by B": lambda a, b: a / b,
     "the remainder (?:when|of) A (?:is )?divided by B": mod,
     r"the (?:greatest common (?:divisor|factor)|gcd|gcf)(?: \(\w+\))? of A and B": lambda a, b: (
@@ -97,8 +102,7 @@ _FACT_HINT = re.compile(
     r" is (?:not )?(?:an? )?(?:prime|compos|even|odd|perfect|divis|multiple|factor)"
 )
 _CALCULATION_HINT = re.compile(
-    r" (?:(?:of|and|plus|minus|times|by) [^a-zA-Z]{1,40} (?:is|equals|gives) "
-    r"[^a-zA-Z=]{0,5}(?:\d|eq)|remainder)"
+    r" (?:(?<=[\d$)] )(?:is|equals|gives) [^a-zA-Z=]{0,5}(?:\d|eq)|remainder)"
 )
 
 
