@@ -1,7 +1,7 @@
 """Phrases → chains: sides joined by relations, as in `a = b < c`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,6 +15,7 @@ from misstep.verifiers.symbolic.quoting import quoted
 from misstep.verifiers.symbolic.units import measure
 
 _FARTHEST = 400
+_MOST_STEPS_BETWEEN = 2
 _ORDINAL = re.compile(r"(?<!per )\bsecond (?=\w)")
 
 
@@ -127,13 +128,18 @@ class Chain:
                 near = left.modulus or right.modulus or (self.modulus if relation == "≡" else None)
                 yield Link(left, relation, right, self, near if alike else None)
 
-    def gap_after(self, earlier: "Chain") -> str | None:
-        """The text between the two, if it is short."""
+    def gap_after(self, earlier: "Chain", steps: Sequence[str] = ()) -> str | None:
+        """The text between the two, if it is short. Given the steps, it may hold whole ones."""
         (_, start), (end, _) = earlier.span, self.span
         if self.step == earlier.step:
             return self.text[start:end] if end - start < _FARTHEST else None
-        near = self.step == earlier.step + 1 and len(earlier.text) - start + end < _FARTHEST
-        return f"{earlier.text[start:]}\n{self.text[:end]}" if near else None
+        skipped = self.step - earlier.step - 1
+        if skipped > (_MOST_STEPS_BETWEEN if steps else 0):
+            return None
+        between = steps[earlier.step + 1 : self.step]
+        if len(earlier.text) - start + sum(map(len, between)) + end >= _FARTHEST:
+            return None
+        return "\n".join([earlier.text[start:], *between, self.text[:end]])
 
 
 def chains(step: int, text: str, notation: Notation) -> Iterator[Chain]:

@@ -1,7 +1,7 @@
 """How one chain goes on from the one before it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
 from itertools import pairwise
@@ -32,6 +32,12 @@ _STARTS_ANEW = re.compile(
     r"|^\W*into\b|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
     re.IGNORECASE,
 )
+_SENTENCES = re.compile(r"\w\.\s|\n")
+_BOTH_SIDES = re.compile(
+    r"\W*(?:(?:now|next|then|first|finally|we|can|let's|\d+)\W+)*(?:add|subtract|multipl|divid)"
+    r"(?!.*(?:first|second|original|other|\(\d\))).{0,40}both sides.{0,80}",
+    re.IGNORECASE,
+)
 _PREMISE = re.compile(r"\b(?:given|since|using|because|substituting)(?: that)?\W*$", re.IGNORECASE)
 _LISTS = re.compile(
     r"system|coefficients|equations|cases|possibilities|pair|factor|these|lines", re.IGNORECASE
@@ -57,13 +63,19 @@ class Tie(Enum):
     SAID = "said to follow"
 
 
-def words_between(before: Chain, after: Chain) -> str | None:
-    gap = after.gap_after(before)
+def words_between(before: Chain, after: Chain, steps: Sequence[str] = ()) -> str | None:
+    gap = after.gap_after(before, steps)
     return None if gap is None else _LATEX.sub(" ", gap)
 
 
 def tie(before: Chain, words: str | None, context: Context) -> Tie:
-    if words is None or len(words) > _LONGEST_GAP or "=" in words or _STARTS_ANEW.search(words):
+    if words is None or "=" in words:
+        return Tie.NONE
+    if "both sides" in words and _BOTH_SIDES.fullmatch(
+        _SENTENCES.split(words.rstrip("\n \\[$("))[-1]
+    ):
+        return Tie.SAID  # Whatever came between, such as a heading.
+    if len(words) > _LONGEST_GAP or _STARTS_ANEW.search(words):
         return Tie.NONE
     lead = context.before(before.step, before.span)
     if _PREMISE.search(lead):

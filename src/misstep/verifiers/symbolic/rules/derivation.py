@@ -45,7 +45,8 @@ def check(analysis: Analysis) -> Iterator[Result]:
     for before, after in pairwise(analysis.equations):
         comparable = before.chain.step >= 0 and before.variables == after.variables
         may_follow = comparable and (source or not _is_value(before))
-        words = words_between(before.chain, after.chain) if may_follow else None
+        steps = analysis.context.steps
+        words = words_between(before.chain, after.chain, steps) if may_follow else None
         if words is None or after.chain.continues:
             source = None
         elif not _is_value(before):
