@@ -13,7 +13,7 @@ _FOLLOWS = re.compile(
     r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut"
     r"|factor(?!s? of)|isolat|mov(?:e|ing)"
     r"|squar(?:ing|e (?:both|each|it|this|root))|complet\w+ the square"
-    r"|cancel|reduc|becomes|re-?writ|collect|clear|Rightarrow|implies|⇒",
+    r"|cancel|reduc|becomes|equivalent|re-?writ|collect|clear|Rightarrow|implies|⇒",
     re.IGNORECASE,
 )
 _SO = re.compile(
@@ -21,7 +21,8 @@ _SO = re.compile(
     re.IGNORECASE,
 )
 _STARTS_ANEW = re.compile(
-    r"\b(?:if|when|(?<!solving )(?<!solve )for|solutions|case|let|also|other|another|second"
+    r"\b(?:if|when|(?<!solving )(?<!solve )(?<!solutions )for"
+    r"|(?<!yields two )(?<!gives two )solutions|case|let|also|other|another|second"
     r"|similarly|suppose|assum\w+|try|check\w*|now consider"
     r"|substitut\w+|plug\w*|using|from (?:the )?(?:eq|first|problem|step)|equations|systems?"
     r"|match\w*|round\w*|integer|whole|since|because"
