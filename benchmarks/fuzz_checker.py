@@ -20,6 +20,8 @@ PIECES = [
     11_2 ² ½ √ ９ so is prime Expanding Substituting remainder base cents hours""".split(),
     r"\begin{pmatrix} 9 & 2 \\ x & 4 \end{pmatrix}",
     "\n",
+    *" of | or |... |. Wait, |, not | should be | > | ≠ |. Dividing both sides, ".split("|"),
+    r" the answer is \boxed{42}",
 ]
 
 

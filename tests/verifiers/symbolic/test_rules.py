@@ -31,6 +31,10 @@ CLAIMS = {
         ("It rings 4 × 6 = # times.", "24", "26"),
         ("52 trips/year × 3 km/trip = # km/year", "156", "146"),
         (r"\[ 6 \cdot 4 = # \] Out of these, some are red.", "24", "26"),
+        ("So there are 6 × 5 = #!", "30", "35"),
+        ("The discount is 20% of $80 = $#.", "16", "18"),
+        ("The fence is 12 × 8 = # m.", "96", "86"),
+        ("17 × 23 = #... so we go on.", "391", "381"),
         ("√16 × 2³ = #", "32", "24"),
         (rf"$\det {M} = #$", "-2", "2"),
         (rf"${M}^2 = \begin{{pmatrix}} 7 & 10 \\ 15 & # \end{{pmatrix}}$", "22", "16"),
@@ -66,6 +70,9 @@ CLAIMS = {
     "derivation": [
         ("$7x + 12 = 341$ ¶ Subtracting 12 from both sides, $7x = #$.", "329", "339"),
         ("$2(a + b) = 5b + 4$. Expanding gives $2a + # = 5b + 4$.", "2b", "b"),
+        ("$5x - 10 = 40$. Add 10 to both sides of the equation: $5x = #$.", "50", "30"),
+        ("$5x - 10 = 40$ ¶ ## Solve for x ¶ Add 10 to both sides: $5x = #$", "50", "30"),
+        ("$x^2 + 1 = 4x$, or equivalently $x^2 # 4x + 1 = 0$.", "-", "+"),
         ("$y^3 - 7y = 6$. Rearranging, $y^3 - 7y # 6 = 0$.", "-", "+"),
         (r"$2^n + n = 20$. Subtracting $n$ gives $2^n = 20 # n$.", "-", "+"),
         ("Simplify: 2(x + 1) = 3(x - 1) 2x + 2 = 3x - 3 Rearranging: x - # = 0", "5", "1"),
@@ -97,6 +104,8 @@ CLAIMS = {
         ("When 47 is divided by 5, the remainder is #.", "2", "3"),
         ("47 divided by 5 is 9, and the remainder is #.", "2", "3"),
         ("15% of 80 is #.", "12", "14"),
+        ("Okay, 17*23 is #.", "391", "381"),
+        ("Multiplying 12 by 8 gives #.", "96", "86"),
         ("The sum of 12 and 9 is #.", "21", "22"),
         ("So the remainder when 100 is divided by 7 is #.", "2", "3"),
     ],
@@ -118,6 +127,28 @@ def test_the_right_version_passes_and_the_wrong_one_is_flagged(rule, claim, righ
     assert rule in [finding.rule for finding in flagged.findings]
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("18/24 × 100 = 65%", "18/24 × 100 is 75%, not 65%"),
+        ("18/24 = 65%", "18/24 is 75%, not 65%"),
+        ("17 / 5 = 5", "17 / 5 is 3.4, not 5"),
+        ("2 1/2 + 1 3/4 = 3 1/4", "2 1/2 + 1 3/4 is 4 1/4, not 3 1/4"),
+        (r"$\pi \cdot 5^2 = 10\pi$", "π · 5^2 is 25π, not 10π"),
+        ("48+24 = <<48+24=62>>62", "48+24 is 72, not 62"),
+        ("So 50 is a perfect square.", "50 is no perfect square: 7^2 is 49"),
+        ("$7x + 12 = 341$, so $7x = 339$.", "from 7x + 12 = 341, 7x is 329, not 339"),
+    ],
+)
+def test_a_finding_gives_the_right_value_in_the_writers_form(text, message):
+    assert [finding.message for finding in verdict_on(text).findings] == [message]
+
+
+def test_a_slip_counts_in_the_step_that_spends_the_budget():
+    verdict = misstep.check("", ["17 × 23 = 381. " + "And 1 + 2 = 3. " * 8_000, "1 + 1 = 2"])
+    assert (verdict.scores, [note.rule for note in verdict.notes]) == ([0, None], ["budget"])
+
+
 def test_the_evidence_is_a_counter_example():
     [finding] = verdict_on("Expanding, $(x + 3)^2 = x^2 + 9$.").findings
     assert finding.message == "at x = 2 the left side is 25 and the right side is 13"
@@ -129,6 +160,19 @@ def test_the_evidence_is_a_counter_example():
     "text",
     [
         "We get $x^2 + 1 = (x+3)^2$.",
+        r"$2\pi r = 44$, so $r = 7$.",
+        "$12n = 100$, so $n = 9$ after rounding up.",
+        "$60t = 30$, so $t = 30$ minutes.",
+        "$2x > 10$, so $x > 0$.",
+        "An odd function has $f(x) = x^2 + 1$ when $x > 0$.||$f(-2) = -5$",
+        "In octal, 17 + 1 = 20. In base two, 11 × 11 = 1001.",
+        r"In $\mathbb{Z}_5$, $3 + 4 = 2$.",
+        "-17 ÷ 5 = -4 remainder 3.",
+        "The change is $120 - $150 = $30 loss.",
+        "It is 75 + 50 = $1.25.",
+        "The mean is 4 + 6 + 8 / 3 = 6.",
+        "2^{100} = 1267... which has 31 digits.",
+        r"6 * 7 = the answer is \boxed{42}",
         "Take $y = x^2 + 1$. We shift it 5 units down. The equation becomes $y = x^2 - 4$.",
         "Take $y = 2x + 1$. Reflected in the x-axis, it becomes $y = -2x - 1$.",
         "Expanding the equation $x^2 + 1 = (x+3)^2$ is next.",

@@ -49,14 +49,14 @@ def explain(solution: Solution) -> list[Claim]:
 
 def _as_read(chain: Chain) -> Iterator[tuple[tuple[int, int], str]]:
     """Each link's span, and why it is left alone if no rule has more to say."""
-    for left, right in pairwise(chain.sides):
+    for (left, right), relation in zip(pairwise(chain.sides), chain.relations, strict=True):
         if right.tokens:
             is_here = left.tokens and left.text is chain.text and left.span[0] >= chain.span[0]
             start = left.span[0] if is_here else chain.span[0]
-            yield (start, right.span[1]), _reason(left, right)
+            yield (start, right.span[1]), _reason(left, relation, right)
 
 
-def _reason(left: Side, right: Side) -> str:
+def _reason(left: Side, relation: str, right: Side) -> str:
     if not left.tokens:
         return "it gives a name to a value"
     if not (left.whole and right.whole):
@@ -65,4 +65,6 @@ def _reason(left: Side, right: Side) -> str:
         return "a side holds notation that is not known"
     if left.variables or right.variables:
         return "it has unknowns, and nothing before it is plainly its source"
+    if relation == "≡" and not (left.modulus or right.modulus):
+        return "no modulus stands beside it"
     return "no rule could decide it: a value may be undefined, or too costly"

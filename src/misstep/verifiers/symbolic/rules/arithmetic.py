@@ -160,7 +160,10 @@ def _refutation(link: Link, left: Number, right: Number) -> Ruling:
     if value == first.quote.replace(" ", "").replace("÷", "/") and second.literal:
         value = in_the_form_of(second.quote, left, decimal=True)  # Not "17 / 5 is 17/5".
     other = shown(right, decimal=_has_decimals(link))
-    if second.literal or second.quote == other:
+    if second.literal or second.quote in (
+        other,
+        in_the_form_of(second.quote, right, decimal=False),
+    ):
         return refuted(f"{first.quote} is {value}, not {second.quote}", first.quote, value, other)
     return refuted(
         f"{first.quote} is {value}, but {second.quote} is {other}", first.quote, value, other

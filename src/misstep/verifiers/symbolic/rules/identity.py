@@ -88,9 +88,9 @@ def _is_rewriting(link: Link, analysis: Analysis) -> bool:
         return True
     if link.restates:
         return link.is_cued
-    if _equates_several(link, analysis):
-        return False
     lead = analysis.context.before(chain.step, chain.span)
+    if _equates_several(link, analysis) and not _REWRITES.search(lead):
+        return False
     if link.left is not chain.sides[0] or chain.continues:
         return set(chain.relations) == {"="} and not (
             chain.sides[0].literal
