@@ -73,6 +73,7 @@ CLAIMS = {
         ("$5x - 10 = 40$. Add 10 to both sides of the equation: $5x = #$.", "50", "30"),
         ("$5x - 10 = 40$ ¶ ## Solve for x ¶ Add 10 to both sides: $5x = #$", "50", "30"),
         ("$x^2 + 1 = 4x$, or equivalently $x^2 # 4x + 1 = 0$.", "-", "+"),
+        ("This gives us $85 = -34x + 289$. Subtracting 289 yields $-34x = #$.", "-204", "204"),
         ("$y^3 - 7y = 6$. Rearranging, $y^3 - 7y # 6 = 0$.", "-", "+"),
         (r"$2^n + n = 20$. Subtracting $n$ gives $2^n = 20 # n$.", "-", "+"),
         ("Simplify: 2(x + 1) = 3(x - 1) 2x + 2 = 3x - 3 Rearranging: x - # = 0", "5", "1"),
@@ -160,6 +161,9 @@ def test_the_evidence_is_a_counter_example():
     "text",
     [
         "We get $x^2 + 1 = (x+3)^2$.",
+        "Then $N = abc = 6(a + b + c)$.",
+        r"$\frac{e^2}{9} = \frac{8}{3}$, so $e^2 = 24$.",
+        r"$S = 324000 + 28800 + 2880 = 355\boxed{680}$",
         r"$2\pi r = 44$, so $r = 7$.",
         "$12n = 100$, so $n = 9$ after rounding up.",
         "$60t = 30$, so $t = 30$ minutes.",

@@ -16,7 +16,8 @@ ARITHMETIC = frozenset(
 CONNECTIVES = frozenset(
     "is are was were be been so and or then thus hence therefore which that because since if when"
     " where while we get gets gives give have has had equals equal as but means yields becomes"
-    " find write factor note now also indeed check produces obtain".split()
+    " find write factor note now also indeed check produces obtain us implies need"
+    " satisfies".split()
 )
 """They join statements, and are never part of a side."""
 _CONTINUES_LEFT = ARITHMETIC | {"by", "than", "less", "base", "negative", "floor", "ceiling"}

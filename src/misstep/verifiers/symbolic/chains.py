@@ -79,7 +79,7 @@ class Side:
     def follows_a_bullet(self) -> bool:
         return self.text.endswith("- ", 0, self.span[0])
 
-    @property
+    @cached_property
     def quote(self) -> str:
         return quoted(self.text, self.span)
 

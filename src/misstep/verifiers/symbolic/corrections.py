@@ -53,6 +53,7 @@ _COMPARED = r" *(?:[=≠<>≤≥]|!=|\\[nlg]eq?) *"
 _AT_ONCE = 200
 """Within so many characters, "no, 391" needs no subject."""
 _REDONE_WITHIN = 300
+_CHAIN_WORK = 5
 _SEARCH_WORK = 100
 _PATTERN_WORK = 1_000
 _CHARACTERS_PER_WORK = 100
@@ -68,7 +69,7 @@ def _is_derived_again(result: Result, analysis: Analysis) -> bool:
     analysis.evaluator.begin_claim(0)
     for chain in analysis.chains:
         if chain.relations and chain.position > (result.step, result.span[0]):
-            analysis.evaluator.charge(1)
+            analysis.evaluator.charge(_CHAIN_WORK)
             with suppress(UncheckableError):
                 if is_mended_by(chain):
                     return True
@@ -83,15 +84,14 @@ def _has_its_value_given(result: Result, analysis: Analysis) -> bool:
     later = "\n".join([steps[result.step][end:], *steps[result.step + 1 :]])
     analysis.evaluator.charge(_SEARCH_WORK + len(later) // _CHARACTERS_PER_WORK)
     later = _THOUSANDS.sub("", later)
-    atoms = set(_ATOM.findall(later))
-    if not _occurs(value, atoms):
+    if not _occurs(value, later):
         return False
     analysis.evaluator.charge(_PATTERN_WORK + len(later) // _CHARACTERS_PER_WORK)
     right = _number(value) + _ENDS
-    if _occurs(subject, atoms) and _is_calculated_again(subject, right, later):
+    if _occurs(subject, later) and _is_calculated_again(subject, right, later):
         return True
     forms = []
-    if _ATOM.search(claimed) and _occurs(claimed, atoms):
+    if _ATOM.search(claimed) and _occurs(claimed, later):
         wrong = _number(claimed) + _ENDS
         forms += [
             rf"{right}\W+(?:not|instead of|rather than)\W+{wrong}",
@@ -126,10 +126,11 @@ def _is_amended_at_once(right: str, later: str) -> bool:
     return bool(redo and re.search(_GIVES + right, later[redo.end() : redo.end() + _REDONE_WITHIN]))
 
 
-def _occurs(text: str, atoms: set[str]) -> bool:
+def _occurs(text: str, later: str) -> bool:
     """Whether all of its numbers do. That is far quicker to tell than to build a pattern."""
-    numbers = {atom for atom in _ATOM.findall(_THOUSANDS.sub("", text)) if not atom.isalpha()}
-    return numbers <= atoms
+    return all(
+        atom in later for atom in _ATOM.findall(_THOUSANDS.sub("", text)) if not atom.isalpha()
+    )
 
 
 def _number(text: str) -> str:

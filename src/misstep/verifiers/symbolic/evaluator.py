@@ -23,7 +23,7 @@ Point = Mapping[str, Number]
 """A value for each variable."""
 
 # One unit of work is about one addition of small fractions.
-_PER_SOLUTION = 150_000
+_PER_SOLUTION = 120_000
 _TO_BEGIN = 10
 _PER_CLAIM = 20_000
 _RESERVE = 60_000

@@ -27,7 +27,7 @@ Pairs = list[tuple[Number, Number]]
 """The values of the two sides, in each reading."""
 
 _TIME_OF_DAY = re.compile(r"\d ?(?:[AaPp]\.?[Mm]\b|o'clock)")
-_BROKEN_NUMBER = re.compile(r", \d{3}\b|\.\.\.|…")
+_BROKEN_NUMBER = re.compile(r", \d{3}\b|\.\.\.|…|\\boxed")
 _LONGEST_TIME = len(" o'clock")
 _ROUNDS = re.compile(
     r"\b(?:round\w*|approx\w*|about|around|nearest|whole|at least|ceil\w*|floor|integers?|full"

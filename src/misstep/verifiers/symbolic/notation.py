@@ -11,6 +11,7 @@ _INDEX = re.compile(
     r"i(?<![A-Za-z]i)(?: ?(?:=(?! ?\\sqrt)|\\le|<|\\in\b)(?<![\d+-] i =)|(?<=[_{]i)\b(?![\s\\])"
     r"|\W{0,4}th\b)|nterest"
 )
+_EULER = re.compile(r"e\^(?!2|\{2\})|\\ln")
 _DEFINED_E = re.compile(r"e(?<![A-Za-z]e) ?=|d ?[,+] ?e\b")
 
 
@@ -27,5 +28,5 @@ def notation_of(text: str) -> Notation:
     return Notation(
         functions=frozenset(match[1] for match in letters if match) | frozenset("fghφστμ"),
         imaginary=not _INDEX.search(text),
-        euler=("e^" in text or "\\ln" in text) and not _DEFINED_E.search(text),
+        euler=bool(_EULER.search(text)) and not _DEFINED_E.search(text),
     )

@@ -34,6 +34,7 @@ _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
 _BESIDE = re.compile(r"\W+(?:(?:and|or)\W+)?", re.IGNORECASE)
 _MOST_COMBINED = 5
 _ELIMINATION_WORK = 40
+_COMPARISON_WORK = 10
 
 
 def _is_value(equation: Equation) -> bool:
@@ -144,14 +145,16 @@ def _mends(source: Equation, claim: Equation, analysis: Analysis, chain: Chain) 
 
     Another root is no correction.
     """
-    later = Equation(chain.sides[0], chain.sides[-1], chain)
-    keeps_a_side = claim.left.readings == later.left.readings or (
-        claim.right.readings == later.right.readings and not _is_value(claim)
-    )
-    known = [source, *_listed_with(claim, analysis)] if keeps_a_side else []
+    left, right = chain.sides[0], chain.sides[-1]
+    if left.readings != claim.left.readings and (
+        right.readings != claim.right.readings or _is_value(claim)
+    ):
+        return False
+    analysis.evaluator.charge(_COMPARISON_WORK)
+    later = Equation(left, right, chain)
+    known = [source, *_listed_with(claim, analysis)]
     return (
-        keeps_a_side
-        and set(chain.relations) == {"="}
+        set(chain.relations) == {"="}
         and bool(later.left.readings and later.right.readings)
         and later.variables == claim.variables
         and (_is_value(later) if _is_value(claim) else later.operations == claim.operations)
@@ -241,6 +244,7 @@ def _has_another_source(source: Equation, claim: Equation, analysis: Analysis) -
         other for other in preceding if other.variables <= claim.variables and other is not source
     ]
     alike = [other for other in earlier if other.variables == claim.variables]
+    analysis.evaluator.charge(_COMPARISON_WORK * len(alike))
     if any(
         not other.is_identity(analysis.evaluator) and other.agrees_with(claim, analysis.evaluator)
         for other in alike

@@ -114,14 +114,18 @@ def _is_rewriting(link: Link, analysis: Analysis) -> bool:
 
 
 def _equates_several(link: Link, analysis: Analysis) -> bool:
-    """As in PA = PB = PC, written out: several unknowns, and no link that is an identity."""
+    """As in PA = PB = PC, written out, or N = abc = 6(a + b + c): several unknowns, and no link
+    that is an identity."""
     chain, names = link.chain, link.left.variables
+    sides = chain.sides
+    if sides[0].name and not any(n.op == "num" for tree in sides[1].readings for n in walk(tree)):
+        sides = sides[1:]  # What the name stands for leaves nothing to work out.
     return (
         len(chain.sides) > 2
         and len(names) > 1
-        and all(side.variables == names for side in chain.sides)
+        and all(side.variables == names for side in sides)
         and not any(
-            Equation(*pair, chain).is_identity(analysis.evaluator) for pair in pairwise(chain.sides)
+            Equation(*pair, chain).is_identity(analysis.evaluator) for pair in pairwise(sides)
         )
     )
 
