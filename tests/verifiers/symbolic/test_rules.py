@@ -161,6 +161,10 @@ def test_the_evidence_is_a_counter_example():
     "text",
     [
         "We get $x^2 + 1 = (x+3)^2$.",
+        r"Thus $12r\sqrt{5} = 12(24 - r) = 288 - 12r$.",
+        "The lines are $y = 17 - 2x$. Rewriting these, we get: $y = 2x - 3$",
+        r"The mean is 11.5098, and $11.5098 \times 720 = 8286.656$.",
+        "$a + 14d = 999$. Substituting, 0 + 14 * 71 = 999. But 994 is less than 999.",
         "Then $N = abc = 6(a + b + c)$.",
         r"$\frac{e^2}{9} = \frac{8}{3}$, so $e^2 = 24$.",
         r"$S = 324000 + 28800 + 2880 = 355\boxed{680}$",

@@ -28,7 +28,7 @@ _STARTS_ANEW = re.compile(
     r"|match\w*|round\w*|integer|whole|since|because"
     r"|but|however|given|know|derivative|differentiat\w+|replac\w+|swap\w*|approx\w*|modulo|ceiling|floor|convert\w*|total|instead"
     r"|remainder|coefficients?|equat(?:e|ing)|compar\w+|set(?:ting)?|inverse|next term|correct\w*"
-    r"|original|either|shift\w*|translat\w+|reflect\w*|rotat\w+|stretch\w*)\b"
+    r"|original|either|these(?! values)|shift\w*|translat\w+|reflect\w*|rotat\w+|stretch\w*)\b"
     r"|\b(?:equation \(?\d|(?:the|an) equation \$$)|(?:have|up|us|gives) the equation"
     r"|^\W*into\b|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
     re.IGNORECASE,

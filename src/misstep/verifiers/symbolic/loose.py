@@ -1,9 +1,8 @@
 """The everyday meanings of an equals sign between numbers that are not equal."""
 
 import re
-from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise, product
+from itertools import product
 from operator import mul
 
 from misstep.verifiers.symbolic import units
@@ -13,15 +12,14 @@ from misstep.verifiers.symbolic.evaluator import Evaluator
 from misstep.verifiers.symbolic.expression import Node, apply, division, number, walk
 from misstep.verifiers.symbolic.numbers import (
     Number,
-    UncheckableError,
     alike,
     equal,
     less,
     real,
-    shown,
 )
 from misstep.verifiers.symbolic.parser import readings
-from misstep.verifiers.symbolic.rounding import Fit, is_neighbour
+from misstep.verifiers.symbolic.rounding import is_neighbour
+from misstep.verifiers.symbolic.running_totals import comes_soon, is_working_aloud
 
 Pairs = list[tuple[Number, Number]]
 """The values of the two sides, in each reading."""
@@ -38,14 +36,13 @@ _SIGN_WORDS = re.compile(
     r"\b(?:loss|loses|lost|below|deficit|debt|owes?|decrease)\b", re.IGNORECASE
 )
 _AVERAGES = re.compile(r"\b(?:mean|average|median|midpoint|slope)\b", re.IGNORECASE)
+_SUBSTITUTES = re.compile(r"substitut|plug", re.IGNORECASE)
 _CENTS = re.compile(r"\bcents?\b|¢|\bpennies\b")
 _DEGREES = re.compile(r"°|\\circ|degree")
 _REDUCES = re.compile(r"mod(?:ulo)?\b|\\equiv|≡|remainder|digit|°|\\circ")
 _FULL_TURN = 360
 _SHARES = (*range(2, 13), 100)
 """The denominators by which people name a part of a whole."""
-_SOON = 400
-_LONGEST_WORKING = 12
 
 
 def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
@@ -128,8 +125,10 @@ def why_true_loosely(link: Link, pairs: Pairs, analysis: Analysis) -> str | None
         return "it converts a unit"
     if _is_reduced(link, pairs, sentence, analysis):
         return "it holds modulo a number that the solution uses"
-    if _is_working_aloud(link, analysis):
+    if is_working_aloud(link, analysis):
         return "it is a running total"
+    if _is_trial(link, pairs, sentence, analysis):
+        return "it tries values in an equation, and is then worked out"
     if _AVERAGES.search(sentence) and _lacks_brackets(link, pairs, analysis.evaluator):
         return "it holds with brackets on either side of its slash"
     marked = all(any(t.text == "_" for t in side.tokens) for side in (link.left, link.right))
@@ -194,64 +193,14 @@ def _is_reduced(link: Link, pairs: Pairs, sentence: str, analysis: Analysis) -> 
     )
 
 
-def _is_working_aloud(link: Link, analysis: Analysis) -> bool:
-    """Whether the chain takes a calculation a piece at a time."""
-    sides = link.chain.sides
-    if _carries_on(link.left, link.right, analysis) and not _is_result(link.right, link):
-        return True
-    value = analysis.evaluator.number(link.left.readings[0])
-    if _is_piece(link.right, link.left) and (
-        division(link.right.readings[0]) or _comes_soon(value, link, analysis)
-    ):
-        return True
-    # (300 + 28)² = 90000 + 2·300·28 = 16800 + 784 = 107584 strays, and comes home.
-    if not 3 < len(sides) <= _LONGEST_WORKING or not all(side.readings for side in sides[1:]):
+def _is_trial(link: Link, pairs: Pairs, sentence: str, analysis: Analysis) -> bool:
+    if len(link.chain.sides) > 2 or not _SUBSTITUTES.search(sentence):
         return False
-    numeric = [side for side in sides if side.readings and not side.variables]
-    with suppress(UncheckableError):
-        first, last = (analysis.evaluator.number(numeric[n].readings[0]) for n in (0, -1))
-        comes_home = equal(first, last) or _comes_soon(first, link, analysis)
-        return comes_home and any(
-            _carries_on(*pair, analysis, or_last_term=True) for pair in pairwise(numeric)
-        )
-    return False
-
-
-def _is_result(side: Side, link: Link) -> bool:
-    return side is link.chain.sides[-1] and not division(side.readings[0])
-
-
-def _carries_on(left: Side, right: Side, analysis: Analysis, *, or_last_term: bool = False) -> bool:
-    """Whether the right side opens with the left one's value, or that of its last term."""
-    opening = right.readings[0]
-    while opening.op in ("add", "mul") and right.tokens[0].kind in ("num", "op"):
-        opening = opening.args[0]
-    if opening is right.readings[0] or len(list(walk(opening))) > 2:
-        return False
-    tree = left.readings[0]
-    parts = [tree, tree.args[-1]] if or_last_term and tree.op == "add" else [tree]
-    stated = analysis.evaluator.number(opening)
-    return any(
-        equal(analysis.evaluator.number(part), stated)
-        or (
-            opening.unit
-            and analysis.rounding.fit(part, opening, {}, approximate=False) is not Fit.APART
-        )
-        for part in parts
+    earlier, _ = analysis.around(link.chain)
+    is_instance = not link.right.literal or any(
+        equation.right.readings == link.right.readings for equation in earlier
     )
-
-
-def _is_piece(part: Side, whole: Side) -> bool:
-    """Whether a calculation is made of the first few numbers of a longer one."""
-    few, many = ([t.text for t in side.tokens if t.kind == "num"] for side in (part, whole))
-    return 1 < len(few) < len(many) and many[: len(few)] == few
-
-
-def _comes_soon(value: Number, link: Link, analysis: Analysis) -> bool:
-    step, (_, end) = link.chain.step, link.right.span
-    following = " ".join(text[:_SOON] for text in analysis.context.steps[step + 1 : step + 4])
-    text = f"{link.chain.text[end : end + _SOON]} {following}".replace(",", "")
-    return shown(value, decimal=True) in re.findall(r"-?\d+(?:\.\d+)?", text)
+    return is_instance and all(comes_soon(value, link, analysis) for value in pairs[0])
 
 
 def _lacks_brackets(link: Link, pairs: Pairs, evaluator: Evaluator) -> bool:

@@ -62,7 +62,9 @@ class Rounding:
             largest = _LARGEST_SLIP * own
             slip = min(largest, max(_SMALL_SLIP * own, size / _SLIP_PARTS))
             in_last_digit = inexact(gap) < inherited + slip and size > largest
-            if in_last_digit or (approximate and inexact(gap) < size / _APPROXIMATION_PARTS):
+            if in_last_digit or (
+                (approximate or inherited) and inexact(gap) < size / _APPROXIMATION_PARTS
+            ):
                 self._rounded.update(node.value for node in shown)
                 return Fit.SLIP
         close = (

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from operator import mul
@@ -12,8 +11,9 @@ from misstep.verifiers.symbolic import loose, units
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Chain
 from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
-from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
-from misstep.verifiers.symbolic.numbers import UncheckableError, alike, equal, inexact, mp, shown
+from misstep.verifiers.symbolic.equations import Equation, described
+from misstep.verifiers.symbolic.numbers import UncheckableError, alike, equal, shown
+from misstep.verifiers.symbolic.other_sources import COMPARISON_WORK, has_another_source, is_system
 from misstep.verifiers.symbolic.quoting import in_the_form_of
 from misstep.verifiers.symbolic.root_search import (
     MANY_VALUED,
@@ -32,9 +32,6 @@ from misstep.verifiers.symbolic.rulings import (
 
 _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
 _BESIDE = re.compile(r"\W+(?:(?:and|or)\W+)?", re.IGNORECASE)
-_MOST_COMBINED = 5
-_ELIMINATION_WORK = 40
-_COMPARISON_WORK = 10
 
 
 def _is_value(equation: Equation) -> bool:
@@ -112,8 +109,8 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
     if (
         _is_loosely_a_root(source, claim, analysis)
         or _goes_wrong_later(source, claim, analysis)
-        or _has_another_source(source, claim, analysis)
-        or _is_system(source, claim, analysis)
+        or has_another_source(source, claim, analysis)
+        or is_system(source, claim, analysis)
     ):
         return None
     ruling = (_wrong_root if _is_value(claim) else _gap)(source, claim, analysis)
@@ -150,7 +147,7 @@ def _mends(source: Equation, claim: Equation, analysis: Analysis, chain: Chain) 
         right.readings != claim.right.readings or _is_value(claim)
     ):
         return False
-    analysis.evaluator.charge(_COMPARISON_WORK)
+    analysis.evaluator.charge(COMPARISON_WORK)
     later = Equation(left, right, chain)
     known = [source, *_listed_with(claim, analysis)]
     return (
@@ -226,59 +223,3 @@ def _gap(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None
                     f"this does not follow: {described(point)} solves {holding}, but not {failing}"
                 )
     return None
-
-
-def _is_system(source: Equation, claim: Equation, analysis: Analysis) -> bool:
-    """Whether the values that the solution arrives at satisfy both."""
-    values = analysis.last_values
-    if len(claim.variables) == 1 or not claim.variables <= values.keys():
-        return False
-    point = {name: analysis.evaluator.number(values[name].readings[0]) for name in claim.variables}
-    return all(equation.holds(point, analysis.evaluator) for equation in (source, claim))
-
-
-def _has_another_source(source: Equation, claim: Equation, analysis: Analysis) -> bool:
-    """Whether it follows from an earlier equation instead, or from a sum of several."""
-    preceding, _ = analysis.around(claim.chain)
-    earlier = [
-        other for other in preceding if other.variables <= claim.variables and other is not source
-    ]
-    alike = [other for other in earlier if other.variables == claim.variables]
-    analysis.evaluator.charge(_COMPARISON_WORK * len(alike))
-    if any(
-        not other.is_identity(analysis.evaluator) and other.agrees_with(claim, analysis.evaluator)
-        for other in alike
-    ):
-        return True
-    if any(other.variables < claim.variables and not other.solved for other in earlier):
-        return True
-    latest = earlier[-_MOST_COMBINED:]
-    return len(claim.variables) > 1 and _is_combination(claim, [source, *latest], analysis)
-
-
-def _is_combination(claim: Equation, others: list[Equation], analysis: Analysis) -> bool:
-    """By elimination on the values that each takes at the same points."""
-    analysis.evaluator.spend(_ELIMINATION_WORK * len(others) ** 2)
-    points = [
-        {
-            name: value + Fraction(trial, 7 + 2 * n)
-            for n, (name, value) in enumerate(seeded_point(claim.variables, trial).items())
-        }
-        for trial in range(len(others) + 2)
-    ]
-    rows = [
-        [inexact(analysis.evaluator.number(equation.differences[0], point)) for point in points]
-        for equation in [*others, claim]
-    ]
-    while len(rows) > 1:
-        pivot = rows.pop(0)
-        column = max(range(len(pivot)), key=lambda n: abs(pivot[n]))
-        if not equal(pivot[column], mp.zero):
-            rows = [
-                [
-                    entry - row[column] / pivot[column] * above
-                    for entry, above in zip(row, pivot, strict=True)
-                ]
-                for row in rows
-            ]
-    return all(equal(value, mp.zero) for value in rows[0])

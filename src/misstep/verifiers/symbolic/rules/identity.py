@@ -40,7 +40,6 @@ _CONDITION = re.compile(
 )
 _BOUND = re.compile(r"\bfrom\b.*=.*\bto\W*$")
 _ASKS_TO_REWRITE = re.compile(r"\s*(?:expand|simplify|factor)", re.IGNORECASE)
-_POWER_TOKENS = len("r^2")
 _UNSAFE = {
     "abs",
     "floor",
@@ -97,19 +96,13 @@ def _is_rewriting(link: Link, analysis: Analysis) -> bool:
             or chain.sides[-1].literal
             or (chain.sides[0].name and _BOUND.search(lead))
         )
-    # In a = b = c, all in the same variables, an equation to solve would be an odd start.
-    calculates = len(chain.sides) > 2 and all(
-        side.variables == link.left.variables for side in chain.sides
-    )
-    # Not r² = …, which is being solved.
-    calculates = calculates and len(link.left.tokens) > _POWER_TOKENS
     asked = (
         bool(_ASKS_TO_REWRITE.match(analysis.context.problem))
         and "=" not in analysis.context.problem
     )
     # "Simplifying" also opens equations, but only where there has been one to simplify.
     simplifies = "simplif" in lead.lower() and not _has_open_equation(link, analysis)
-    rewrites = calculates or asked or simplifies or _REWRITES.search(lead)
+    rewrites = asked or simplifies or _REWRITES.search(lead)
     return bool(rewrites) and not _SOLVES.search(lead)
 
 
