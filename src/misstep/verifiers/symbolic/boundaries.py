@@ -20,7 +20,9 @@ CONNECTIVES = frozenset(
     " satisfies".split()
 )
 """They join statements, and are never part of a side."""
-_CONTINUES_LEFT = ARITHMETIC | {"by", "than", "less", "base", "negative", "floor", "ceiling"}
+_CONTINUES_LEFT = (ARITHMETIC - {"raised"}) | set("than less base negative floor ceiling".split())
+_CHANGES = frozenset("increased decreased increases decreases divisible".split())
+"""What follows their "by" is an amount of its own."""
 _CONTINUES_RIGHT = ARITHMETIC | {"more", "less", "fewer", "greater", "out", "percent", "base"}
 _COMPARES = frozenset("more less fewer times".split())
 _TAKES_OF = ARITHMETIC | set(
@@ -53,6 +55,8 @@ def whole_left(before: list[Token], phrase: list[Token]) -> bool:
     if word.end == first.start or word.text in _CONTINUES_LEFT:
         return False
     previous = earlier[-1] if earlier else Token("stop", ".", -1, -1)
+    if word.text == "by" and (previous.text not in _CHANGES or before[0].kind != "word"):
+        return False
     if word.text == "and":
         follows_a_result = (
             before[0].kind == "rel"

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from misstep.verifiers.symbolic.chains import Chain, Link
 from misstep.verifiers.symbolic.context import Context
+from misstep.verifiers.symbolic.units import measure
 
 _FOLLOWS = re.compile(
     r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut"
@@ -128,6 +129,8 @@ def restatements(chains: list[Chain], context: Context) -> Iterator[Link]:
             continue
         if (words := words_between(before, after)) is None:
             continue
+        if units := "|".join(filter(measure, left.units)):
+            words = re.sub(rf"^(?:[ {{}}/]*(?:{units})\b)+", "", words, flags=re.IGNORECASE)
         if not first:
             words = _without_label(words, _LATEX.sub(" ", context.before(before.step, before.span)))
         strength = tie(before, words, context)

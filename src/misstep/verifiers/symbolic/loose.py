@@ -14,6 +14,7 @@ from misstep.verifiers.symbolic.numbers import (
     Number,
     alike,
     equal,
+    inexact,
     less,
     real,
 )
@@ -40,6 +41,7 @@ _SUBSTITUTES = re.compile(r"substitut|plug", re.IGNORECASE)
 _CENTS = re.compile(r"\bcents?\b|¢|\bpennies\b")
 _DEGREES = re.compile(r"°|\\circ|degree")
 _REDUCES = re.compile(r"mod(?:ulo)?\b|\\equiv|≡|remainder|digit|°|\\circ")
+_LEAST_CONVERSION = 1.9
 _FULL_TURN = 360
 _SHARES = (*range(2, 13), 100)
 """The denominators by which people name a part of a whole."""
@@ -49,18 +51,21 @@ def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
     """Why the sides are not two numbers that are said to be equal."""
     left, right, chain = link.left, link.right, link.chain
     operators = {token.text for token in left.tokens + right.tokens if token.kind == "op"}
-    is_quantity = left.units and not any(token.text in "+-*/÷" for token in left.tokens)
+    first, second = pairs[0]
+    is_quantity = left.units and not (
+        any(token.text in "+-*/÷" for token in left.tokens)
+        or (_is_quotient_of_quantities(left) and second != 1)  # That is a conversion factor.
+    )
     is_heading = left.literal and left is chain.sides[0] and len(chain.sides) > 2
     if is_quantity or left.readings[0].op == "pi" or (is_heading and link.relation == "="):
         return "it names or converts a quantity"
-    first, second = pairs[0]
     if _is_share(left, second, right) or (
         right.units[:1] == ["of"] and _is_share(right, first, left)
     ):
         return "it gives the size of a share"
     if any(token.kind == "unit" and token.text.startswith("of ") for token in left.tokens):
         return "words stand for a number in it"
-    if units.are_mixed(left.units + right.units) or _adds_unlike_things(link, first, second):
+    if _may_convert(link, first, second) or _adds_unlike_things(link, first, second, analysis):
         return "its units differ"
     if _BROKEN_NUMBER.match(chain.text, right.span[1]) and less(abs(second) * 9, abs(first)):
         return "its last number breaks off"
@@ -79,6 +84,22 @@ def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
     return None
 
 
+def _is_quotient_of_quantities(side: Side) -> bool:
+    """A fraction with a unit inside it, not only after it."""
+    return side.tokens[0].text == "frac" and any(t.kind == "unit" for t in side.tokens[:-1])
+
+
+def _may_convert(link: Link, left: Number, right: Number) -> bool:
+    """In a sum, one term may be converted. Otherwise all is, and at least doubles or halves."""
+    if not units.are_mixed(link.left.units + link.right.units):
+        return False
+    small, large = sorted(abs(inexact(value)) for value in (left, right))
+    return large > _LEAST_CONVERSION * small or any(
+        side.units and any(part.op == "add" for part in walk(side.readings[0]))
+        for side in (link.left, link.right)
+    )
+
+
 def _is_share(side: Side, amount: Number, other: Side) -> bool:
     """ "15% = 80 × 0.15", or "2/5 = 12.8 hectares"."""
     tree = side.readings[0]
@@ -91,6 +112,7 @@ def _is_share(side: Side, amount: Number, other: Side) -> bool:
     if len(numbers) != 2 or parts[1].value not in _SHARES:
         return False
     is_part = max(part.value for part in numbers) == parts[1].value
+    is_part = is_part and (numbers[0] != numbers[1] or side.tokens[0].text != "frac")
     is_fraction = division(other.readings[0]) and len(other.tokens) == len(side.tokens)
     is_amount = less(Fraction(1), abs(amount)) and other.tokens[-1].text != "%"
     return (
@@ -100,7 +122,7 @@ def _is_share(side: Side, amount: Number, other: Side) -> bool:
     )
 
 
-def _adds_unlike_things(link: Link, left: Number, right: Number) -> bool:
+def _adds_unlike_things(link: Link, left: Number, right: Number, analysis: Analysis) -> bool:
     """ "3 boxes + 2 pencils = 26 pencils", or "1 pack + 2 packs = 36 cards"."""
     things = [
         {word.removesuffix("s") for word in token.text.split()}
@@ -111,8 +133,12 @@ def _adds_unlike_things(link: Link, left: Number, right: Number) -> bool:
         return False
     result = {word.removesuffix("s") for word in link.right.units[:1]}
     matches = {bool(thing & result) for thing in things}
-    is_multiple = type(left) is type(right) is Fraction and left and right % left == 0
-    return len(matches) > 1 or (matches == {False} and bool(is_multiple))
+    if matches == {True} or not type(left) is type(right) is Fraction:
+        return False
+    # One term, or all, must count a whole number of times.
+    terms = map(analysis.evaluator.number, link.left.readings[0].args)
+    parts = [left, *terms] if True in matches else [left]
+    return any(type(part) is Fraction and part and (right - left) % part == 0 for part in parts)
 
 
 def why_true_loosely(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:

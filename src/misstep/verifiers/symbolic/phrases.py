@@ -162,7 +162,8 @@ def _unit_end(tokens: list[Token], start: int, text: str) -> int:
     count = 0
     while count < len(ahead) and not _is_times(tokens, start + count):
         token, following = ahead[count], ahead[count + 1 : count + 4]
-        if token.kind == "word" and token.text not in _NO_UNITS:
+        is_per = count and ahead[count - 1].text == "per"
+        if token.kind == "word" and (is_per or token.text not in _NO_UNITS):
             count += 1
         elif token.text in ("/", "-") and following and following[0].kind == "word":
             if token.text == "-" and not token.start + 1 == token.end == following[0].start:

@@ -7,7 +7,7 @@ from misstep.verifiers.symbolic.evaluator import Evaluator, Point
 from misstep.verifiers.symbolic.expression import Node, literal, replaced, walk
 from misstep.verifiers.symbolic.numbers import Number, distance, inexact, less, real
 
-_FAMILIAR = {Fraction(text) for text in ("3.14", "1.41", "1.73", "2.72", "2.24", "0.3", "0.7")}
+_FAMILIAR = {Fraction(text) for text in ("3.14", "1.41", "1.73", "2.72", "2.24")}
 _THIRDS_ENDINGS = (33, 66, 67)
 # A gap of exactly one in the last digit is no rounding, whichever way inexact arithmetic errs.
 _JUST_UNDER = 0.999999
