@@ -14,6 +14,7 @@ _FOLLOWS = re.compile(
     r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut"
     r"|factor(?!s? of)|isolat|mov(?:e|ing)"
     r"|squar(?:ing|e (?:both|each|it|this|root))|complet\w+ the square"
+    r"|(?:calculat|comput|evaluat)ing(?: th(?:is|at))?\W+(?:we|gives)|perform\w* the"
     r"|cancel|reduc|becomes|equivalent|re-?writ|collect|clear|Rightarrow|implies|⇒",
     re.IGNORECASE,
 )
@@ -53,6 +54,7 @@ _BECOMES = re.compile(
     re.IGNORECASE,
 )
 _LATEX = re.compile(r"\\(?:begin|end)\{\w+\*?\}|\\(?:q?quad|text|boxed|left|right)|\\[ ,]")
+_NUMBERING = re.compile(r"\n[ #*]*(?:Step \d+[:.]\**|\d+\. )")
 _NEW_LINE = re.compile(r"[\s$\\\[\](){}.&]*|,\s*\\[\]\\][\s\\\[&]*")
 _LONGEST_GAP = 200
 _SHORTEST_CALCULATION = 3
@@ -67,7 +69,7 @@ class Tie(Enum):
 
 def words_between(before: Chain, after: Chain, steps: Sequence[str] = ()) -> str | None:
     gap = after.gap_after(before, steps)
-    return None if gap is None else _LATEX.sub(" ", gap)
+    return None if gap is None else _LATEX.sub(" ", _NUMBERING.sub("\n", gap))
 
 
 def tie(before: Chain, words: str | None, context: Context) -> Tie:
@@ -136,6 +138,8 @@ def restatements(chains: list[Chain], context: Context) -> Iterator[Link]:
         strength = tie(before, words, context)
         if strength is Tie.NONE or not (left.readings and right.readings) or left.literal:
             continue
+        if units and not right.literal:
+            continue  # "1959 penny + 2010 penny" may name what the next line counts.
         # Between numbers, the second is the first worked out. Otherwise it may be a second root.
         if left.variables or len(right.tokens) < len(left.tokens):
             yield Link(

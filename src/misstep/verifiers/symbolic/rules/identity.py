@@ -38,6 +38,7 @@ _CONDITION = re.compile(
     r"[\s$\\)\],.(]{0,12}(?:quad\W*)?(?:text\W+)?"
     r"(?:for(?! all| any| every)|if|when|whenever|only|provided|as long as)\b"
 )
+_LIKE_TERMS = re.compile(r"[\d.]*([A-Za-z])(?:[-+][\d.]*\1)+=[\d.]+\1")
 _BOUND = re.compile(r"\bfrom\b.*=.*\bto\W*$")
 _ASKS_TO_REWRITE = re.compile(r"\s*(?:expand|simplify|factor)", re.IGNORECASE)
 _UNSAFE = {
@@ -77,13 +78,19 @@ def _differentiates(link: Link) -> bool:
     )
 
 
+def _collects_like_terms(link: Link) -> bool:
+    """Nobody sets up x + 10x = 12x in order to solve it."""
+    left, right = ("".join(token.text for token in side.tokens) for side in (link.left, link.right))
+    return bool(_LIKE_TERMS.fullmatch(f"{left}={right}"))
+
+
 def _is_rewriting(link: Link, analysis: Analysis) -> bool:
     """Whether the link is offered as true for all values, and not as an equation to solve."""
     chain = link.chain
     # Two sides that differ only in their numbers are two quantities set equal.
     if _shape(link.left.readings[0]) == _shape(link.right.readings[0]) and not link.restates:
         return False
-    if _differentiates(link):
+    if _differentiates(link) or _collects_like_terms(link):
         return True
     if link.restates:
         return link.is_cued
