@@ -103,6 +103,7 @@ def test_a_slip_that_is_taken_back_is_a_note(text):
         "17 × 23 = 381. ¶ And 17 × 23 = 3910.",
         "So $n = 17 × 23 = 381$, which is impossible.",
         "Total = 12 × 8 = 86. This is not possible, since there are 50 seats.",
+        "$5x - 1 = x + 3$, so $4x - 1 = 4$. ¶ Add 1: $4x = 4$",
         "5 × 2 = 12 customers wait 10 minutes each.",
         "$\\sqrt{16} = 8$ ¶ A quarter of 16 is 4.",
         "$\\gcd(12, 18) = 3$ ¶ The gap between 12 and 18 is 6.",

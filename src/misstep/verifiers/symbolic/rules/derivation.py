@@ -12,6 +12,7 @@ from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Chain
 from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
 from misstep.verifiers.symbolic.equations import Equation, described
+from misstep.verifiers.symbolic.expression import number
 from misstep.verifiers.symbolic.numbers import UncheckableError, alike, equal, shown
 from misstep.verifiers.symbolic.other_sources import COMPARISON_WORK, has_another_source, is_system
 from misstep.verifiers.symbolic.quoting import in_the_form_of
@@ -31,6 +32,7 @@ from misstep.verifiers.symbolic.rulings import (
 )
 
 _ALSO = re.compile(r"\W*(?:and|or)\W*", re.IGNORECASE)
+_ZERO = (number(0),)
 _BESIDE = re.compile(r"\W+(?:(?:and|or)\W+)?", re.IGNORECASE)
 
 
@@ -124,15 +126,15 @@ def _with_right_value(
     ruling: Ruling, source: Equation, claim: Equation, analysis: Analysis
 ) -> Ruling:
     """Where the claim is that a side is some number, and the source leaves it only one."""
-    side, number = (claim.right, claim.left) if claim.right.variables else (claim.left, claim.right)
+    side, stated = (claim.right, claim.left) if claim.right.variables else (claim.left, claim.right)
     with suppress(UncheckableError, ValueError):
         [point] = source.solutions(analysis.evaluator)
-        if len(point) == 1 and not number.variables:
+        if len(point) == 1 and not stated.variables:
             right, wrong = (
-                analysis.evaluator.number(each.readings[0], point) for each in (side, number)
+                analysis.evaluator.number(each.readings[0], point) for each in (side, stated)
             )
-            value = in_the_form_of(number.quote, right, decimal=claim.is_rounded)
-            message = f"from {source}, {side.quote} is {value}, not {number.quote}"
+            value = in_the_form_of(stated.quote, right, decimal=claim.is_rounded)
+            message = f"from {source}, {side.quote} is {value}, not {stated.quote}"
             return refuted(message, side.quote, value, shown(wrong, decimal=claim.is_rounded))
     return ruling
 
@@ -143,9 +145,8 @@ def _mends(source: Equation, claim: Equation, analysis: Analysis, chain: Chain) 
     Another root is no correction.
     """
     left, right = chain.sides[0], chain.sides[-1]
-    if left.readings != claim.left.readings and (
-        right.readings != claim.right.readings or _is_value(claim)
-    ):
+    are_zero = right.readings == claim.right.readings == _ZERO and not _is_value(claim)
+    if left.readings != claim.left.readings and not are_zero:
         return False
     analysis.evaluator.charge(COMPARISON_WORK)
     later = Equation(left, right, chain)
