@@ -33,7 +33,7 @@ print(len(solutions) / (time.process_time() - started))
 """
 
 
-def speeds(path, commit, rounds=3):
+def speeds(path, commit, rounds=5):
     """Solutions a second at the commit and now: the best of several rounds each."""
     root = Path(__file__).parents[1]
     archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=root)

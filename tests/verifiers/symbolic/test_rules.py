@@ -1,5 +1,8 @@
 """For each rule: a claim in a right and a wrong version, and what must be left alone."""
 
+import re
+from fractions import Fraction
+
 import pytest
 
 import misstep
@@ -160,6 +163,12 @@ def test_a_slip_counts_in_the_step_that_spends_the_budget():
     assert (verdict.scores, [note.rule for note in verdict.notes]) == ([0, None], ["budget"])
 
 
+def test_a_counter_example_fails_one_of_the_two_equations():
+    [finding] = verdict_on("$2(a + b) = 5b + 4$. Expanding gives $2a + b = 5b + 4$.").findings
+    a, b = (Fraction(re.search(rf"{name} = ([-\d/]+)", finding.message)[1]) for name in "ab")
+    assert (2 * (a + b) == 5 * b + 4) != (2 * a + b == 5 * b + 4)
+
+
 def test_the_evidence_is_a_counter_example():
     [finding] = verdict_on("Expanding, $(x + 3)^2 = x^2 + 9$.").findings
     assert finding.message == "at x = 2 the left side is 25 and the right side is 13"
@@ -171,6 +180,15 @@ def test_the_evidence_is_a_counter_example():
     "text",
     [
         "We get $x^2 + 1 = (x+3)^2$.",
+        "$5 - 75 cents = $4.25",
+        "$x^2 = y^2 + 13$. Factoring, $(x - y)(x + y) = 13$. So $x - y = 1$ and $x + y = 13$.",
+        "Let $a + b = 0$.||$9 - ab = (a + b)(a - b)$. This simplifies to $9 - ab = 0$.",
+        "Thus 4 × 15 = 5 m, so m = 12.",
+        "$2x + 3y = 12$. The perpendicularity is equivalent to $3x - 2y = 0$.",
+        "$2x + 2y = 20$ ¶ ## Step 2: Simplify the area equation ¶ $xy = 21$",
+        "1. Solve $3x - 1 = 8$ ¶ 2. Solve $3x - 1 = -8$",
+        "17 × 23 is 340... plus 51, so 391. 17 × 23 = 340... plus 51.",
+        "Modulo 5, $3x + 4x = 2x$.",
         r"$\frac{2.54 \text{ cm}}{1 \text{ in}} = 1$",
         "30 minutes × 60 miles/hour = 30 miles",
         "1. Weight = 1959 penny + 2010 penny ¶ 2. Weight = 48 + 36",

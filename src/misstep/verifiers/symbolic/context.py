@@ -12,7 +12,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|\n\n")
 _MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})")
 _MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡")
 _RING = re.compile(r"(?:\\mathbb\{[ZF]\}[_/]\{?|GF\()(\d{1,9})")
-_CONGRUENT = re.compile(r"mod(?:ulo)?\b|\\equiv|≡|characteristic \d")
+_CONGRUENT = re.compile(r"[Mm]od(?:ulo)?\b|\\equiv|≡|characteristic \d|\\mathbb\{[ZF]\}_\{?\d")
 _LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:(\w+) )?digit")
 _COUNTS = {"two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4}
 # A parallelogram has a base too.

@@ -15,7 +15,8 @@ _FOLLOWS = re.compile(
     r"|factor(?!s? of)|isolat|mov(?:e|ing)"
     r"|squar(?:ing|e (?:both|each|it|this|root))|complet\w+ the square"
     r"|(?:calculat|comput|evaluat)ing(?: th(?:is|at))?\W+(?:we|gives)|perform\w* the"
-    r"|cancel|reduc|becomes|equivalent|re-?writ|collect|clear|Rightarrow|implies|⇒",
+    r"|(?:this|which|that|it) is equivalent|equivalently"
+    r"|cancel|reduc|becomes|re-?writ|collect|clear|Rightarrow|implies|⇒",
     re.IGNORECASE,
 )
 _SO = re.compile(
@@ -30,7 +31,10 @@ _STARTS_ANEW = re.compile(
     r"|match\w*|round\w*|integer|whole|since|because"
     r"|but|however|given|know|derivative|differentiat\w+|replac\w+|swap\w*|approx\w*|modulo|ceiling|floor|convert\w*|total|instead"
     r"|remainder|coefficients?|equat(?:e|ing)|compar\w+|set(?:ting)?|inverse|next term|correct\w*"
-    r"|original|either|these(?! values)|shift\w*|translat\w+|reflect\w*|rotat\w+|stretch\w*)\b"
+    r"|original|either|these(?! values)|shift\w*|translat\w+|reflect\w*|rotat\w+|stretch\w*"
+    r"|condition|constraint)\b"
+    r"|(?:simplif|solv|rearrang|rewrit)\w* (?:\w+'s|the (?!above|previous|resulting|new|last|same"
+    r"|quadratic|linear|cubic|simplified)\w+) equation|\bsolve (?:\$|\\\()?\s*$"
     r"|\b(?:equation \(?\d|(?:the|an) equation \$$)|(?:have|up|us|gives) the equation"
     r"|^\W*into\b|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
     re.IGNORECASE,

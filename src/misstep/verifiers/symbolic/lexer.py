@@ -115,8 +115,8 @@ _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft
 _SHORT_WORDS = frozenset(
     "am an as at be by do go he if in is it me my no of oh ok on or pm so sq to up us vs we".split()
 )
-_METRES = re.compile(r"(?<=\d )m(?! ?[-+*=(])")
-_TRAILS_OFF = re.compile(r"(?<=\d)(?:\.\.\.|…)(?= *$| +[A-Za-z]{2}|\n\n)")
+_METRES = re.compile(r"(?<=\d )m(?! ?[-+*=(]|.{0,40}\bm ?=)")
+_TRAILS_OFF = re.compile(r"(?<=\d)(?:\.\.\.|…)(?= *$| +(?!plus|minus|times|and)[A-Za-z]{2}|\n\n)")
 _LOGARITHMS_BASE = re.compile(r"(?:2|10)\b")
 # Of a long run of words, only the ends can touch a calculation.
 _FAR_WORDS = re.compile(r"(?:[,.]? [A-Za-z]+){1,200}(?=(?: [A-Za-z]{2,}){3})")

@@ -91,7 +91,8 @@ def _is_quotient_of_quantities(side: Side) -> bool:
 
 def _may_convert(link: Link, left: Number, right: Number) -> bool:
     """In a sum, one term may be converted. Otherwise all is, and at least doubles or halves."""
-    if not units.are_mixed(link.left.units + link.right.units):
+    words = link.left.units + link.right.units
+    if not words or not units.are_mixed(words + ["dollar"] * ("$" in link.left.quote)):
         return False
     small, large = sorted(abs(inexact(value)) for value in (left, right))
     return large > _LEAST_CONVERSION * small or any(

@@ -36,11 +36,11 @@ def share_a_root(first: Equation, second: Equation, evaluator: Evaluator) -> boo
     )
 
 
-def some_root(equation: Equation, evaluator: Evaluator) -> Point:
+def some_root(equation: Equation, evaluator: Evaluator, trial: int = 0) -> Point:
     with suppress(UncheckableError):
-        return equation.solutions(evaluator)[0]
+        return equation.solutions(evaluator, trial)[0]
     name = max(equation.variables)
-    rest = seeded_point(equation.variables - {name}, 0)
+    rest = seeded_point(equation.variables - {name}, trial)
     for start in _STARTS:
         with suppress(UncheckableError, ZeroDivisionError):
             return {**rest, name: _secant(equation, name, rest, start, evaluator)}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from operator import mul
 
 from misstep.verifiers.symbolic import loose, units
@@ -14,7 +14,12 @@ from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
 from misstep.verifiers.symbolic.equations import Equation, described
 from misstep.verifiers.symbolic.expression import number
 from misstep.verifiers.symbolic.numbers import UncheckableError, alike, equal, shown
-from misstep.verifiers.symbolic.other_sources import COMPARISON_WORK, has_another_source, is_system
+from misstep.verifiers.symbolic.other_sources import (
+    COMPARISON_WORK,
+    has_another_source,
+    is_system,
+    takes_a_factor,
+)
 from misstep.verifiers.symbolic.quoting import in_the_form_of
 from misstep.verifiers.symbolic.root_search import (
     MANY_VALUED,
@@ -112,6 +117,7 @@ def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | N
         _is_loosely_a_root(source, claim, analysis)
         or _goes_wrong_later(source, claim, analysis)
         or has_another_source(source, claim, analysis)
+        or takes_a_factor(source, claim, analysis)
         or is_system(source, claim, analysis)
     ):
         return None
@@ -216,10 +222,12 @@ def _wrong_root(source: Equation, claim: Equation, analysis: Analysis) -> Ruling
 
 
 def _gap(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None:
-    for holding, failing in ((source, claim), (claim, source)):
+    evaluator = analysis.evaluator
+    for trial, (holding, failing) in product((0, 1), ((source, claim), (claim, source))):
         with suppress(UncheckableError):
-            point = some_root(holding, analysis.evaluator)
-            if holding.holds(point, analysis.evaluator):  # It may be a pole.
+            point = some_root(holding, evaluator, trial)
+            # It may be a pole, or happen to solve both.
+            if holding.holds(point, evaluator) and not failing.holds(point, evaluator):
                 return refuted(
                     f"this does not follow: {described(point)} solves {holding}, but not {failing}"
                 )

@@ -32,7 +32,7 @@ _OPENS = re.compile(
     re.IGNORECASE,
 )
 _ENDS = (
-    r"(?=\s*(?:$|[.;:)](?!\d)|,\s+[a-z]|,\s*$|\n|\([a-z]"
+    r"(?=\s*(?:$|[.;:)](?![\d.])|,\s+[a-z]|,\s*$|\n|\([a-z]"
     r"|(?:and|so|because|since|but|which|as)\s+[a-z]))"
 )
 _ENDS_OR_UNIT = rf"(?:{_ENDS}|(?=\s+(?:dollars|students|people)\b))"
