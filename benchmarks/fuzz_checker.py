@@ -21,6 +21,7 @@ PIECES = [
     r"\begin{pmatrix} 9 & 2 \\ x & 4 \end{pmatrix}",
     "\n",
     *" of | or |... |. Wait, |, not | should be | > | ≠ |. Dividing both sides, ".split("|"),
+    " + 1%",
     r" the answer is \boxed{42}",
 ]
 

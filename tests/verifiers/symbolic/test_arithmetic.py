@@ -94,3 +94,15 @@ def test_a_slip_in_the_last_digit_is_a_note():
 )
 def test_a_costly_claim_is_left_and_the_rest_is_judged(costly):
     assert misstep.check("", [f"${costly} = 1 + 1$", "2 + 2 = 5"]).scores == [None, 0]
+
+
+@pytest.mark.parametrize(
+    "deep", ["√" * 590 + "2", r"\sqrt" * 400 + "2", "80" + " + 1%" * 60], ids=len
+)
+def test_nesting_without_brackets_is_bounded_too(deep):
+    assert misstep.check("", [f"${deep} = 7$", "2 + 2 = 5"]).scores == [None, 0]
+
+
+@pytest.mark.parametrize(("claimed", "expected"), [("90", 1), ("80.15", 1), ("92", 0)])
+def test_percents_may_be_added_and_taken_off_in_turn(claimed, expected):
+    assert score(f"80 + 25% - 10% = {claimed}") == expected

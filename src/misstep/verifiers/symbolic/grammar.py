@@ -59,9 +59,12 @@ class Grammar(Cursor):
         while self._next.text in ("+", "-"):
             negative = self._take().text == "-"
             term = self._product()
+            signed = apply("neg", term) if negative else term
             if term.op == "percent" and terms[0].op != "percent" and self._choose("markup"):
-                term = apply("mul", apply("add", *terms), term)  # 80 + 25% = 100
-            terms.append(apply("neg", term) if negative else term)
+                self._descend()  # 80 + 25% = 100. All that went before moves down a level.
+                terms = [apply("mul", apply("add", *terms), apply("add", number(1), signed))]
+            else:
+                terms.append(signed)
         return terms[0] if len(terms) == 1 else apply("add", *terms)
 
     def _product(self) -> Node:
@@ -118,14 +121,18 @@ class Grammar(Cursor):
         return apply("neg", node) if negative else node
 
     def _power(self) -> Node:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise UnreadableError
+        self._descend()
         node = self._atom()
         if self._next.text in _SUFFIXES:
             node = self._with_suffixes(node)
         self._depth -= 1
         return node
+
+    def _descend(self) -> None:
+        """Whatever can deepen the tree again and again must pass here."""
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise UnreadableError
 
     def _with_suffixes(self, node: Node) -> Node:
         for _ in range(_MAX_SUFFIXES):

@@ -87,14 +87,19 @@ class _Parser(Grammar):
                 return apply(name, top, bottom)
             return apply("mul", top, apply("inverse", bottom))
         if name in ("sqrt", "cbrt"):
-            degree = number(2 if name == "sqrt" else 3)
-            if self._accept("["):
-                degree = self._expression()
-                self._take("]")
-            return apply("root", self._atom(), degree)
+            return self._root(number(2 if name == "sqrt" else 3))
         if name in _PREFIX:
             return self._function(name)
         raise UnreadableError
+
+    def _root(self, degree: Node) -> Node:
+        if self._accept("["):
+            degree = self._expression()
+            self._take("]")
+        self._descend()
+        radicand = self._atom()
+        self._depth -= 1
+        return apply("root", radicand, degree)
 
     def _body(self) -> Node:
         """What a sum or a derivative applies to: a bracket or a term, or maybe all that follows."""
