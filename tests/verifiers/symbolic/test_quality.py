@@ -16,7 +16,7 @@ def test_floors_on_the_even_ids(data, tmp_path):
     ]
     result = misstep.evaluate(write_lines(tmp_path / "even.jsonl", rows))
     assert (result["items"], result["unjudged"]) == (1700, 0)
-    assert result["f1"] >= 22.5
-    assert result["false_alarms"] <= 1.1
-    floors = {"gsm8k": 20, "math": 38, "olympiadbench": 16, "omnimath": 14}
+    assert result["f1"] >= 25.5
+    assert result["false_alarms"] <= 0.7
+    floors = {"gsm8k": 24, "math": 41, "olympiadbench": 19, "omnimath": 16}
     assert [name for name, floor in floors.items() if result["subsets"][name]["f1"] < floor] == []
