@@ -7,7 +7,7 @@ from support import Spelled, cli, parse_lines, read_lines, write_lines
 import misstep
 from misstep import Solution
 
-TRACE = "<think>\n8 × 9 = 74.\n\nOr so.\n\n</think>\nFirst, 8 × 9 = 72.\nThe answer is 72."
+TRACE = "<think>\n7 × 9 = 64.\n\nOr so.\n\n</think>\nFirst, 8 × 9 = 72.\nThe answer is 72."
 
 
 @pytest.mark.parametrize(
