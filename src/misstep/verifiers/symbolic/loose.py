@@ -3,21 +3,13 @@
 import re
 from fractions import Fraction
 from itertools import product
-from operator import mul
 
 from misstep.verifiers.symbolic import units
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link, Side
 from misstep.verifiers.symbolic.evaluator import Evaluator
 from misstep.verifiers.symbolic.expression import Node, apply, division, number, walk
-from misstep.verifiers.symbolic.numbers import (
-    Number,
-    alike,
-    equal,
-    inexact,
-    less,
-    real,
-)
+from misstep.verifiers.symbolic.numbers import Number, equal, inexact, less, real
 from misstep.verifiers.symbolic.parser import readings
 from misstep.verifiers.symbolic.rounding import is_neighbour
 from misstep.verifiers.symbolic.running_totals import comes_soon, is_working_aloud
@@ -148,7 +140,7 @@ def why_true_loosely(link: Link, pairs: Pairs, analysis: Analysis) -> str | None
     if _is_rounded(link, pairs, sentence, analysis.evaluator):
         return "it is rounded to a whole number"
     factors = _factors(link, sentence, analysis)
-    if any(equal(mul(*alike(left, f)), right) for (left, right), f in product(pairs, factors)):
+    if any(units.converts(left, right, factors) for left, right in pairs):
         return "it converts a unit"
     if _is_reduced(link, pairs, sentence, analysis):
         return "it holds modulo a number that the solution uses"

@@ -7,12 +7,7 @@ from itertools import pairwise
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link, Side
 from misstep.verifiers.symbolic.expression import division, walk
-from misstep.verifiers.symbolic.numbers import (
-    Number,
-    UncheckableError,
-    equal,
-    shown,
-)
+from misstep.verifiers.symbolic.numbers import Number, UncheckableError, equal, shown
 from misstep.verifiers.symbolic.rounding import Fit
 
 _SOON = 400
@@ -51,7 +46,7 @@ def _carries_on(left: Side, right: Side, analysis: Analysis, *, or_last_term: bo
     opening = right.readings[0]
     while opening.op in ("add", "mul") and right.tokens[0].kind in ("num", "op"):
         opening = opening.args[0]
-    if opening is right.readings[0] or len(list(walk(opening))) > 2:
+    if opening is right.readings[0] or len(walk(opening)) > 2:
         return False
     tree = left.readings[0]
     parts = [tree, tree.args[-1]] if or_last_term and tree.op == "add" else [tree]

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from operator import mul
+
+from misstep.verifiers.symbolic.numbers import Number, alike, equal
 
 _DIMENSIONS = {
     "time": "second:sec:s=1 minute:min=60 hour:hr:h:mph:kph=3600 day=86400 week=604800"
@@ -55,3 +58,7 @@ def conversion_factors(words: Iterable[str]) -> set[Fraction]:
         for other in sizes.values()
     }
     return (factors | {1 / factor for factor in factors}) - {Fraction(1)}
+
+
+def converts(value: Number, converted: Number, factors: Iterable[Fraction]) -> bool:
+    return any(equal(mul(*alike(value, factor)), converted) for factor in factors)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise, product
-from operator import mul
 
 from misstep.verifiers.symbolic import loose, units
 from misstep.verifiers.symbolic.analysis import Analysis
@@ -13,7 +12,7 @@ from misstep.verifiers.symbolic.chains import Chain
 from misstep.verifiers.symbolic.continuity import Tie, tie, words_between
 from misstep.verifiers.symbolic.equations import Equation, described
 from misstep.verifiers.symbolic.expression import number
-from misstep.verifiers.symbolic.numbers import UncheckableError, alike, equal, shown
+from misstep.verifiers.symbolic.numbers import UncheckableError, shown
 from misstep.verifiers.symbolic.other_sources import (
     COMPARISON_WORK,
     has_another_source,
@@ -47,10 +46,10 @@ def _is_value(equation: Equation) -> bool:
 
 def check(analysis: Analysis) -> Iterator[Result]:
     source, deriving = None, False
+    steps = analysis.context.steps
     for before, after in pairwise(analysis.equations):
         comparable = before.chain.step >= 0 and before.variables == after.variables
         may_follow = comparable and (source or not _is_value(before))
-        steps = analysis.context.steps
         words = words_between(before.chain, after.chain, steps) if may_follow else None
         if words is None or after.chain.continues:
             source = None
@@ -191,8 +190,7 @@ def _is_loosely_a_root(source: Equation, claim: Equation, analysis: Analysis) ->
     factors = units.conversion_factors(claim.right.units)
     with suppress(UncheckableError):
         return any(
-            (is_rounded and is_neighbour(root, value))
-            or any(equal(mul(*alike(root, factor)), value) for factor in factors)
+            (is_rounded and is_neighbour(root, value)) or units.converts(root, value, factors)
             for point in source.solutions(analysis.evaluator)
             for root in point.values()
         )
