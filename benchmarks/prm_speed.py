@@ -18,7 +18,7 @@ from transformers import AutoModel, AutoTokenizer, Qwen2Config, Qwen2Model
 
 import misstep
 from misstep.benchmarks import registry
-from misstep.prm.tree import PrefixTree
+from misstep.prm.batch import one_batch
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -99,7 +99,7 @@ def main():
         folder = str(arguments.save or scratch)
         backbone, head = make_prm(folder)
         backbone.to(arguments.device)
-        prm = misstep.load(folder, device=arguments.device, dtype="float32")
+        prm = misstep.load(folder, device=arguments.device, dtype="float32", cache_bytes=0)
         encodings = [prm._family.encode(solution) for solution in solutions]
         prm.verify(solutions[:1])
         padded(backbone, head, encodings[:1], 1)
@@ -127,7 +127,7 @@ def main():
         served = misstep.load(f"vllm:{folder}", base_url=arguments.vllm)
         ways["vLLM"] = lambda: scores_of(served)
 
-    tokens, distinct = sum(len(ids) for ids, _ in encodings), PrefixTree(encodings).size
+    tokens, distinct = sum(len(ids) for ids, _ in encodings), len(one_batch(encodings)[0].ids)
     print(f"{len(solutions)} solutions, {tokens:,} tokens, {distinct:,} distinct")
     rounds = [{name: timed(way) for name, way in ways.items()} for _ in range(arguments.rounds)]
     best = {name: min(results[name] for results in rounds) for name in ways}

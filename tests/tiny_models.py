@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerFast
@@ -151,7 +151,9 @@ def build(family, folder, kind=None, **settings):
     if family.startswith("qwen"):
         head = two_layers(outputs)
     else:
-        head = nn.Linear(WIDTH, outputs or len(tokenizer), bias=extra.get("bias", outputs > 0))
+        head = nn.Linear(
+            WIDTH, outputs or backbone.config.vocab_size, bias=extra.get("bias", outputs > 0)
+        )
     weights = {f"model.{name}": weight for name, weight in backbone.state_dict().items()}
     weights |= {f"{head_name}.{name}": weight for name, weight in head.state_dict().items()}
 
@@ -170,6 +172,16 @@ def build(family, folder, kind=None, **settings):
     else:
         save_file(weights, folder / "model.safetensors")
     return Tiny(family, folder, backbone, head)
+
+
+def stored_in(dtype, family, folder):
+    """Its weights are rounded to that type, in the files and in the recipe."""
+    model = build(family, folder)
+    for path in folder.glob("*.safetensors"):
+        save_file({name: weight.to(dtype) for name, weight in load_file(path).items()}, path)
+    for weight in (*model.backbone.parameters(), *model.head.parameters()):
+        weight.data = weight.data.to(dtype).float()
+    return model
 
 
 def qwen_ids(model, problem, reply):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, NoReturn, Self
 
 from misstep.errors import InputError
 from misstep.solution import Id, Solution
@@ -18,6 +18,7 @@ def _each(kind: type) -> Callable[[Any], Any]:
 
 _NUMERIC: dict[str, Callable[[Any], Any]] = {
     "first_error": int,
+    "stopped_at": int,
     "scores": _each(float),
     "passed": _each(bool),
     "redundancy": _each(float),
@@ -80,6 +81,10 @@ class Verdict:
     """In a reasoning trace, the index of the first step after the reasoning."""
     answer_correct: bool | None = None
     """Whether the final answer equals the reference. It never changes `first_error`."""
+    stopped_at: int | None = None
+    """The index of the last step that was scored, where later ones were not."""
+    windowed: bool | None = None
+    """True if some steps were scored without all of the steps before them."""
 
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):
@@ -121,6 +126,8 @@ class Verdict:
         if threshold is None or not self.judged:
             return self
         passed = _above(step_scores(self), threshold)
+        if self.stopped_at is not None and all(passed):
+            refuse_stopped(f"The threshold {threshold}")
         usual = passed == _above(self.scores, DEFAULT_THRESHOLD)
         return replace(self, first_error=_first_failure(passed), passed=None if usual else passed)
 
@@ -159,6 +166,26 @@ def step_redundancies(verdict: Verdict) -> list[bool] | None:
     if verdict.redundant or not verdict.redundancy:
         return verdict.redundant
     return [score is not None and score > DEFAULT_THRESHOLD for score in verdict.redundancy]
+
+
+def stopped(verdict: Verdict, steps: int) -> Verdict:
+    """A verdict on the first steps, as one on a solution with so many."""
+    unread = steps - len(verdict.scores)
+    return replace(
+        verdict,
+        stopped_at=len(verdict.scores) - 1,
+        scores=[*verdict.scores, *[None] * unread],
+        redundancy=verdict.redundancy and [*verdict.redundancy, *[None] * unread],
+        redundant=verdict.redundant and [*verdict.redundant, *[False] * unread],
+        outcome=None,
+    )
+
+
+def refuse_stopped(purpose: str) -> NoReturn:
+    raise InputError(
+        f"{purpose} needs the scores of the steps after the first error. Score without "
+        "--stop-at-error."
+    )
 
 
 def fitted(verdict: Verdict, solution: Solution) -> Verdict:

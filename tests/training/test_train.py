@@ -17,6 +17,7 @@ import misstep
 from misstep import Solution
 from misstep.inputs.step_labels import Example
 from misstep.llm.checkpoint import Checkpoint
+from misstep.prm.backends.torch import attention
 from misstep.prm.families.qwen import QwenPrm
 from misstep.training.dataset import Packer
 from misstep.training.model import Trainee, prm_tokenizer, step_loss
@@ -69,7 +70,7 @@ def test_loss_and_gradients_on_the_tree_are_those_of_a_row_a_step(
         Example(Solution("p", ["x = 2."]), [1]),
         Example(Solution("p", ["x = 5."]), [0]),
     ]
-    [pieces] = Packer(family, 999, budget, model.tree_length).pack([examples], Counter(), False)
+    [pieces] = Packer(family, 999, budget, model.takes_trees).pack([examples], Counter(), False)
     assert sum(len(piece.targets) for piece in pieces) == 5
     on_tree = sum(step_loss(model(piece), piece) for piece in pieces)
 
@@ -85,6 +86,21 @@ def test_loss_and_gradients_on_the_tree_are_those_of_a_row_a_step(
     torch.testing.assert_close(on_tree, by_row)
     gradients = [torch.autograd.grad(loss, list(model.parameters())) for loss in (on_tree, by_row)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_qwen3s_norms_do_not_widen_attention_under_autocast(tmp_path, monkeypatch):
+    fused = attention._fused
+
+    def as_strict_as_cuda(query, context, scale):
+        assert {part.dtype for part in (query, *context)} == {torch.bfloat16}
+        return fused(query, context, scale)
+
+    monkeypatch.setattr(attention, "_has_fused_causal", lambda tensor: True)
+    monkeypatch.setattr(attention, "_fused", as_strict_as_cuda)
+    rows = [{"problem": "p", "steps": ["x = 2.", f"y = {n}."], "label": n - 1} for n in range(3)]
+    base = make_base(tmp_path / "base", "qwen3")
+    report = misstep.train(rows, base, tmp_path / "prm", precision="bfloat16")
+    assert report["optimiser_steps"] == 1
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,8 @@ class Benchmark(Task):
     """Other verifiers' results on that metric."""
     published_in = ""
     """Where those come from."""
+    reads_later_steps = True
+    """False if nothing after a verdict's first error counts, so that scoring may stop there."""
 
     def items(self, data: Path | None) -> Iterable[Item]:
         """The whole benchmark, from `--data` if that was given.

@@ -21,9 +21,11 @@ from misstep.runs.format import FIGURES, Item
 from misstep.selection.pool_scores import Fallback, pool_verifier, refuse_threshold
 from misstep.support import jsonl
 from misstep.support.options import takes
+from misstep.verdict import refuse_stopped
 from misstep.verifiers.base import asked_threshold
 from misstep.verifiers.loading import VerifierLike
 from misstep.verifiers.setting import within
+from misstep.verifiers.stopping import require_all_steps
 
 
 @takes(Fields)
@@ -72,12 +74,20 @@ def evaluate(
     if tune_threshold:
         _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
     with within(benchmark=chosen.name, protocol=chosen.critic_protocol(request.folder)):
-        manifest = describe(chosen.name, items, resolved, threshold, partial=partial)
+        manifest = describe(chosen.name, items, resolved, threshold, out, partial=partial)
+        needs_all = (
+            "--tune-threshold" if tune_threshold else chosen.reads_later_steps and chosen.title
+        )
+        if needs_all:
+            require_all_steps(manifest.verifier, needs_all)
         if not chosen.takes_threshold:
             manifest = replace(manifest, threshold=None, threshold_label="none")
         elif tune_threshold:
             manifest = replace(manifest, threshold=None)
         results = list(judge(items, resolved, manifest, out, progress))
+    # Recorded verdicts need not say in their identity that they stop.
+    if needs_all and any(verdict.stopped_at is not None for _, verdict in results):
+        refuse_stopped(needs_all)
     if tune_threshold:
         tuned = best_threshold([r for r in results if chosen.part_of(r[0]) == chosen.tuning_subset])
         manifest = with_threshold(manifest, tuned, f"tuned on {chosen.tuning_subset}")

@@ -29,6 +29,7 @@ class FirstErrorBenchmark(Benchmark):
     """One whose label is the first wrong step."""
 
     metric, metric_title = "f1", "F1"
+    reads_later_steps = False
     tuning_subset = "gsm8k"
     has_official_output = True
 
@@ -88,7 +89,7 @@ class FirstErrorBenchmark(Benchmark):
     def _curve(self, name: str, results: Results) -> Series | None:
         scores = {score for _, verdict in results for score in verdict.scores if score is not None}
         is_yes_or_no = len(scores) <= 2
-        if is_yes_or_no:
+        if is_yes_or_no or any(verdict.stopped_at is not None for _, verdict in results):
             return None
         thresholds = np.linspace(min(scores), max(scores), _POINTS_ON_A_CURVE)
         subsets: dict[str, list[tuple[Item, Verdict]]] = {}

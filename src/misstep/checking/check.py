@@ -19,6 +19,7 @@ from misstep.verdict import Verdict, checked_threshold
 from misstep.verifiers.base import verdicts_of
 from misstep.verifiers.jobs import identified
 from misstep.verifiers.loading import VerifierLike, resolve
+from misstep.verifiers.stopping import require_same_threshold
 
 
 @takes()
@@ -55,8 +56,11 @@ def check(
         given = Solution(problem, solution).to_dict()
     record = Record("The solution", given | {"answer": answer})
     [item] = items_of(Row(record, fields=Fields(part=part, split=split)))
-    [verdict] = verdicts_of(resolve(verifier), [item.solution])
-    return graded(item, verdict).at_threshold(checked_threshold(threshold))
+    resolved, threshold = resolve(verifier), checked_threshold(threshold)
+    if threshold is not None:
+        require_same_threshold(resolved.identity(), threshold)
+    [verdict] = verdicts_of(resolved, [item.solution])
+    return graded(item, verdict).at_threshold(threshold)
 
 
 @takes(Fields)
@@ -84,7 +88,7 @@ def check_many(
     """
     items = _items(solutions, Fields(**fields), problem, out)
     resolved = resolve(verifier)
-    manifest = describe("check", items(), resolved, threshold)
+    manifest = describe("check", items(), resolved, threshold, out)
     results = judge(items(), resolved, manifest, out, progress)
     return ((item.solution, verdict) for item, verdict in results)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from misstep.answers.comparison import same_answer
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
-from misstep.runs.format import SOLUTIONS, Item, Manifest
+from misstep.runs.format import SOLUTIONS, Item, Manifest, manifest_in
 from misstep.runs.stored import NOT_YET, StoredRun
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
@@ -17,6 +17,7 @@ from misstep.verdict import Verdict, checked_threshold
 from misstep.verifiers.base import BaseVerifier, checked_stream
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.setting import within
+from misstep.verifiers.stopping import require_same_threshold
 
 
 def describe(
@@ -24,12 +25,16 @@ def describe(
     items: Iterable[Item],
     verifier: BaseVerifier,
     threshold: float | None,
+    out: str | Path | None,
     *,
     partial: bool = False,
 ) -> Manifest:
-    manifest = Manifest.of(task, (item.to_dict() for item in items), verifier.identity())
-    manifest = replace(manifest, partial=partial)
+    with within(resumed=manifest_in(out)):
+        identity = verifier.identity()
     threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
+    require_same_threshold(identity, threshold)
+    manifest = Manifest.of(task, (item.to_dict() for item in items), identity)
+    manifest = replace(manifest, partial=partial)
     if threshold is None:
         return replace(manifest, threshold_label=verifier.own_threshold)
     return with_threshold(manifest, threshold, "given")
@@ -56,9 +61,10 @@ def judge(
             "it from another verifier of the same class.",
             stacklevel=3,
         )
+    resumed = manifest_in(folder)
     with claimed(folder, manifest):
         jsonl.write_lines(folder / SOLUTIONS, (item.to_dict() for item in items))
-        with within(folder=folder, replies=ReplyLog(folder), owner=verifier):
+        with within(folder=folder, resumed=resumed, replies=ReplyLog(folder), owner=verifier):
             _finish(StoredRun(folder), verifier, progress)
         return StoredRun(folder).results()
 

@@ -45,6 +45,10 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
         yield from _evidence(solution.steps[first], verdict, first, text_width)
     for note in verdict.notes or []:
         yield Text(f"  note: in step {note.step + 1}, {safe(note.message)}", "dim")
+    if verdict.stopped_at is not None:
+        yield Text(f"  note: the steps after step {verdict.stopped_at + 1} were not scored", "dim")
+    if verdict.windowed:
+        yield Text("  note: later steps were scored without the earliest ones", "dim")
     if first != -1:
         yield Text()
 

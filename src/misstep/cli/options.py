@@ -137,8 +137,20 @@ class _ModelOptions:
         None
     )
     device: Annotated[str | None, option("PRM", "`cpu`, `mps`, `cuda`, `cuda:1`, …")] = None
-    dtype: Annotated[str | None, option("PRM", "`float32`, `bfloat16` or `float16`.")] = None
+    dtype: Annotated[
+        str | None,
+        option("PRM", "`float32`, `bfloat16`, `float16` or `int8`; by default as stored."),
+    ] = None
     batch_tokens: Annotated[int | None, option("PRM", "The most tokens in one batch.")] = None
+    cache_bytes: Annotated[
+        int | None, option("PRM", "The most memory for prefixes kept (1 GB).")
+    ] = None
+    stop_at_error: Annotated[
+        bool | None, option("PRM", "Score no step after the first that fails.", "--stop-at-error")
+    ] = None
+    long: Annotated[
+        str | None, option("PRM", "Past the context: `refuse`, or score by `window`.")
+    ] = None
     step_separator: Annotated[str | None, option("PRM", "What a TRL model was trained with.")] = (
         None
     )

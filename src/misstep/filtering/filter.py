@@ -77,7 +77,7 @@ def filter(
     if len({path.resolve() for path in targets.values()}) < max(len(targets), 1):
         raise InputError("Give --keep, --drop, or both, each with a file of its own.")
     resolved = resolve(verifier)
-    manifest = describe("check", items_in(rows), resolved, threshold)
+    manifest = describe("check", items_in(rows), resolved, threshold, out)
     schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_count, _bad)), targets.values())
     counts = Filtered()
     with ExitStack() as files:

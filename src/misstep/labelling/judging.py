@@ -34,7 +34,7 @@ def label_judge(
     """
     items = read_items(source, Fields(**fields).for_folder(out), needs_answer=False)
     resolved = resolve(verifier)
-    manifest = describe("judge", items, resolved, threshold)
+    manifest = describe("judge", items, resolved, threshold, out)
     origin = {"method": "judge", **manifest.verifier, "threshold": manifest.threshold_label}
     results = [
         unlabelled(item, str(verdict.reason), origin)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from misstep.errors import InputError, MisstepError
+from misstep.support.extras import require
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -17,7 +18,16 @@ CHECKPOINT_FORMAT = 1
 """Of the checkpoints that misstep trains."""
 
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
-_SMALL_FILES = ["*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt"]
+# Only what transformers fetches too. Offline, a cache that lacks a file asked for is refused.
+_SMALL_FILES = [
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "chat_template.jinja",
+]
+_IN_PLACE_OF_TOKENIZER_JSON = ["*.model", "vocab.*", "merges.txt", "tekken.json"]
 _LONGEST_CAUSE = 300
 _LABEL_DIGITS = 8
 _HASHED_BLOCKS = 256
@@ -42,6 +52,11 @@ class Checkpoint:
             version = int(self.config.get("misstep", {}).get("format", 0))
         if version > CHECKPOINT_FORMAT:
             raise InputError(f"{name} has the checkpoint format {version}. Upgrade misstep.")
+
+    def _fetch(self, patterns: list[str]) -> None:
+        if not self._is_local:
+            # With a file that is there, the hub's client does not warn if none of the others is.
+            self._download(["config.json", *patterns], self.folder.name)
 
     def _download(self, patterns: list[str], revision: str | None) -> Path:
         from huggingface_hub import snapshot_download
@@ -100,41 +115,45 @@ class Checkpoint:
         return getattr(self.stock_config, "max_position_embeddings", None)
 
     def tokenizer(self) -> Any:
-        from transformers import AutoTokenizer
+        from transformers import AutoTokenizer, TokenizersBackend
 
+        kind: Any = AutoTokenizer
+        if not (self.folder / "tokenizer.json").is_file():
+            self._fetch(_IN_PLACE_OF_TOKENIZER_JSON)
+            if (self.folder / "tokenizer.model").is_file():
+                require("sentencepiece", f"The tokenizer.model of {self.name}")
+                # Llama's own class would merge runs of spaces first, as SentencePiece does not.
+                kind = TokenizersBackend if self.config.get("model_type") == "llama" else kind
         if not any(self.folder.glob("tokenizer.*")) and not any(self.folder.glob("vocab.*")):
             raise InputError(f"{self.name} has no tokenizer files. Save the tokenizer beside it.")
         config = self.stock_config
         with self.reading("the tokenizer"):
-            return AutoTokenizer.from_pretrained(
-                self.folder, config=config, trust_remote_code=False
-            )
+            return kind.from_pretrained(self.folder, config=config, trust_remote_code=False)
 
     @cached_property
     def weight_files(self) -> dict[str, str]:
         """The file that holds each weight."""
         for name in _WEIGHT_FILES:
             index = self.folder / f"{name}.index.json"
+            self._fetch([index.name])
             if index.is_file():
                 with self.reading(index.name):
                     return dict(json.loads(index.read_bytes())["weight_map"])
-            if not self._is_local:
-                self._download([name], self.folder.name)
+            self._fetch([name])
             if (self.folder / name).is_file():
                 with self._opened(name) as weights:
                     return dict.fromkeys(weights.keys(), name)
         raise InputError(f"{self.name} has no weights: neither {' nor '.join(_WEIGHT_FILES)}.")
 
     def fetch_weights(self) -> None:
-        if not self._is_local:
-            self._download(sorted(set(self.weight_files.values())), self.folder.name)
+        self._fetch(sorted(set(self.weight_files.values())))
 
     def tensor(self, name: str) -> "Tensor":
         if name not in self.weight_files:
-            raise InputError(f"{self.name} lacks the weight {name}, so its head is incomplete.")
+            raise InputError(f"{self.name} lacks the weight {name}, so it is incomplete.")
         file = self.weight_files[name]
-        if not self._is_local:
-            self._download([file], self.folder.name)
+        if not (self.folder / file).is_file():
+            self._fetch([file])
         with self._opened(file) as weights:
             tensor: Tensor = (
                 weights[name] if isinstance(weights, dict) else weights.get_tensor(name)

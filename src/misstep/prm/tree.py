@@ -1,9 +1,9 @@
-"""Token sequences → a prefix tree, laid out flat and cut into batches."""
+"""Token sequences, held so that each distinct prefix stands once."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,80 +13,112 @@ from misstep.prm.tokens import Encoding
 Integers = NDArray[np.int64]
 
 
-class Branch(NamedTuple):
-    """Consecutive tokens of a batch, each of which follows the one before."""
+def marked(encoding: Encoding) -> Integers:
+    """Each token as twice its id, plus 1 if it is read. Nothing after the last read matters.
 
-    start: int
-    end: int
-    path: Integers
-    """The rows that the last token attends to: its ancestors, and itself."""
+    So sequences share a token only if both read it or neither does, and a shared prefix always
+    has the outputs that are wanted of it.
+    """
+    marks = 2 * np.array(encoding.ids[: encoding.reads[-1] + 1], np.int64)
+    marks[encoding.reads] += 1
+    return marks
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Its keys and values are the rows carried over from the batch before, then its own tokens."""
+class _Fork(NamedTuple):
+    """Where a segment begins."""
 
-    ids: Integers
-    positions: Integers
-    branches: list[Branch]
-    reads: Integers
-    """The tokens whose outputs are wanted, in order."""
-    carried: Integers
-    """The rows that the next batch starts with."""
+    parent: "Segment | None"
+    offset: int
+    mark: int
+
+
+@dataclass(eq=False)
+class Segment:
+    """Consecutive tokens, which are computed together."""
+
+    marks: Integers
+    fork: _Fork
+    states: Any = None
+    """Its keys and values."""
+    outputs: list[Any] = field(default_factory=list)
+    """One for each token that is read."""
+
+
+class Span(NamedTuple):
+    """The first tokens of a segment."""
+
+    segment: Segment
+    length: int
+
+
+Path = list[Span]
+
+
+def length_of(path: Path) -> int:
+    return sum(span.length for span in path)
+
+
+def outputs_along(path: Path, encoding: Encoding) -> list[Any]:
+    """Those at the encoding's reads. Empty steps can make two of them the same token."""
+    distinct = [
+        output
+        for segment, length in path
+        for output in segment.outputs[: np.count_nonzero(segment.marks[:length] % 2)]
+    ]
+    at = dict(zip(sorted(set(encoding.reads)), distinct, strict=False))
+    return [at[read] for read in encoding.reads if read in at]
 
 
 class PrefixTree:
-    """Holds each distinct prefix once.
-
-    In sorted order, a sequence shares the most with the one just before it. So the tree is a list
-    of suffixes, and all that a batch needs from earlier ones is a single path.
-    """
-
-    def __init__(self, encodings: Sequence[Encoding]) -> None:
-        # Nothing after the last read position can change an output.
-        sequences = [ids[: max(reads) + 1] for ids, reads in encodings]
-        self._starts: list[int] = []
-        self._depths: list[int] = []
-        """For each suffix, the length of the prefix that it shares."""
-        nodes: list[Integers] = [np.empty(0, np.int64)] * len(sequences)
-        suffixes = []
-        previous = path = np.empty(0, np.int64)
+    def __init__(self) -> None:
+        # From the longest unused on. A segment always stands before its parent.
+        self._segments: OrderedDict[_Fork, Segment] = OrderedDict()
         self.size = 0
-        for index in sorted(range(len(sequences)), key=sequences.__getitem__):
-            ids = np.array(sequences[index], np.int64)
-            common = min(len(ids), len(previous))
-            differs = ids[:common] != previous[:common]
-            depth = int(np.append(differs, True).argmax())
-            if depth < len(ids):
-                path = np.concatenate([path[:depth], self.size + np.arange(len(ids) - depth)])
-                self._starts.append(self.size)
-                self._depths.append(depth)
-                suffixes.append(ids[depth:])
-                self.size += len(ids) - depth
-            nodes[index], previous = path[encodings[index].reads], ids
-        self._ids = np.concatenate(suffixes)
-        self._reads = np.unique(np.concatenate(nodes))
-        self.rows = [np.searchsorted(self._reads, each) for each in nodes]
-        """For each encoding, where its outputs stand among those of all batches."""
+        """The tokens held."""
 
-    def _depth(self, node: int) -> int:
-        suffix = bisect_right(self._starts, node) - 1
-        return self._depths[suffix] + node - self._starts[suffix]
+    def find(self, marks: Integers) -> Path:
+        """The longest prefix that is held, which now counts as used."""
+        path: Path = []
+        depth = 0
+        while depth < len(marks) and (segment := self._segments.get(_fork(path, marks[depth]))):
+            common = min(len(segment.marks), len(marks) - depth)
+            differs = segment.marks[:common] != marks[depth : depth + common]
+            path.append(Span(segment, int(np.append(differs, True).argmax())))
+            depth += path[-1].length
+        self._use(path)
+        return path
 
-    def batch(self, start: int, budget: int) -> Batch:
-        """At most `budget` tokens, from the flat position `start` on."""
-        end = min(start + budget, self.size)
-        low, high = bisect_right(self._starts, start), bisect_right(self._starts, end - 1)
-        inner = self._starts[low:high]
-        past = self._depth(start)
-        path = np.arange(past)
-        branches, positions = [], []
-        for first, last in zip([start, *inner], [*inner, end], strict=True):
-            depth = self._depth(first)
-            path = np.concatenate([path[:depth], np.arange(first, last) - start + past])
-            branches.append(Branch(first - start, last - start, path))
-            positions.append(np.arange(depth, len(path)))
-        first_read, end_read = np.searchsorted(self._reads, [start, end])
-        reads = self._reads[first_read:end_read] - start
-        carried = path[: self._depth(end) if end < self.size else 0]
-        return Batch(self._ids[start:end], np.concatenate(positions), branches, reads, carried)
+    def extend(self, path: Path, marks: Integers) -> Path:
+        """The path, continued by a new segment."""
+        segment = Segment(marks.copy(), _fork(path, marks[0]))
+        self._segments[segment.fork] = segment
+        self.size += len(marks)
+        longer = [*path, Span(segment, len(marks))]
+        self._use(longer)
+        return longer
+
+    def _use(self, path: Path) -> None:
+        for segment, _ in reversed(path):
+            self._segments.move_to_end(segment.fork)
+
+    def remove(self, segment: Segment) -> None:
+        del self._segments[segment.fork]
+        self.size -= len(segment.marks)
+
+    def trim(self, size: int, spared: Iterable[Path]) -> None:
+        """Forget the longest unused, until `size` tokens are left or only the spared paths."""
+        needed = {segment for path in spared for segment, _ in path}
+        excess, forgotten = self.size - size, []
+        for segment in self._segments.values():
+            if excess <= 0:
+                break
+            if segment not in needed:
+                forgotten.append(segment)
+                excess -= len(segment.marks)
+        for segment in forgotten:
+            self.remove(segment)
+
+
+def _fork(path: Path, mark: np.int64) -> _Fork:
+    parent, offset = path[-1] if path else (None, 0)
+    return _Fork(parent, offset, int(mark))

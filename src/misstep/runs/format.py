@@ -99,9 +99,14 @@ def read_manifest(folder: Path) -> Manifest:
         raise RunError(f"{folder / MANIFEST} is damaged, or was not written by misstep.") from None
 
 
-def has_format_1(out: str | Path | None) -> bool:
+def manifest_in(out: str | Path | None) -> Manifest | None:
+    """That of the run which `--out` resumes, if it resumes one."""
     folder = None if out is None else Path(out).expanduser()
-    return folder is not None and is_run(folder) and read_manifest(folder).format == 1
+    return read_manifest(folder) if folder is not None and is_run(folder) else None
+
+
+def has_format_1(out: str | Path | None) -> bool:
+    return (manifest := manifest_in(out)) is not None and manifest.format == 1
 
 
 def output_of(folder: Path) -> Path:

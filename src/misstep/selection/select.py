@@ -15,11 +15,12 @@ from misstep.inputs.pools import Problem, read_pool
 from misstep.inputs.sources import Source
 from misstep.runs.format import Item
 from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier, refuse_threshold
-from misstep.selection.strategies import check_rule, choose, factors, solution_score
+from misstep.selection.strategies import RANKING, check_rule, choose, factors, solution_score
 from misstep.solution import Id
 from misstep.support.options import takes
 from misstep.verdict import Verdict
 from misstep.verifiers.loading import VerifierLike
+from misstep.verifiers.stopping import require_all_steps
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def select(
     resolved = pool_verifier(given_scores(problems), verifier)
     refuse_threshold(verifier, None)
     items = [Item(solution) for problem in problems for solution in problem.solutions()]
-    results = judge(items, resolved, describe("select", items, resolved, None), out, progress)
+    manifest = describe("select", items, resolved, None, out)
+    require_all_steps(manifest.verifier, RANKING)
+    results = judge(items, resolved, manifest, out, progress)
     verdicts = iter([verdict for _, verdict in results])
     return [
         choice_among(problem, list(islice(verdicts, len(problem.candidates))), strategy, aggregate)

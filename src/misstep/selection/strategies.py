@@ -6,10 +6,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from misstep.errors import InputError
-from misstep.verdict import Verdict, step_scores
+from misstep.verdict import Verdict, refuse_stopped, step_scores
 
 STRATEGIES = ("best", "weighted", "majority")
 AGGREGATES = ("product", "min", "last", "mean")
+RANKING = "A whole solution's score"
 
 _LARGEST_EXPONENT = 700  # Of e, in a float.
 _DIGITS_OF_A_WEIGHT = 12  # Sums that differ only by rounding are a tie.
@@ -40,6 +41,8 @@ def check_rule(strategy: str, aggregate: str) -> None:
 
 def factors(verdict: Verdict, aggregate: str) -> list[float]:
     """The numbers whose product is a judged solution's score."""
+    if verdict.stopped_at is not None:
+        refuse_stopped(RANKING)
     if verdict.outcome is not None:
         return [verdict.outcome]
     scores = [score for score in step_scores(verdict) if score is not None] or [1.0]

@@ -9,6 +9,7 @@ import threading
 from misstep.errors import InputError
 from misstep.support.extras import require
 from misstep.support.options import takes
+from misstep.support.progress import progress_bar
 from misstep.text.steps import check_choices
 from misstep.verifiers.base import prepare_once
 from misstep.verifiers.loading import VerifierLike, resolve
@@ -43,7 +44,8 @@ def serve(
     from misstep.server.routes import create_app
 
     resolved = resolve(verifier)
-    prepare_once(resolved)
+    with progress_bar("Starting", None, shown=True):
+        prepare_once(resolved)
     app = create_app(
         resolved, api_key or os.environ.get("MISSTEP_API_KEY"), max_bytes, max_queue, part
     )

@@ -6,19 +6,22 @@ from misstep.errors import MissingExtraError
 
 _MODULES = {
     "tokenizer": ("transformers",),
+    "sentencepiece": ("sentencepiece", "google.protobuf"),
     "prm": ("torch", "transformers", "accelerate"),
     "report": ("jinja2", "plotly", "sphinxcontrib.katex"),
     "serve": ("fastapi", "uvicorn"),
     "ray": ("ray", "pandas"),
     "train": ("torch", "transformers", "accelerate", "peft"),
 }
+# What few checkpoints need is asked for only then, so that the rest work without it.
+_PART_OF = {"sentencepiece": "tokenizer"}
 
 
-def require(extra: str, purpose: str) -> None:
-    if missing := [module for module in _MODULES[extra] if not _is_installed(module)]:
+def require(need: str, purpose: str) -> None:
+    if missing := [module for module in _MODULES[need] if not _is_installed(module)]:
         raise MissingExtraError(
             f"{purpose} needs {', '.join(missing)}. In misstep's folder, run: "
-            f'pip install ".[{extra}]"'
+            f'pip install ".[{_PART_OF.get(need, need)}]"'
         )
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from misstep.inputs.step_labels import Example
+from misstep.prm.batch import Batch, one_batch
 from misstep.prm.families.base import Family
 from misstep.prm.tokens import Encoding
-from misstep.prm.tree import Batch, Integers, PrefixTree
+from misstep.prm.tree import Integers
 from misstep.solution import Solution, obstacle
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
@@ -18,8 +19,8 @@ from misstep.training.exclusion import problem_key
 from misstep.training.settings import Settings
 
 Problem = list[Example]
-_Labelled = tuple[Encoding, list[float]]
-"""An input, and the target at each of its read positions."""
+_Labelled = tuple[Encoding, list[tuple[int, float]]]
+"""An input, and each labelled step with its target."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class Packer:
     family: Family
     max_length: int
     batch_tokens: int
-    tree_length: float
-    """The longest sequence that the backbone can run as part of a tree."""
+    as_trees: bool
+    """False if the backbone takes only one sequence at a time."""
 
     def pack(
         self, problems: Sequence[Problem], counts: Counter[str], progress: bool
@@ -67,7 +68,7 @@ class Packer:
         with progress_bar("Tokenising", len(problems), shown=progress) as advance:
             for problem in problems:
                 encoded = sorted(self._encoded(problem, counts))
-                packed.append([_piece(group) for group in self._groups(encoded)])
+                packed.append(list(self._pieces(encoded)))
                 advance()
         return [pieces for pieces in packed if pieces]
 
@@ -82,26 +83,21 @@ class Packer:
             if encoding is None or encoding.reads[-1] >= self.max_length:
                 counts["too_long_rows"] += 1
                 continue
-            ids, reads = encoding
-            yield (
-                Encoding(ids[: reads[-1] + 1], [reads[step] for step in known]),
-                list(known.values()),
-            )
+            yield encoding, list(known.items())
 
-    def _groups(self, encoded: list[_Labelled]) -> Iterator[list[_Labelled]]:
+    def _pieces(self, encoded: list[_Labelled]) -> Iterator[Piece]:
         """Halved until each tree fits the budget. Sorted, the halves share little."""
-        encodings = [encoding for encoding, _ in encoded]
-        if len(encoded) > 1 and (
-            max(len(ids) for ids, _ in encodings) > self.tree_length
-            or PrefixTree(encodings).size > self.batch_tokens
-        ):
-            yield from self._groups(encoded[: len(encoded) // 2])
-            yield from self._groups(encoded[len(encoded) // 2 :])
-        elif encoded:
-            yield encoded
-
-
-def _piece(encoded: list[_Labelled]) -> Piece:
-    tree = PrefixTree([encoding for encoding, _ in encoded])
-    targets = np.array([label for _, labels in encoded for label in labels], np.float32)
-    return Piece(tree.batch(0, tree.size), np.concatenate(tree.rows), targets)
+        if not encoded:
+            return
+        batch, reads = one_batch([encoding for encoding, _ in encoded])
+        if len(encoded) > 1 and (not self.as_trees or len(batch.ids) > self.batch_tokens):
+            yield from self._pieces(encoded[: len(encoded) // 2])
+            yield from self._pieces(encoded[len(encoded) // 2 :])
+            return
+        labels = [
+            (rows[step], target)
+            for rows, (_, known) in zip(reads, encoded, strict=True)
+            for step, target in known
+        ]
+        rows, targets = zip(*labels, strict=True)
+        yield Piece(batch, np.array(rows, np.int64), np.array(targets, np.float32))

@@ -13,6 +13,7 @@ from accelerate.utils import gather_object, reduce
 
 from misstep.benchmarks.statistics import auc
 from misstep.errors import InputError
+from misstep.prm.backends.torch.attention import without_cudnn
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
 from misstep.training.dataset import Piece
@@ -66,6 +67,7 @@ class Loop:
         by_size = sorted(pieces, key=lambda piece: len(piece.batch.ids))
         return by_size[self._processes.process_index :: self._processes.num_processes]
 
+    @without_cudnn()
     def _step(self, pieces: list[Piece], learning_rate: float) -> None:
         # Divided by the whole batch's steps, the processes' gradients add up to one process's.
         steps = sum(len(piece.targets) for piece in pieces)
@@ -97,6 +99,7 @@ class Loop:
         return int(state["done"])
 
     @torch.no_grad()
+    @without_cudnn()
     def validate(self, problems: Sequence[list[Piece]]) -> dict[str, float | None]:
         self._model.eval()
         own = []

@@ -11,8 +11,10 @@ from torch import Tensor, nn
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import CHECKPOINT_FORMAT, Checkpoint
-from misstep.prm.backends.torch import weights
-from misstep.prm.backends.torch.forward import exact_length, tree_forward
+from misstep.prm.backends.torch.devices import native_dtype
+from misstep.prm.backends.torch.forward import runs_as_tree, tree_forward
+from misstep.prm.backends.torch.head import load_head
+from misstep.prm.backends.torch.stock import load_backbone, stock_network
 from misstep.prm.families.qwen import CHAT_TEMPLATE, SEPARATOR, QwenPrm
 from misstep.support import jsonl
 from misstep.training.dataset import Piece
@@ -50,12 +52,12 @@ class Trainee(nn.Module):
         recompute: bool,
     ) -> None:
         super().__init__()
-        has_bfloat16 = weights.choose_dtype(None, device.type) == torch.bfloat16
+        has_bfloat16 = native_dtype(device.type) == torch.bfloat16
         self._mixed = settings.precision == "bfloat16" if settings.precision else has_bfloat16
         # Weights that are updated stay in float32, whose steps are fine enough.
         dtype = torch.bfloat16 if self._mixed and settings.lora else torch.float32
-        self.model = weights.load_backbone(base, str(device), dtype)
-        self.tree_length = exact_length(self.model)
+        self.model = load_backbone(base, str(device), dtype)
+        self.takes_trees = runs_as_tree(self.model.config)
         self._recompute = recompute
         torch.manual_seed(settings.seed)
         if (known := self.model.get_input_embeddings().num_embeddings) < len(tokenizer):
@@ -65,7 +67,7 @@ class Trainee(nn.Module):
         width = self.model.config.hidden_size
         self.score = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 2))
         if "score.2.weight" in base.weight_files:
-            self.score = weights.load_head(base, QwenPrm.head)
+            self.score = load_head(base, QwenPrm.head)
         self.score.to(device)
         self._merge = _with_lora(self.model, settings.lora) if settings.lora else None
         if recompute:
@@ -75,9 +77,9 @@ class Trainee(nn.Module):
         """The two logits of each labelled step."""
         batch, device = piece.batch, self.model.device
         with torch.autocast(device.type, torch.bfloat16, enabled=self._mixed):
-            if batch.positions.max() < self.tree_length:
+            if network := stock_network(self.model):
                 hidden, _ = tree_forward(
-                    self.model, batch, [], recompute=self._recompute and self.training
+                    network, batch, recompute=self._recompute and self.training
                 )
             else:
                 ids = torch.as_tensor(batch.ids, device=device)[None]

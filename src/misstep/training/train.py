@@ -117,7 +117,7 @@ class _Job:
         self._model = Trainee(base, self._tokenizer, settings, processes.device, recompute)
         length = settings.max_length or min(context or _LONGEST, _LONGEST)
         self._packer = Packer(
-            QwenPrm(self._tokenizer, {}), length, batch_tokens, self._model.tree_length
+            QwenPrm(self._tokenizer, {}), length, batch_tokens, self._model.takes_trees
         )
 
     def run(

@@ -57,10 +57,10 @@ def load(
     if gpus is not None and (gpus < 0 or not ray):
         raise InputError("--gpus is from 0, and goes with --ray.")
     verifier = adapted(build(**own))
-    if ray or (workers or 1) > 1:
-        verifier = _copies(verifier, Recipe(stored.spec, own), workers, ray, gpus)
     if threshold is not None:
         set_threshold(verifier, threshold, asked_for="threshold" in given)
+    if ray or (workers or 1) > 1:
+        verifier = _copies(verifier, Recipe(stored.spec, own), workers, ray, gpus)
     return verifier
 
 

@@ -1,72 +1,135 @@
 """A process reward model as a verifier, run here or on a vLLM server."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
 from misstep.llm.endpoint import RequestError, split_address
-from misstep.prm.backends.base import Backend
+from misstep.prm.backends.base import Backend, Logits, Task
 from misstep.prm.backends.vllm import VllmBackend
 from misstep.prm.families.base import Family
 from misstep.prm.families.detection import family_of
-from misstep.prm.tokens import Encoding
+from misstep.prm.windows import oversized_step, window_inputs
 from misstep.solution import Solution
 from misstep.support.concurrency import concurrently
 from misstep.support.extras import require
-from misstep.verdict import Verdict
+from misstep.support.progress import Advance, progress_bar
+from misstep.verdict import DEFAULT_THRESHOLD, Verdict, stopped
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.jobs import Job, windows
+from misstep.verifiers.stopping import STOPS
 
 
 class Prm(BaseVerifier):
     """The family builds token ids and reads outputs. The back end computes those."""
 
     def __init__(
-        self, family: Family, backend: Backend, context: int | None, separator: str | None = None
+        self,
+        family: Family,
+        backend: Backend,
+        context: int | None,
+        *,
+        long: str | None,
+        stop_at_error: bool,
+        separator: str | None = None,
     ) -> None:
+        if long not in (None, "refuse", "window"):
+            raise InputError(f"--long is refuse or window, not {long}.")
         self._family, self._backend = family, backend
         self._context, self._separator = context, separator
+        self._uses_windows, self._stops = long == "window", stop_at_error
         self.signature, self.runs_on = backend.name, backend.runs_on
         self.batch_size = backend.window * backend.concurrency
 
     def identity(self) -> dict[str, str]:
-        separator = {"separator": repr(self._separator)} if self._separator else {}
+        options = {
+            "separator": self._separator and repr(self._separator),
+            **self._backend.identity(self.setting().resumed),
+            "long": "window" if self._uses_windows else None,
+            STOPS: str(self._passes_above) if self._stops else None,
+        }
         named = {"verifier": self.signature, "prompt": self._family.name}
-        return named | separator | self._backend.identity()
+        return named | {name: value for name, value in options.items() if value}
 
     def prepare(self) -> None:
-        self._backend.prepare()
+        self._backend.prepare(self.setting().resumed)
 
     def as_copy(self, number: int, gpus: float | None) -> None:
         self._backend.as_copy(number, gpus)
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
-        batches = windows(jobs, self._backend.window)
-        for _, verdicts in concurrently(self._judge, batches, self._backend.concurrency):
-            yield from verdicts.items()
+        batches, in_flight = windows(jobs, self._backend.window), self._backend.concurrency
+        if self.runs_on == "server":
+            for _, verdicts in concurrently(self._ask_server, batches, in_flight):
+                yield from verdicts
+            return
+        for window in batches:
+            steps = sum(len(solution.steps) for _, solution in window)
+            with progress_bar("Scoring steps", steps) as advance:
+                yield from self._judge(window, advance)
 
-    def _judge(self, window: list[Job]) -> dict[int, Verdict]:
-        verdicts: dict[int, Verdict] = {}
-        inputs: dict[int, list[Encoding]] = {}
-        for position, solution in window:
-            whole = self._family.encode(solution)
-            if self._context and len(whole.ids) > self._context:
-                reason = f"{len(whole.ids):,} tokens; the model takes {self._context:,}"
-                verdicts[position] = Verdict.unjudged(solution, reason)
-            else:
-                inputs[position] = [*self._family.prefixes(solution), whole]
-        encodings = [encoding for each in inputs.values() for encoding in each]
+    def _ask_server(self, window: list[Job]) -> list[tuple[int, Verdict]]:
         try:
-            outputs = iter(self._backend.outputs(encodings) if encodings else [])
+            return list(self._judge(window, lambda steps=1: None))
         except RequestError as error:
-            return {position: _failed(solution, error) for position, solution in window} | verdicts
-        for position, each in inputs.items():
-            verdicts[position] = self._family.verdict([row for _ in each for row in next(outputs)])
-        return dict(sorted(verdicts.items()))
+            transient = error.transient or None
+            return [(n, Verdict.unjudged(s, str(error), transient=transient)) for n, s in window]
+
+    def _judge(self, window: list[Job], advance: Advance) -> Iterator[tuple[int, Verdict]]:
+        admitted: list[tuple[int, Solution, bool]] = []
+        tasks = []
+        for position, solution in _neighbours_sharing_most(window):
+            tokens = len(self._family.encode(solution).ids)
+            context = self._context or tokens
+            is_long = tokens > context
+            if is_long and (reason := self._too_long(solution, tokens, context)):
+                advance(len(solution.steps))
+                yield position, Verdict.unjudged(solution, reason)
+                continue
+            inputs = (
+                window_inputs(self._family, solution, context)
+                if is_long
+                else self._family.inputs(solution)
+            )
+            tasks.append(Task(inputs, min(tokens, context), self._passes if self._stops else None))
+            admitted.append((position, solution, is_long))
+        rows: list[list[Logits]] = [[] for _ in tasks]
+        for index, logits in self._backend.outputs(tasks, self.setting().resumed):
+            position, solution, is_long = admitted[index]
+            rows[index].append(logits)
+            advance(1)
+            unread = len(solution.steps) - len(rows[index])
+            if not unread or (self._stops and not self._passes(logits)):
+                advance(unread)
+                yield position, self._verdict(solution, rows[index], is_long)
+
+    def _too_long(self, solution: Solution, tokens: int, context: int) -> str | None:
+        if self._uses_windows:
+            return oversized_step(self._family, solution, context)
+        return f"{tokens:,} tokens; the model takes {context:,} (--long window scores it in parts)"
+
+    @property
+    def _passes_above(self) -> float:
+        return DEFAULT_THRESHOLD if self.threshold is None else float(self.threshold)
+
+    def _passes(self, logits: Logits) -> bool:
+        return self._family.verdict([logits]).at_threshold(self._passes_above).first_error == -1
+
+    def _verdict(self, solution: Solution, rows: list[Logits], is_long: bool) -> Verdict:
+        verdict = self._family.verdict(rows)
+        if len(rows) < len(solution.steps):
+            verdict = stopped(verdict, len(solution.steps))
+            scored = self._family.encode(Solution(solution.problem, solution.steps[: len(rows)]))
+            is_long = is_long and len(scored.ids) > (self._context or 0)
+        return replace(verdict, windowed=is_long or None)
 
 
-def _failed(solution: Solution, error: RequestError) -> Verdict:
-    return Verdict.unjudged(solution, str(error), transient=error.transient or None)
+def _neighbours_sharing_most(window: list[Job]) -> list[Job]:
+    """Problems keep their order."""
+    order = dict(zip(dict.fromkeys(solution.problem for _, solution in window), count()))
+    return sorted(window, key=lambda job: (order[job[1].problem], job[1].steps))
 
 
 def local(
@@ -76,7 +139,10 @@ def local(
     device: str | None = None,
     dtype: str | None = None,
     batch_tokens: int | None = None,
+    cache_bytes: int | None = None,
     step_separator: str | None = None,
+    stop_at_error: bool = False,
+    long: str | None = None,
 ) -> Prm:
     require("prm", "Running a PRM")
     from misstep.prm.backends.torch.backend import TorchBackend
@@ -84,9 +150,21 @@ def local(
     checkpoint = Checkpoint(name)
     found = family_of(checkpoint, family, step_separator, has_weights=True)
     backend = TorchBackend(
-        checkpoint, found.head, device=device, dtype=dtype, batch_tokens=batch_tokens
+        checkpoint,
+        found.head,
+        device=device,
+        dtype=dtype,
+        batch_tokens=batch_tokens,
+        cache_bytes=cache_bytes,
     )
-    return Prm(found, backend, checkpoint.context_length(), step_separator)
+    return Prm(
+        found,
+        backend,
+        checkpoint.context_length(),
+        long=long,
+        stop_at_error=stop_at_error,
+        separator=step_separator,
+    )
 
 
 def on_vllm(
@@ -95,6 +173,8 @@ def on_vllm(
     base_url: str | None = None,
     tokenizer: str | None = None,
     family: str | None = None,
+    stop_at_error: bool = False,
+    long: str | None = None,
     concurrency: int = 16,
     timeout: float = 600,
     api_key: str | None = None,
@@ -109,4 +189,4 @@ def on_vllm(
         raise InputError(f"{error} --tokenizer names the served model's files.") from None
     found = family_of(checkpoint, family, None, has_weights=False)
     backend = VllmBackend(name, found, url, api_key, concurrency, timeout)
-    return Prm(found, backend, checkpoint.context_length())
+    return Prm(found, backend, checkpoint.context_length(), long=long, stop_at_error=stop_at_error)

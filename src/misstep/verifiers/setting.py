@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from misstep.llm.reply_log import ReplyLog
+from misstep.runs.format import Manifest
 from misstep.verifiers.critic.protocols import CriticProtocol
 
 
@@ -22,13 +23,15 @@ class Setting:
     """How that benchmark has a critic asked and read."""
     folder: Path | None = None
     """The run folder."""
+    resumed: Manifest | None = None
+    """What that folder was begun with, if it is being resumed."""
     replies: ReplyLog = field(default_factory=ReplyLog)
     owner: object = None
     """The verifier that the folder was given, which may have others within it."""
 
     def portable(self) -> dict[str, Any]:
         """The part that a copy in another process gets. Only this process writes the folder."""
-        return {"benchmark": self.benchmark, "protocol": self.protocol}
+        return {"benchmark": self.benchmark, "protocol": self.protocol, "resumed": self.resumed}
 
 
 _OUTSIDE_ANY_RUN = Setting()

@@ -2,14 +2,20 @@ import json
 import os
 import pickle
 import shutil
+import subprocess
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from support import EXAMPLES, cli, parse_lines
+from support import COMMAND, EXAMPLES, cli, parse_lines
+from tiny_models import build
 
 import misstep
 from misstep import InputError
+from misstep.llm.checkpoint import Checkpoint
+from misstep.prm.backends.torch.devices import choose_device
 
 
 def altered(model, folder, change):
@@ -93,3 +99,66 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr("misstep.support.extras.find_spec", lambda module: None)
     with pytest.raises(ImportError, match=r'pip install "\.\[prm\]"'):
         misstep.load("Qwen/Qwen2.5-Math-PRM-7B")
+
+
+def test_a_weight_of_another_shape_is_named(tiny, tmp_path):
+    name = "model.layers.1.mlp.up_proj.weight"
+    folder = altered(tiny("trl"), tmp_path, lambda weights: weights.update({name: torch.ones(3)}))
+    with pytest.raises(InputError, match=rf"{name} is \[3\]"):
+        misstep.check("p", ["a"], folder)
+
+
+@pytest.mark.parametrize("kind", ["mistral", "llama"])
+def test_a_checkpoint_with_only_a_sentencepiece_model(data, tmp_path, kind):
+    from sentencepiece import SentencePieceProcessor
+
+    build("math-shepherd", tmp_path, kind, vocab_size=32_000)
+    (tmp_path / "tokenizer.json").unlink()
+    for file in (data / "checkpoints" / "mistral-7b").iterdir():
+        shutil.copyfile(file, tmp_path / file.name)
+    family = misstep.load(tmp_path, family="math-shepherd")._family
+    encoding = family.encode(misstep.Solution("Sue has 3.  How many?", ["x  =   3", "So 3."]))
+    text = "Sue has 3.  How many? Step 1: x  =   3 ки\nStep 2: So 3. ки"
+    pieces = SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
+    assert encoding.ids == pieces.encode(text, add_bos=True)
+
+
+def test_offline_from_a_cache_that_transformers_filled(tmp_path):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    misstep.load(name, family="rlhflow").prepare()
+    repository = Checkpoint(name).folder.parents[1]
+    copy = shutil.copytree(
+        repository,
+        tmp_path / repository.name,
+        ignore=shutil.ignore_patterns("generation_config.json", "vocab.json", "blobs"),
+        copy_function=lambda source, target: Path(target).symlink_to(Path(source).resolve()),
+    )
+    assert list(copy.glob("snapshots/*/model.safetensors"))
+    result = subprocess.run(
+        [*COMMAND, "check", "--text", "2 + 2 = 4", "-m", name, "--family", "rlhflow"],
+        env=os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)},
+        capture_output=True,
+    )
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("kind", ["qwen2", "gemma2"])
+def test_a_prm_loads_whole_beside_a_trainer_with_zero_3(tmp_path, monkeypatch, kind):
+    from transformers.integrations import deepspeed
+
+    model = build("qwen-prm", tmp_path, kind)
+    trainers = Mock(config={"zero_optimization": {"stage": 3}})
+    monkeypatch.setattr(deepspeed, "_hf_deepspeed_config_weak_ref", None)
+    deepspeed.set_hf_deepspeed_config(trainers)
+    assert misstep.Reward(tmp_path)(["p"], ["a"]) == pytest.approx(
+        model.reference("p", ["a"]), abs=1e-4
+    )
+    assert deepspeed.is_deepspeed_zero3_enabled()
+
+
+def test_each_of_a_trainers_processes_takes_its_own_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    monkeypatch.delenv("LOCAL_RANK", raising=False)
+    assert choose_device(None) == "auto"
+    monkeypatch.setenv("LOCAL_RANK", "2")
+    assert (choose_device(None), choose_device("auto")) == ("cuda:2", "auto")

@@ -3,6 +3,7 @@
 import pytest
 import torch
 from stand_in import DROP, failure, serving
+from tiny_models import build
 
 import misstep
 from misstep import ServerError, Solution
@@ -26,8 +27,22 @@ def like_vllm(model):
     return answer
 
 
-def served(model, server):
-    return misstep.load(f"vllm:prm@{server.url}/v1", tokenizer=str(model.folder), **model.options)
+def served(model, server, **options):
+    spec = f"vllm:prm@{server.url}/v1"
+    return misstep.load(spec, tokenizer=str(model.folder), **model.options, **options)
+
+
+@pytest.mark.parametrize("family", ["qwen-prm", "rlhflow"])
+@pytest.mark.parametrize("stops", [False, True])
+def test_windows_and_stopping_are_the_local_ones(tmp_path, family, stops):
+    model = build(family, tmp_path, max_position_embeddings=80)
+    long = [Solution("What is it?", [f"So x = {n}." for n in range(20)])]
+    options = {"long": "window", "stop_at_error": stops, "threshold": 0.7}
+    with serving(like_vllm(model)) as server:
+        [verdict] = served(model, server, **options).verify(long)
+    [local] = misstep.load(tmp_path, **options, **model.options).verify(long)
+    assert verdict.scores == pytest.approx(local.scores, abs=1e-4)
+    assert verdict.stopped_at is not None if stops else verdict.windowed
 
 
 @pytest.mark.parametrize("family", ["qwen-prm", "qwen-rm", "math-shepherd", "rlhflow"])

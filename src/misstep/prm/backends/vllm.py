@@ -2,15 +2,16 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from misstep.errors import InputError, ServerError
 from misstep.llm.endpoint import Endpoint, RequestError
-from misstep.prm.backends.base import Backend
+from misstep.prm.backends.base import Backend, Logits, Task, one_by_one
 from misstep.prm.families.base import Family, Outputs
 from misstep.prm.families.qwen import QwenPrm, QwenRm
 from misstep.prm.tokens import Encoding
+from misstep.runs.format import Manifest
 
 _KEY = "VLLM_API_KEY"
 _ROUNDING_OF_A_SUM = 0.02
@@ -36,10 +37,12 @@ class VllmBackend(Backend):
         self._model, self._family = model, family
         self.name, self.concurrency = f"vllm:{model}", concurrency
 
-    def outputs(self, encodings: Sequence[Encoding]) -> list[Outputs]:
+    def outputs(
+        self, tasks: Sequence[Task], resumed: Manifest | None
+    ) -> Iterator[tuple[int, Logits]]:
         ask = self._predicted if self._family.head.rows else self._pooled
         try:
-            return [ask(encoding) for encoding in encodings]
+            yield from one_by_one(tasks, ask)
         except RequestError as error:
             self._endpoint.refused(error)
             raise
@@ -54,16 +57,18 @@ class VllmBackend(Backend):
         body = {"input": [encoding.ids], "task": "token_classify", "use_activation": per_step}
         [result] = self._post("/pooling", body)["data"]
         rows = [list(map(float, row)) for row in result["data"]]
-        wanted = len(encoding.reads if per_step else encoding.ids)
+        separator = encoding.ids[encoding.reads[0]]
+        wanted = encoding.ids.count(separator) if per_step else len(encoding.ids)
         if len(rows) != wanted or any(len(row) != self._family.head.outputs for row in rows):
             raise ValueError(f"expected {wanted} rows of {self._family.head.outputs}")
         if not per_step:
             return rows[-1:]
         if any(min(row) < 0 or abs(sum(row) - 1) > _ROUNDING_OF_A_SUM for row in rows):
             raise ValueError("the rows are no probabilities")
-        return [[math.log(share) if share else -math.inf for share in row] for row in rows]
+        read = rows[-len(encoding.reads) :]
+        return [[math.log(share) if share else -math.inf for share in row] for row in read]
 
-    def _predicted(self, encoding: Encoding) -> Outputs:
+    def _predicted(self, encoding: Encoding) -> Iterator[Logits]:
         """A request a step, one after another, so that each finds its prefix in the cache."""
         signs = self._family.head.rows or ()
         body = {
@@ -73,12 +78,10 @@ class VllmBackend(Backend):
             "logprob_token_ids": signs,
             "return_tokens_as_token_ids": True,
         }
-        rows = []
         for read in encoding.reads:
             reply = self._post("/v1/completions", {**body, "prompt": encoding.ids[: read + 1]})
             [likeliest] = reply["choices"][0]["logprobs"]["top_logprobs"]
-            rows.append([float(likeliest[f"token_id:{sign}"]) for sign in signs])
-        return rows
+            yield [float(likeliest[f"token_id:{sign}"]) for sign in signs]
 
     def _post(self, path: str, body: dict[str, Any]) -> Any:
         return self._endpoint.post(path, {"model": self._model, **body})

@@ -1,7 +1,7 @@
 """What a family defines."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from misstep.prm.tokens import Encoding, Tokens
@@ -34,9 +34,10 @@ class Family:
         """The whole solution's input."""
         raise NotImplementedError
 
-    def prefixes(self, solution: Solution) -> list[Encoding]:
-        """Further inputs, whose outputs come before those of the whole solution."""
-        return []
+    def inputs(self, solution: Solution, first: int = 0) -> Iterator[Encoding]:
+        """The inputs whose reads, in order, are the steps from `first` on."""
+        ids, reads = self.encode(solution)
+        yield Encoding(ids, reads[first:])
 
     def verdict(self, outputs: Outputs) -> Verdict:
         """By default, the second of two classes means "correct"."""

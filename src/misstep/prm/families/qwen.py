@@ -1,6 +1,6 @@
 """Qwen2.5-Math-PRM, and the outcome model Qwen2.5-Math-RM."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from misstep.errors import InputError
@@ -54,9 +54,9 @@ class QwenRm(Family):
         ids, _ = _dialogue(self.tokens, solution.problem, [Piece("\n\n".join(solution.steps))])
         return Encoding(ids, [len(ids) - 1])
 
-    def prefixes(self, solution: Solution) -> list[Encoding]:
-        ends = range(1, len(solution.steps))
-        return [self.encode(Solution(solution.problem, solution.steps[:end])) for end in ends]
+    def inputs(self, solution: Solution, first: int = 0) -> Iterator[Encoding]:
+        for step in range(first, len(solution.steps)):
+            yield self.encode(Solution(solution.problem, solution.steps[: step + 1]))
 
     def verdict(self, outputs: Outputs) -> Verdict:
         return Verdict(scores=[reward for [reward] in outputs], outcome=outputs[-1][0])

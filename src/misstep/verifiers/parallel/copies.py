@@ -26,6 +26,8 @@ class Parcel(NamedTuple):
 
     jobs: list[Job]
     setting: dict[str, Any]
+    threshold: float | None
+    """For a verifier that stops at the first error."""
 
 
 class Copy:
@@ -41,6 +43,7 @@ class Copy:
         return verifier
 
     def judge(self, parcel: Parcel) -> list[tuple[int, Verdict]]:
+        self._verifier.threshold = parcel.threshold
         with within(**parcel.setting):
             return list(checked_stream(self._verifier, parcel.jobs))
 
@@ -52,6 +55,7 @@ class Copies(BaseVerifier):
         self._original, self._recipe, self._workers = original, recipe, workers
         self.signature = original.identity()["verifier"]
         self.threshold, self.own_threshold = original.threshold, original.own_threshold
+        self._threshold_was_asked_for = original._threshold_was_asked_for
         self.batch_size = _WINDOW * workers
 
     def identity(self) -> dict[str, str]:
@@ -63,4 +67,6 @@ class Copies(BaseVerifier):
 
     def _parcels(self, jobs: Iterable[Job]) -> Iterator[Parcel]:
         setting = self.setting().portable()
-        return (Parcel(window, setting) for window in windows(jobs, _WINDOW))
+        return (
+            Parcel(window, setting, self._original.threshold) for window in windows(jobs, _WINDOW)
+        )

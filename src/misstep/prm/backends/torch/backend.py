@@ -1,24 +1,28 @@
 """A PRM that runs in this process."""
 
-from collections.abc import Sequence
-from functools import cached_property
+import logging
+from collections.abc import Iterator, Sequence
+from threading import Lock
 
 import torch
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
-from misstep.prm.backends.base import Backend
-from misstep.prm.backends.torch import weights
+from misstep.prm.backends.base import Backend, Logits, Task
+from misstep.prm.backends.torch import cpu, devices
 from misstep.prm.backends.torch.engine import Engine
-from misstep.prm.families.base import Head, Outputs
-from misstep.prm.tokens import Encoding
+from misstep.prm.backends.torch.forward import runs_as_tree
+from misstep.prm.backends.torch.head import load_head
+from misstep.prm.backends.torch.loading import Loader
+from misstep.prm.families.base import Head
+from misstep.runs.format import Manifest
 
 
 class TorchBackend(Backend):
     """The backbone is loaded on first use, so a finished run is resumed without it."""
 
     runs_on = "gpu"
-    window = 64  # Prefixes are shared among the solutions of one window.
+    window = 64  # Prefixes are shared among the solutions of one window, even without a cache.
 
     def __init__(
         self,
@@ -28,18 +32,36 @@ class TorchBackend(Backend):
         device: str | None,
         dtype: str | None,
         batch_tokens: int | None,
+        cache_bytes: int | None,
     ) -> None:
         if batch_tokens is not None and batch_tokens < 1:
             raise InputError("--batch-tokens must be at least 1.")
-        self._given_device, self._given_dtype = device, dtype
-        self._place(device, dtype)
-        self._checkpoint, self._batch_tokens = checkpoint, batch_tokens
-        self._head = weights.load_head(checkpoint, head)
+        if cache_bytes is not None and cache_bytes < 0:
+            raise InputError("--cache-bytes must be 0 or more.")
+        self._checkpoint, self._given_device = checkpoint, device
+        self._given_dtype = None if dtype is None else devices.named_dtype(dtype)
+        self._place(device)
+        cache_bytes = None if cache_bytes is None else int(cache_bytes)
+        self._loader = Loader(checkpoint, load_head(checkpoint, head), batch_tokens, cache_bytes)
+        self._stored_dtype = _stored_dtype(checkpoint)
+        self._engines: dict[torch.dtype, Engine] = {}
+        self._loading = Lock()
         self.name = checkpoint.label()
 
-    def _place(self, device: str | None, dtype: str | None) -> None:
-        self._device = weights.choose_device(device)
-        self._dtype = weights.choose_dtype(dtype, self._device)
+    def _place(self, device: str | None, native: torch.dtype | None = None) -> None:
+        self._device = devices.choose_device(device)
+        self._native = native or devices.native_dtype(self._device)
+        if self._given_dtype != torch.int8:
+            return
+        if self._native != torch.float32:
+            raise InputError(
+                "--dtype int8 has no fast path on a GPU. Add --device cpu, or leave it out."
+            )
+        if not runs_as_tree(self._checkpoint.stock_config):
+            raise InputError(
+                "--dtype int8 is for Llama, Mistral, Qwen2 and Qwen3 backbones that are not stored "
+                f"quantised and have no dynamic rotary scaling. {self._checkpoint.name} is none."
+            )
 
     def as_copy(self, number: int, gpus: float | None) -> None:
         if gpus is None:
@@ -47,20 +69,61 @@ class TorchBackend(Backend):
                 self._device = f"cuda:{number % torch.cuda.device_count()}"
         elif gpus:
             # The machine that names the run may have no GPU, and must name the actors' precision.
-            self._place(self._given_device, self._given_dtype or "bfloat16")
+            self._place(self._given_device, torch.bfloat16)
         else:
-            self._place(self._given_device or "cpu", self._given_dtype)
+            self._place(self._given_device or "cpu")
 
-    def identity(self) -> dict[str, str]:
-        return {"dtype": str(self._dtype).removeprefix("torch.")}
+    def _dtype(self, resumed: Manifest | None) -> torch.dtype:
+        if self._given_dtype:
+            return self._given_dtype
+        if resumed and _was_begun_in(resumed, devices.name_of(self._native)):
+            # Folders exist that were begun in the device's own precision, with no flag to repeat.
+            return self._native
+        if self._native == torch.float16 and self._stored_dtype == torch.bfloat16:
+            return torch.float16  # A GPU that has no bfloat16.
+        is_stock_on_a_cpu = self._native == torch.float32 and not runs_as_tree(
+            self._checkpoint.stock_config
+        )
+        if is_stock_on_a_cpu and not cpu.packs(self._stored_dtype):
+            return torch.float32  # It cannot be widened part by part, and would crawl.
+        return self._stored_dtype
 
-    def prepare(self) -> None:
-        _ = self._engine
+    def identity(self, resumed: Manifest | None) -> dict[str, str]:
+        return {"dtype": devices.name_of(self._dtype(resumed))}
 
-    @cached_property
-    def _engine(self) -> Engine:
-        backbone = weights.load_backbone(self._checkpoint, self._device, self._dtype)
-        return Engine(backbone, self._head, self._batch_tokens)
+    def prepare(self, resumed: Manifest | None) -> None:
+        self._engine(resumed)
 
-    def outputs(self, encodings: Sequence[Encoding]) -> list[Outputs]:
-        return self._engine.outputs(encodings)
+    def _engine(self, resumed: Manifest | None) -> Engine:
+        dtype = self._dtype(resumed)
+        with self._loading:
+            if dtype not in self._engines:
+                if dtype != self._dtype(None):
+                    logging.getLogger("misstep").info(
+                        "The run was begun in %s, and goes on so.", devices.name_of(dtype)
+                    )
+                self._engines.clear()
+                self._engines[dtype] = self._loader.engine(self._device, dtype)
+            return self._engines[dtype]
+
+    def outputs(
+        self, tasks: Sequence[Task], resumed: Manifest | None
+    ) -> Iterator[tuple[int, Logits]]:
+        return self._engine(resumed).outputs(tasks)
+
+
+def _was_begun_in(run: Manifest, native: str) -> bool:
+    """Format 1 does not name the precision of a PRM within a wrapper."""
+    return native in run.verifier.get("dtype", native if run.format == 1 else "").split(" + ")
+
+
+def _stored_dtype(checkpoint: Checkpoint) -> torch.dtype:
+    """That of the backbone's matrices, which a config need not state truly."""
+    files = checkpoint.weight_files
+    matrices = [name for name in files if name.endswith("proj.weight")] or list(files)
+    # The head's file is there already. Any other may have to be downloaded.
+    name = max(matrices, key=lambda name: (checkpoint.folder / files[name]).is_file())
+    dtype = checkpoint.tensor(name).dtype
+    if dtype.itemsize == 1:  # Stored quantised.
+        return torch.bfloat16
+    return dtype if dtype in devices.DTYPES.values() else torch.float32

@@ -1,86 +1,97 @@
 """Token ids → the head's outputs at the read positions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from misstep.errors import InputError
-from misstep.prm.backends.torch.forward import Past, exact_length, tree_forward
-from misstep.prm.families.base import Outputs
+from misstep.prm.backends.base import Logits, Task, one_by_one
+from misstep.prm.backends.torch.attention import without_cudnn
+from misstep.prm.backends.torch.forward import Network, tree_forward
+from misstep.prm.batch import Batch
+from misstep.prm.schedule import Scheduler
 from misstep.prm.tokens import Encoding
-from misstep.prm.tree import PrefixTree
 
-_CPU_BUDGET = 1_024
-_GPU_BUDGET = 16_384
-_SMALLEST_BUDGET = 16
 _LARGE_BLOCK_BYTES = 31 * 2**20
 
 
 class Engine:
-    def __init__(self, backbone: Any, head: nn.Module, batch_tokens: int | None) -> None:
-        self._backbone = backbone
+    def __init__(self, head: nn.Module) -> None:
         self._head = head
-        self._exact_length = exact_length(backbone)
-        default_budget = _CPU_BUDGET if backbone.device.type == "cpu" else _GPU_BUDGET
-        self._budget = batch_tokens or default_budget
+
+    def outputs(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Logits]]:
+        try:
+            yield from self._outputs(tasks)
+        except MemoryError:
+            raise InputError(
+                "The device ran out of memory on the smallest batch. Free some, or choose another "
+                "--device or --dtype."
+            ) from None
+
+    def _outputs(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Logits]]:
+        raise NotImplementedError
+
+    def _read(self, hidden: Tensor) -> list[Logits]:
+        logits: list[Logits] = self._head(hidden.cpu().float()).tolist()
+        return logits
+
+
+class TreeEngine(Engine):
+    def __init__(
+        self, network: Network, head: nn.Module, batch_tokens: int, cached_tokens: int
+    ) -> None:
+        super().__init__(head)
+        self._network = network
+        self._scheduler = Scheduler(self._compute, batch_tokens, cached_tokens)
         # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it
         # returns each layer's temporaries to the system, and faults them in again.
         torch.empty(_LARGE_BLOCK_BYTES, dtype=torch.uint8)
 
-    @torch.inference_mode()
-    def outputs(self, encodings: Sequence[Encoding]) -> list[Outputs]:
-        fast = [
-            n for n, encoding in enumerate(encodings) if len(encoding.ids) <= self._exact_length
-        ]
-        found: dict[int, Tensor] = {}
-        if fast:
-            tree = PrefixTree([encodings[n] for n in fast])
-            logits = self._tree_logits(tree)
-            found = {n: logits[rows] for n, rows in zip(fast, tree.rows, strict=True)}
-        return [
-            (found[n] if n in found else self._plain_logits(encoding)).tolist()
-            for n, encoding in enumerate(encodings)
-        ]
+    def _outputs(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Logits]]:
+        return self._scheduler.outputs(tasks)
 
-    def _tree_logits(self, tree: PrefixTree) -> Tensor:
-        states: list[Tensor] = []
-        past: Past = []
-        start = 0
-        while start < tree.size:
-            batch = tree.batch(start, self._budget)
-            try:
-                hidden, past = tree_forward(self._backbone, batch, past)
-            except RuntimeError as error:
-                _expect_out_of_memory(error, can_shrink=len(batch.ids) > _SMALLEST_BUDGET)
-                self._budget = len(batch.ids) // 2
-                continue
-            states.append(hidden)
-            start += len(batch.ids)
-        return self._read(torch.cat(states))
+    def _compute(self, batch: Batch) -> tuple[Iterator[Logits], Iterator[Tensor]]:
+        with _scoring():
+            hidden, layers = tree_forward(self._network, batch)
+            layers = [states.to(layers[0].device) for states in layers]
+            # A copy for each branch, so that each can be forgotten alone.
+            kept = [torch.stack([each[rows] for each in layers]) for rows, *_ in batch.branches]
+            return iter(self._read(hidden)), iter(kept)
 
-    def _plain_logits(self, encoding: Encoding) -> Tensor:
-        ids = torch.tensor([encoding.ids], device=self._backbone.device)
-        try:
+
+class PlainEngine(Engine):
+    """A stock backbone's own forward pass, on one input at a time."""
+
+    def __init__(self, backbone: Any, head: nn.Module) -> None:
+        super().__init__(head)
+        self._backbone = backbone
+
+    def _outputs(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Logits]]:
+        return one_by_one(tasks, self._compute)
+
+    def _compute(self, encoding: Encoding) -> list[Logits]:
+        with _scoring():
+            ids = torch.tensor([encoding.ids], device=self._backbone.device)
             hidden = self._backbone(input_ids=ids, use_cache=False).last_hidden_state
-        except RuntimeError as error:
-            _expect_out_of_memory(error, can_shrink=False)
-        return self._read(hidden[0, encoding.reads])
-
-    def _read(self, hidden: Tensor) -> Tensor:
-        logits: Tensor = self._head(hidden.cpu().float())
-        return logits
+            return self._read(hidden[0, encoding.reads])
 
 
-def _expect_out_of_memory(error: RuntimeError, *, can_shrink: bool) -> None:
-    out_of_memory = isinstance(error, torch.OutOfMemoryError) or any(
-        words in str(error) for words in ("out of memory", "can't allocate memory")
-    )
-    if not out_of_memory:
-        raise error
-    if not can_shrink:
-        raise InputError(
-            "The device ran out of memory on the smallest batch. Free some, or choose another "
-            "--device or --dtype."
-        ) from None
+@contextmanager
+def _scoring() -> Iterator[None]:
+    """Apart from a trainer's autocast, and with any device's lack of memory as MemoryError."""
+    try:
+        with (
+            torch.inference_mode(),
+            torch.autocast("cpu", enabled=False),
+            torch.autocast("cuda", enabled=False),
+            without_cudnn(),
+        ):
+            yield
+    except RuntimeError as error:
+        signs = ("out of memory", "can't allocate memory")
+        if isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs):
+            raise MemoryError from None
+        raise
