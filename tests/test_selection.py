@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from support import cli, parse_lines, read_lines, write_lines
 
@@ -98,3 +100,23 @@ def test_a_step_flagged_without_a_score_counts_as_0():
     assert chosen([r"\boxed{1}", r"\boxed{2}"], Terse()).index == 1
     assert misstep.Reward(Terse())(["p", "p"], ["1", "2"]) == [0, 0.9]
     assert misstep.check("p", "1", Terse(), threshold=0.3).first_error == 0
+
+
+@pytest.mark.parametrize("strategy", ["best", "weighted"])
+def test_negative_scores_do_not_multiply_to_a_good_one(strategy):
+    with pytest.warns(UserWarning, match="negative"):
+        assert chosen([scored(2, -5, -5), scored(1, 2, 2)], strategy=strategy).index == 1
+        assert chosen([scored(2, -5, -5), scored(1, -1, 9)], strategy=strategy).index == 1
+
+
+@pytest.mark.parametrize(
+    ("scores", "aggregate", "score"),
+    [
+        ((1e200, 1e200), "product", sys.float_info.max),
+        ((1e200, 1e200, 1e-300), "product", 1e100),
+        ((1e200, 1e200, 0), "product", 0),
+        ((1e308, 1e308), "mean", 1e308),
+    ],
+)
+def test_huge_scores_stay_finite(scores, aggregate, score):
+    assert chosen([scored(1, *scores)], aggregate=aggregate).score == pytest.approx(score)

@@ -9,12 +9,12 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable
 from fractions import Fraction
 from functools import cache, lru_cache
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from misstep.errors import MisstepError
 
@@ -62,22 +62,30 @@ def same_answer(reference: str, answer: str) -> bool:
     return _same(_tidied(reference), _tidied(answer))
 
 
-def answer_groups(answers: Sequence[str | None]) -> list[int | None]:
-    """For each answer, the index of the first one that says the same."""
-    groups: list[int | None] = []
-    firsts: dict[int, str] = {}
-    for index, answer in enumerate(answers):
-        if answer is None:
-            groups.append(None)
-            continue
-        alike = (
-            n
-            for n, first in firsts.items()
-            if same_answer(first, answer) or same_answer(answer, first)
-        )
-        groups.append(group := next(alike, index))
-        firsts.setdefault(group, answer)
-    return groups
+class Likeness(NamedTuple):
+    """Two answers can be the same only if they share a name, or nearly a magnitude."""
+
+    names: list[Hashable]
+    magnitudes: list[float] | None
+    """None if they are not known, and it might equal anything."""
+    is_plain_number: bool = False
+
+
+def likeness(answer: str) -> Likeness:
+    answer = _tidied(answer)
+    names: list[Hashable] = [_spelling(answer)]
+    if _NUMBER.fullmatch(answer):
+        number = Fraction(answer)
+        return Likeness([*names, number], [min(abs(float(answer)), sys.float_info.max)], True)
+    magnitudes = _magnitudes(answer) if _is_tractable(answer) else []
+    if chosen := _LETTER.fullmatch(answer):
+        names.append(("letter", chosen[1] or chosen[2]))
+        if text := _after_letter(answer):
+            rest = likeness(text)
+            names += rest.names
+            is_known = magnitudes is not None and rest.magnitudes is not None
+            magnitudes = [*(magnitudes or []), *(rest.magnitudes or [])] if is_known else None
+    return Likeness(names, magnitudes)
 
 
 @lru_cache(maxsize=_RECENT)
@@ -97,13 +105,21 @@ def _same(reference: str, answer: str) -> bool:
     wanted, chosen = _LETTER.fullmatch(reference), _LETTER.fullmatch(answer)
     if wanted and chosen:
         return (wanted[1] or wanted[2]) == (chosen[1] or chosen[2])
-    if chosen and chosen[3].strip():
-        return _same(reference, chosen[3].strip())
+    if text := _after_letter(answer):
+        return _same(reference, text)
     # Read as a product of letters, "east" would equal "seat".
     words = all(re.fullmatch(r"[a-z]{4,}", _spelling(each)) for each in (reference, answer))
     if words or not (_is_tractable(reference) and _is_tractable(answer)):
         return False
-    return _asked(reference, answer)
+    return bool(_asked("same", reference, answer))
+
+
+def _after_letter(answer: str) -> str | None:
+    """The 5 of "(B) 5". A row of letters names no one choice."""
+    chosen = _LETTER.fullmatch(answer)
+    text = chosen[3].strip() if chosen else ""
+    further = _LETTER.fullmatch(text)
+    return None if further and further[3].strip() else text or None
 
 
 def _spelling(answer: str) -> str:
@@ -113,12 +129,18 @@ def _spelling(answer: str) -> str:
 
 def _is_tractable(answer: str) -> bool:
     """Parsed on its own first, so that a monstrous answer costs one wait, not one a comparison."""
-    return 0 < len(answer) <= _MAX_CHARACTERS and _asked(answer)
+    return 0 < len(answer) <= _MAX_CHARACTERS and bool(_asked("tractable", answer))
+
+
+def _magnitudes(answer: str) -> list[float] | None:
+    found: list[float] | None = _asked("magnitudes", answer)
+    return found
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _asked(*answers: str) -> bool:
-    return _helper().ask(*answers)
+def _asked(question: str, *answers: str) -> Any:
+    """None if the helper fails, or takes too long."""
+    return _helper().ask(question, *answers)
 
 
 class _Helper:
@@ -128,20 +150,20 @@ class _Helper:
         self._lines: SimpleQueue[str] = SimpleQueue()
         atexit.register(self._stop)
 
-    def ask(self, *answers: str) -> bool:
+    def ask(self, *words: str) -> Any:
         with self._lock:
             reply = ""
             try:
                 if self._process is None or self._process.poll() is not None:
                     self._start()
                 assert self._process and self._process.stdin
-                print(json.dumps(answers), file=self._process.stdin, flush=True)
+                print(json.dumps(words), file=self._process.stdin, flush=True)
                 reply = self._next_line(_SECONDS)
             finally:
                 # Also after Ctrl-C: a late reply must not be taken for the next question's.
                 if not reply:
                     self._stop()
-            return reply == "yes"
+            return json.loads(reply or "null")
 
     def _start(self) -> None:
         self._lines = SimpleQueue()

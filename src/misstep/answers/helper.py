@@ -1,14 +1,17 @@
-"""The process that runs Math-Verify. Given one answer it parses it; given two it compares them."""
+"""The process that runs Math-Verify. It answers a question a line."""
 
 import faulthandler
 import json
 import logging
 import sys
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import sympy
 from math_verify import LatexExtractionConfig, parse, verify
+
+from misstep.answers.magnitudes import magnitudes
 
 _ORPHAN_SECONDS = 30
 _MAX_EXPONENT = 1e6
@@ -27,8 +30,7 @@ def _parsed(answer: str) -> Any:
     return found[0] if found else None
 
 
-def _is_tractable(answer: str) -> bool:
-    parsed = _parsed(answer)
+def _is_tractable(parsed: Any) -> bool:
     if isinstance(parsed, sympy.Basic):
         for power in parsed.atoms(sympy.Pow):
             if power.exp.is_number and abs(power.exp.evalf()) > _MAX_EXPONENT:
@@ -41,7 +43,7 @@ def _same(reference: Any, answer: Any) -> bool:
     equations = [side for side in (reference, answer) if isinstance(side, sympy.Eq)]
     if len(equations) == 1 and equations[0].lhs.is_Add and equations[0].lhs.free_symbols:
         return False
-    return verify(reference, answer, timeout_seconds=None) and not _differ(reference, answer)
+    return bool(verify(reference, answer, timeout_seconds=None)) and not _differ(reference, answer)
 
 
 def _differ(first: Any, second: Any) -> bool:
@@ -60,6 +62,13 @@ def _differ(first: Any, second: Any) -> bool:
     return bool(finite and abs(left - right) > tolerance * max(abs(left), abs(right)))
 
 
+_QUESTIONS: dict[str, Callable[..., Any]] = {
+    "tractable": _is_tractable,
+    "same": _same,
+    "magnitudes": magnitudes,
+}
+
+
 def main() -> None:
     logging.disable()
     _same(_parsed("x + 1"), _parsed(r"\frac{2}{3} + x"))  # Whatever is imported lazily, untimed.
@@ -67,13 +76,13 @@ def main() -> None:
     for line in sys.stdin:
         # If its parent is killed, nobody else would end a calculation that never does.
         faulthandler.dump_traceback_later(_ORPHAN_SECONDS, exit=True)
-        answers = json.loads(line)
+        question, *answers = json.loads(line)
         try:
-            holds = _is_tractable(*answers) if len(answers) == 1 else _same(*map(_parsed, answers))
+            reply = json.dumps(_QUESTIONS[question](*map(_parsed, answers)), allow_nan=False)
         except Exception:  # SymPy raises anything on nonsense, which then equals only itself.
-            holds = False
+            reply = "null"
         faulthandler.cancel_dump_traceback_later()
-        print("yes" if holds else "no", flush=True)
+        print(reply, flush=True)
 
 
 if __name__ == "__main__":

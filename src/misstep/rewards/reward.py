@@ -1,6 +1,5 @@
 """Verdicts → rewards for reinforcement learning."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from misstep.errors import InputError
 from misstep.inputs.chats import all_replies
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
-from misstep.selection.strategies import check_rule, factors
+from misstep.selection.strategies import check_rule, whole_score
 from misstep.solution import Solution, only
 from misstep.support.options import takes
 from misstep.text.steps import check_choices, chosen_steps, find_steps, texts_at
@@ -112,4 +111,4 @@ class Reward:
             return self._unjudged if verdict.scores else self._empty
         if verdict.outcome is None and all(score is None for score in step_scores(verdict)):
             return self._unchecked
-        return math.prod(factors(verdict, self._aggregate))
+        return whole_score(verdict, self._aggregate)

@@ -1,21 +1,20 @@
 """Picking the best of several candidate solutions."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from misstep.answers.comparison import answer_groups
 from misstep.answers.extraction import final_answer
+from misstep.answers.votes import answer_groups
 from misstep.checking.judging import describe, judge
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
 from misstep.inputs.sources import Source
 from misstep.runs.format import Item
 from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier, refuse_threshold
-from misstep.selection.strategies import RANKING, check_rule, choose, factors, solution_score
+from misstep.selection.strategies import RANKING, check_rule, choose, solution_score, whole_score
 from misstep.solution import Id
 from misstep.support.options import takes
 from misstep.verdict import Verdict
@@ -89,7 +88,7 @@ def choice_among(
         else answer_groups(answers)
     )
     index = choose(strategy, groups, [solution_score(verdict, aggregate) for verdict in verdicts])
-    score = math.prod(factors(verdicts[index], aggregate)) if verdicts[index].judged else None
+    score = whole_score(verdicts[index], aggregate) if verdicts[index].judged else None
     unjudged = sum(not verdict.judged for verdict in verdicts)
     return Choice(
         problem.id, index, answers[index], score, problem.candidates[index].text, unjudged

@@ -1,8 +1,10 @@
 """Verdicts and final answers → one candidate. Of equals, the earliest wins."""
 
 import math
+import sys
+import warnings
 from collections.abc import Sequence
-from statistics import fmean
+from statistics import mean
 from typing import NamedTuple
 
 from misstep.errors import InputError
@@ -39,22 +41,40 @@ def check_rule(strategy: str, aggregate: str) -> None:
             raise InputError(f'The {flag} is one of {", ".join(known)}, not "{value}".')
 
 
-def factors(verdict: Verdict, aggregate: str) -> list[float]:
+def _factors(verdict: Verdict, aggregate: str) -> list[float]:
     """The numbers whose product is a judged solution's score."""
     if verdict.stopped_at is not None:
         refuse_stopped(RANKING)
     if verdict.outcome is not None:
         return [verdict.outcome]
     scores = [score for score in step_scores(verdict) if score is not None] or [1.0]
-    if aggregate == "product":
+    if aggregate == "product" and min(scores) >= 0:
         return scores
-    return [{"min": min(scores), "last": scores[-1], "mean": fmean(scores)}[aggregate]]
+    if aggregate == "product":
+        warnings.warn(
+            "Some step scores are negative, and two of them would multiply to a good one. The "
+            "product of such a solution is taken as its lowest score. For raw scores, choose the "
+            "aggregate min or mean.",
+            stacklevel=1,
+        )
+    if aggregate == "mean":
+        return [mean(scores)]  # Exact, where a sum of floats could overflow.
+    return [scores[-1] if aggregate == "last" else min(scores)]
+
+
+def whole_score(verdict: Verdict, aggregate: str) -> float:
+    """That of a judged solution. Past the largest float, it is that float, which JSON can hold."""
+    numbers = _factors(verdict, aggregate)
+    if math.isfinite(product := math.prod(numbers)):
+        return product
+    log = math.fsum(math.log(number) if number else -math.inf for number in numbers)
+    return math.exp(log) if log < math.log(sys.float_info.max) else sys.float_info.max
 
 
 def solution_score(verdict: Verdict, aggregate: str) -> Score | None:
     if not verdict.judged:
         return None
-    numbers = factors(verdict, aggregate)
+    numbers = _factors(verdict, aggregate)
     if 0 in numbers:
         return Score(0, 0)
     sign = (-1) ** sum(number < 0 for number in numbers)

@@ -1,0 +1,69 @@
+"""Numbers that equal answers have in common, in whatever form they are written."""
+
+import zlib
+from typing import Any
+
+import sympy
+
+_DIGITS = 30
+_NEGLIGIBLE = 1e-25
+
+
+def magnitudes(answer: Any) -> list[float]:
+    """Two equal answers share one of these. Raises on an answer for which none is known."""
+    if isinstance(answer, sympy.Eq):
+        return _of_equation(answer)
+    if isinstance(answer, sympy.core.relational.Relational | sympy.And | sympy.Or):
+        return _of_condition(answer)
+    if isinstance(answer, sympy.Expr) and answer.has(sympy.UnevaluatedExpr):
+        # A percentage equals its number, or a hundredth of it.
+        share = _size(answer.doit())
+        return [share, 100 * share]
+    return [_size(answer)]
+
+
+def _size(answer: Any) -> float:
+    """That of the largest finite part, since a set may equal a tuple or an interval."""
+    if isinstance(answer, sympy.MatrixBase):
+        return max(map(_size, answer))
+    if isinstance(answer, sympy.Interval):
+        return max(_size(answer.start), _size(answer.end))
+    if isinstance(answer, sympy.Tuple | sympy.FiniteSet | sympy.Union):
+        return max(map(_size, answer.args))
+    if isinstance(answer, sympy.Eq) and answer.lhs.is_Symbol:
+        return _size(answer.rhs)
+    return 0.0 if answer in (sympy.oo, -sympy.oo) else abs(_value(answer, 0))
+
+
+def _of_equation(equation: Any) -> list[float]:
+    """It may stand for its right side, or for any multiple of itself."""
+    return [*magnitudes(equation.rhs), *_up_to_a_factor(equation)]
+
+
+def _of_condition(condition: Any) -> list[float]:
+    """It may stand for the set that it describes."""
+    relations = condition.atoms(sympy.core.relational.Relational)
+    bounds = [side for relation in relations for side in relation.args if not side.is_Symbol]
+    if len(condition.free_symbols) == 1 and all(bound.is_number for bound in bounds):
+        return [max(map(_size, bounds))]
+    raise ValueError("Only a variable between numbers is known.")
+
+
+def _up_to_a_factor(equation: Any) -> list[float]:
+    if not (isinstance(equation.rhs, sympy.Expr) and equation.free_symbols):
+        return []
+    difference = equation.lhs - equation.rhs
+    return [abs(_value(difference, 0) / _value(difference, 1))]
+
+
+def _value(expression: Any, point: int) -> complex:
+    """With a fixed number for each letter, in either case."""
+    if expression.has(sympy.UnevaluatedExpr):
+        raise ValueError("A percentage within it has two values.")
+    numbers = {
+        symbol: 1 + sympy.Rational(zlib.crc32(f"{symbol}{point}".lower().encode()), 2**32)
+        for symbol in expression.free_symbols
+    }
+    value = complex(expression.evalf(_DIGITS, subs=numbers))
+    # What is 0 but for rounding is told from a number that is written small by its sums.
+    return 0 if abs(value) < _NEGLIGIBLE and expression.has(sympy.Add) else value
