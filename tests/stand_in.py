@@ -1,11 +1,15 @@
 """A loopback server that answers as a test tells it to."""
 
 import json
+import re
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
+import misstep
+
 DROP = object()
+CUT = b'{"choices": [{"mess'
 
 
 class Server(ThreadingHTTPServer):
@@ -32,7 +36,7 @@ def serving(answer):
                 self.close_connection = True
                 return
             status, reply, *headers = reply if isinstance(reply, tuple) else (200, reply)
-            content = json.dumps(reply).encode()
+            content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
             self.send_response(status)
             usual = {"Content-Type": "application/json", "Content-Length": len(content)}
             for name, value in {**usual, **dict(*headers)}.items():
@@ -67,4 +71,22 @@ def said(*texts, finish="stop", **message):
 
 
 def prompt_of(body):
-    return body["messages"][-1]["content"]
+    return body["prompt"] if "prompt" in body else body["messages"][-1]["content"]
+
+
+def solutions(count):
+    return [misstep.Solution(f"item {n}.", ["a", "b", "c"]) for n in range(count)]
+
+
+def item_of(body):
+    found = re.search(r"item (\d+)\.", prompt_of(body))
+    return found and int(found[1])
+
+
+def is_control(body):
+    return item_of(body) is None
+
+
+def right(body, count=1):
+    """A critic's reply that flags step 0, 1 or 2, by the item's number."""
+    return said(*[f"\\boxed{{{(item_of(body) or 0) % 3}}}"] * count)

@@ -116,6 +116,9 @@ class ServerOptions:
     base_url: Annotated[str | None, option("Server", "The server's address.")] = None
     concurrency: Annotated[int | None, option("Server", "Requests in flight (16).", min=1)] = None
     timeout: Annotated[float | None, option("Server", "Seconds for one request (600).")] = None
+    extra_body: Annotated[
+        str | None, option("Server", "The server's own options.", metavar="JSON")
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """How a model's server is reached."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -12,9 +13,11 @@ class Connection:
         concurrency: Requests in flight; 16 by default.
         timeout: Seconds for one request; 600 by default.
         api_key: By default OPENAI_API_KEY.
+        extra_body: The server's own options for every request, as a dict or as JSON.
     """
 
     base_url: str | None = None
     concurrency: int | None = None
     timeout: float | None = None
     api_key: str | None = field(default=None, repr=False)
+    extra_body: str | dict[str, Any] | None = field(default=None, repr=False)

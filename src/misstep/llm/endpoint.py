@@ -1,46 +1,37 @@
-"""Requests to a model server: which failures are tried again, and which stop the run."""
+"""Requests to a model server: which failures are tried again, and which stop the run.
+
+Servers word their errors as they like. So whether a failure concerns one request is settled by a
+control: a tiny, harmless request, which any server that is in order will answer.
+"""
 
 import json
-import random
 import re
 from collections.abc import Callable, Mapping
-from email.utils import parsedate_to_datetime
-from functools import partial
 from http import HTTPStatus
-from time import sleep, time
-from typing import Any
+from time import monotonic, sleep
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import openai
 
 from misstep.errors import InputError, ServerError
+from misstep.llm.failures import ForeignError, RequestError, UnusableError
 
-_ATTEMPTS = 8
-_FIRST_WAIT = 0.25
-_LONGEST_BACKOFF = 8
-_JITTER = (0.75, 1)
-_LONGEST_WAIT = 300.0
+T = TypeVar("T")
+Control = Callable[[], object]
+"""Sends the control, and raises RequestError if that fails."""
+
+_RETRIES = 6
+"""The library's, which back off for about 20 s in all, or for as long as the server says."""
+_UNUSABLE_WAITS = (0, 0.25, 1)
+_QUOTA_SECONDS = 90
+_QUOTA_WAIT = 5.0
+_LONGEST_WAIT = 300
 _FAILURES_IN_A_ROW = 10
 _LONGEST_DETAIL = 400
 _SHORTEST_SECRET = 8
-_BAD_KEY = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _BAD_ADDRESS = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
-_TOO_LONG = re.compile(r"context|too (?:long|large)|maximum \w+ length|input_tokens", re.IGNORECASE)
-_NO_MODEL = re.compile(
-    r"model_not_found|(?:unknown|invalid|no such) model|is pinned to"
-    r"|model.{0,200}(?:not found|does not exist)",
-    re.IGNORECASE,
-)
-
-
-class RequestError(Exception):
-    """One request failed. If that was in transit, a later run may succeed."""
-
-    def __init__(self, message: str, *, transient: bool, parameter: str | None = None) -> None:
-        super().__init__(message)
-        self.transient = transient
-        self.parameter = parameter
 
 
 def split_address(target: str, base_url: str | None) -> tuple[str, str | None]:
@@ -69,99 +60,138 @@ class Endpoint:
             raise InputError(f"{key_name} holds characters that no key has.")
         self.url = url.rstrip("/")
         self._key_name = key_name
-        self._client = openai.OpenAI(
-            base_url=self.url, api_key=self._key or "none", max_retries=0, timeout=timeout
+        self._patient = openai.OpenAI(
+            base_url=self.url, api_key=self._key or "none", max_retries=_RETRIES, timeout=timeout
         )
-        self._has_answered = False
+        self._hasty = self._patient.with_options(max_retries=1)
+        self._answered_at: float | None = None
+        self._was_understood = False
         self._failures = 0
 
-    def post(self, path: str, body: Mapping[str, Any]) -> Any:
-        """The reply's JSON. Raises RequestError for this request alone, or ServerError."""
-        content = json.dumps(body).encode()
-        return self._request(path, partial(self._client.post, path, cast_to=str, content=content))
+    def ask(
+        self,
+        path: str,
+        body: Mapping[str, Any] | None,
+        read: Callable[[Any], T],
+        *,
+        is_control: bool = False,
+    ) -> T:
+        """What `read` makes of the answer's JSON. Without a body, the request is a GET.
 
-    def get(self, path: str) -> Any:
-        return self._request(path, partial(self._client.get, path, cast_to=str))
-
-    def _request(self, path: str, send: Callable[[], str]) -> Any:
-        for attempt in range(_ATTEMPTS):
-            wait = None
+        It is sent again if `read` raises UnusableError, or the errors of a wrong shape. A failure
+        is a RequestError, for `settled` to judge, or a ServerError.
+        """
+        for wait in (*_UNUSABLE_WAITS, None):
+            text = self._text(path, body, is_control)
             try:
-                text = send()
+                result = _read(self._redacted(text), read)
+            except UnusableError as error:
+                fault = error
+                self._was_understood |= not isinstance(error, ForeignError)
+                sleep(wait or 0)
+            else:
+                self._was_understood, self._failures = True, 0
+                return result
+        problem = str(fault)[:_LONGEST_DETAIL]
+        if not self._was_understood:
+            raise ServerError(f"{self.url}{path}: {problem}. Check the URL, and what it serves.")
+        raise RequestError(problem, transient=True)
+
+    def _text(self, path: str, body: Mapping[str, Any] | None, is_control: bool) -> str:
+        client = self._hasty if is_control or self._answered_at is None else self._patient
+        content, began = json.dumps(body).encode(), monotonic()
+        while True:
+            try:
+                text = (
+                    client.get(path, cast_to=str)
+                    if body is None
+                    else client.post(path, cast_to=str, content=content)
+                )
             except openai.APIStatusError as error:
-                problem = self._temporary_problem(error, path)
+                failure = self._failure(error, path)
                 wait = _retry_after(error.response.headers)
             except openai.APIConnectionError as error:
                 problem = self._redacted(f"the connection failed ({error.__cause__ or error})")
-                if not self._has_answered and "Connect" in type(error.__cause__).__name__:
+                if self._answered_at is None and "Connect" in type(error.__cause__).__name__:
                     raise ServerError(f"{self.url}: {problem}. Check the URL and server.") from None
+                failure, wait = RequestError(problem, transient=True), None
             else:
-                self._has_answered, self._failures = True, 0
-                return self._parsed(text, path)
-            if attempt + 1 == _ATTEMPTS or (wait or 0) > _LONGEST_WAIT:
-                break
-            backoff = min(_FIRST_WAIT * 2**attempt, _LONGEST_BACKOFF)
-            sleep(wait or backoff * random.uniform(*_JITTER))
-        raise self.failed(problem)
+                self._answered_at = monotonic()
+                return text
+            if is_control or not failure.transient:
+                raise failure
+            if failure.status == HTTPStatus.TOO_MANY_REQUESTS:
+                if not self._may_get_a_turn(began) or (wait or 0) > _LONGEST_WAIT:
+                    raise failure
+                sleep(wait or _QUOTA_WAIT)
+            elif client is self._patient:
+                raise failure
+            client = self._patient
 
-    def _parsed(self, text: str, path: str) -> Any:
-        try:
-            return json.loads(self._redacted(text))
-        except ValueError:
-            raise ServerError(f"{self.url}{path} did not answer in JSON. Check the URL.") from None
+    def _may_get_a_turn(self, began: float) -> bool:
+        """A quota may be counted by the minute, and other requests may be first to use it."""
+        now, latest = monotonic(), max(began, self._answered_at or began)
+        return now - latest < _QUOTA_SECONDS and now - began < _LONGEST_WAIT
 
-    def _temporary_problem(self, error: openai.APIStatusError, path: str) -> str:
-        """What went wrong, if trying again may help. Anything else is raised."""
-        status, body = error.status_code, error.body
-        detail = body
-        if isinstance(body, dict):
-            detail = body.get("message") or body.get("detail") or body
+    def _failure(self, error: openai.APIStatusError, path: str) -> RequestError:
+        """What cannot concern one request alone is raised."""
+        status, detail = error.status_code, error.body
+        if isinstance(detail, dict):
+            detail = detail.get("message") or detail.get("detail") or detail
         quoted = self._redacted(str(detail))[:_LONGEST_DETAIL].rstrip(".")
         problem = f"the server answered {status}: {quoted}"
-        if status in _BAD_KEY:
-            raise ServerError(
-                f"{self.url}: {problem}. Set {self._key_name} to a valid key."
-            ) from None
-        if status in _BAD_ADDRESS or _NO_MODEL.search(f"{error.code} {detail}"):
+        if status == HTTPStatus.UNAUTHORIZED:
+            advice = f"Set {self._key_name} to a valid key."
+            raise ServerError(f"{self.url}: {problem}. {advice}") from None
+        if status in _BAD_ADDRESS:
             advice = "Check the URL and the model's name."
             raise ServerError(f"{self.url}{path}: {problem}. {advice}") from None
         if status == HTTPStatus.PAYMENT_REQUIRED or error.code == "insufficient_quota":
             raise ServerError(f"{self.url}: {problem}.") from None
-        # Older llama.cpp servers refuse n with a 500.
-        refuses_n = "one completion choice" in problem
-        if status in _BUSY or (status >= HTTPStatus.INTERNAL_SERVER_ERROR and not refuses_n):
-            return problem
-        raise RequestError(problem, transient=False, parameter=error.param) from None
+        is_passing = status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        return RequestError(problem, transient=is_passing, status=status)
 
-    def failed(self, problem: str) -> RequestError:
-        """Note a failure in transit. After many in a row, the run stops."""
-        self._count_failure(problem)
-        return RequestError(problem, transient=True)
-
-    def refused(self, error: RequestError) -> None:
-        """Note a refusal that the caller cannot mend. If all are refused, the run stops."""
-        if not (error.transient or self._has_answered or _TOO_LONG.search(str(error))):
-            self._count_failure(str(error))
-
-    def _count_failure(self, problem: str) -> None:
+    def settled(self, error: RequestError, control: Control) -> RequestError:
+        """The error with which one request is given up. If all would fail, the run stops."""
         self._failures += 1
-        if self._failures >= _FAILURES_IN_A_ROW:
-            self._failures = 0
-            raise ServerError(
-                f"{self.url}: {_FAILURES_IN_A_ROW} requests in a row failed; {problem}."
-            )
+        is_lasting = not error.transient or error.status == HTTPStatus.TOO_MANY_REQUESTS
+        is_frequent = self._failures >= _FAILURES_IN_A_ROW
+        if not (is_lasting or is_frequent):
+            return error
+        try:
+            control()
+        except RequestError as again:
+            if is_frequent or not again.transient or again.status == error.status:
+                self._failures = 0
+                raise self.out_of_order(error) from None
+            return RequestError(str(error), transient=True)
+        return error
+
+    def out_of_order(self, error: RequestError) -> ServerError:
+        return ServerError(
+            f"{self.url}: {error}. It fails on any request, so check the server, the credit, "
+            f"{self._key_name} and the model's name."
+        )
 
     def _redacted(self, text: str) -> str:
         # Local servers take stand-in keys such as "x", which are no secret and occur in any text.
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    if (milliseconds := headers.get("retry-after-ms", "")).replace(".", "", 1).isdecimal():
-        return float(milliseconds) / 1000
-    if (value := headers.get("retry-after", "")).replace(".", "", 1).isdecimal():
-        return float(value)
+def _read(text: str, read: Callable[[Any], T]) -> T:
     try:
-        return max(parsedate_to_datetime(value).timestamp() - time(), 0)
+        answer = json.loads(text)
     except ValueError:
-        return None
+        raise ForeignError("the answer is not JSON") from None
+    if isinstance(answer, dict) and answer.get("error"):
+        raise UnusableError(f"the server sent an error: {answer['error']}")
+    try:
+        return read(answer)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        fault = f"{type(error).__name__}: {error}"
+        raise ForeignError(f"the answer has another shape than expected ({fault})") from None
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    seconds = headers.get("retry-after", "")
+    return float(seconds) if seconds.replace(".", "", 1).isdecimal() else None

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from misstep.llm.chat import LanguageModel, Sampling
+from misstep.llm.chat import LanguageModel
 from misstep.llm.connection import Connection
 from misstep.llm.replies import Replies
 from misstep.llm.reply_log import ReplyLog
+from misstep.llm.sampling import Sampling
 from misstep.llm.template import QWEN_SYSTEM_PROMPT, ChatTemplate
 from misstep.support import jsonl
 
@@ -61,10 +62,15 @@ class Policy:
         return _with_cut_offs_counted(replies)
 
     def continue_from(
-        self, problem: str, begun: str, count: int, log: ReplyLog, job: object
+        self, problem: str, begun: str, count: int, log: ReplyLog, job: object, *, may_end: bool
     ) -> Replies:
+        """If the solution `may_end` as it is, an empty continuation is a result."""
         prompt = self._template.prompt(problem, f"{begun}\n\n")
-        return _with_cut_offs_counted(self._model.complete(prompt, count, self._sampling, log, job))
+        tokens = self._template.tokens_in(prompt)
+        replies = self._model.complete(
+            prompt, count, self._sampling, log, job, tokens=tokens, may_end=may_end
+        )
+        return _with_cut_offs_counted(replies)
 
 
 def _with_cut_offs_counted(replies: Replies) -> Replies:

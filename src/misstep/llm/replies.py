@@ -5,6 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from misstep.llm.failures import UnusableError
+
+_NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete", "completed")
+_AT_THE_LIMIT = ("length", "max_tokens", "model_length")
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -12,12 +17,22 @@ class Reply:
     reasoning: str = ""
     cut_off: bool = False
 
+    @property
+    def is_empty(self) -> bool:
+        """One that was cut off may have spent all its tokens on reasoning."""
+        return not (self.text.strip() or self.cut_off)
+
     @classmethod
     def from_choice(cls, choice: Mapping[str, Any]) -> Self:
-        cut_off = choice.get("finish_reason") in ("length", "content_filter")
-        if "message" not in choice:
-            return cls(str(choice["text"] or ""), "", cut_off)
-        message = choice["message"]
+        """Raises UnusableError unless it ended normally, or at the token limit."""
+        ending = str(choice.get("finish_reason") or "stop")
+        cut_off = ending.lower() in _AT_THE_LIMIT
+        if choice.get("error") or not (cut_off or ending.lower() in _NORMAL_ENDS):
+            raise UnusableError(f"the reply ended with {choice.get('error') or ending!r}")
+        if not isinstance(message := choice.get("message"), Mapping):
+            if isinstance(choice.get("text"), str):
+                return cls(choice["text"], "", cut_off)
+            raise UnusableError("the reply has no message")
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content)
@@ -66,4 +81,8 @@ def usage_notes(usage: Mapping[str, int]) -> list[str]:
         for name, count in usage.items()
         if name.startswith("without_")
     ]
+    limits = {int(name[6:]): count for name, count in usage.items() if name.startswith("limit_")}
+    if limits:
+        used = ", ".join(f"{limits[n]:,} had {n:,}" for n in sorted(limits, reverse=True))
+        notes.append(f"The server refused the token limit, so of the replies {used}.")
     return notes

@@ -36,6 +36,10 @@ class ChatTemplate:
             begun = begun.removeprefix("<think>\n")  # The template has opened the reasoning.
         return opening.removeprefix(self._bos) + self._as_text(begun)
 
+    def tokens_in(self, prompt: str) -> int:
+        """As a server counts them."""
+        return len(self._tokenizer.encode(prompt.encode(errors="replace").decode(), verbose=False))
+
     def _as_text(self, text: str) -> str:
         """With a zero-width space in each special token, which the server then reads as text."""
         return self._special.sub(lambda token: f"{token[0][0]}\u200b{token[0][1:]}", text)

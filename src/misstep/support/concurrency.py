@@ -1,6 +1,7 @@
 """Keeping a fixed number of calls in flight."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
@@ -8,6 +9,21 @@ from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def in_background(work: Callable[[], R]) -> "Future[R]":
+    """In a thread of its own, which does not keep the process from ending."""
+    result: Future[R] = Future()
+    result.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return result
 
 
 def concurrently(work: Callable[[T], R], jobs: Iterable[T], limit: int) -> Iterator[tuple[T, R]]:

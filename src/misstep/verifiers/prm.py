@@ -6,7 +6,8 @@ from itertools import count
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
-from misstep.llm.endpoint import RequestError, split_address
+from misstep.llm.endpoint import split_address
+from misstep.llm.failures import RequestError
 from misstep.prm.backends.base import Backend, Logits, Task
 from misstep.prm.backends.vllm import VllmBackend
 from misstep.prm.families.base import Family

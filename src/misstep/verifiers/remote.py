@@ -3,9 +3,12 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from misstep.errors import ServerError
-from misstep.llm.endpoint import Endpoint, RequestError
+from misstep.llm.endpoint import Endpoint
+from misstep.llm.failures import RequestError
+from misstep.solution import Solution
 from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
@@ -25,7 +28,7 @@ class Remote(BaseVerifier):
             url.rstrip("/").removesuffix("/v1"), api_key or os.environ.get(_KEY), _KEY, timeout
         )
         try:
-            served = self._endpoint.get("/v1/verifier")
+            served: Any = self._endpoint.ask("/v1/verifier", None, dict)
             self._served, self.own_threshold = dict(served["identity"]), served["threshold"]
             self.signature = self._served["verifier"]
             self._max_bytes, self._max_queue = served["max_bytes"], served["max_queue"]
@@ -55,17 +58,22 @@ class Remote(BaseVerifier):
             yield batch
 
     def _verdicts(self, batch: list[Job]) -> list[Verdict]:
+        def read(answer: Any) -> list[Verdict]:
+            pairs = zip(answer["verdicts"], batch, strict=True)
+            return [Verdict.from_dict(entry) for entry, _ in pairs]
+
         try:
-            entries = self._endpoint.post("/v1/verify", _body(batch))["verdicts"]
-            return [Verdict.from_dict(entry) for entry, _ in zip(entries, batch, strict=True)]
+            return self._endpoint.ask("/v1/verify", _body(batch), read)
         except RequestError as error:
-            return [
-                Verdict.unjudged(s, str(error), transient=error.transient or None) for _, s in batch
-            ]
-        except (LookupError, TypeError, ValueError):
-            raise ServerError(
-                f"{self._endpoint.url} did not send a verdict for each solution."
-            ) from None
+            if len(batch) > 1 and not error.transient:  # The refusal may concern only one of them.
+                half = len(batch) // 2
+                return self._verdicts(batch[:half]) + self._verdicts(batch[half:])
+            control = _body([(0, Solution("What is 1 + 1?", ["It is 2."]))])
+            failure = self._endpoint.settled(
+                error, lambda: self._endpoint.ask("/v1/verify", control, dict, is_control=True)
+            )
+        transient = failure.transient or None
+        return [Verdict.unjudged(s, str(failure), transient=transient) for _, s in batch]
 
 
 def _body(batch: list[Job]) -> dict[str, object]:

@@ -1,29 +1,16 @@
 import asyncio
 import random
-import re
 from collections import Counter
 from threading import Event
 
 import pytest
-from stand_in import DROP, failure, prompt_of, said, serving
+from stand_in import DROP, failure, item_of, right, said, serving, solutions
 from support import EXAMPLES, cli, read_lines
 
 import misstep
-from misstep import ServerError, Solution
+from misstep import ServerError
 
 KEY = "sk-0123456789abcdef"
-
-
-def solutions(count):
-    return [Solution(f"item {n}.", ["a", "b", "c"]) for n in range(count)]
-
-
-def item_of(body):
-    return int(re.search(r"item (\d+)\.", prompt_of(body))[1])
-
-
-def right(body, count=1):
-    return said(*[f"\\boxed{{{item_of(body) % 3}}}"] * count)
 
 
 def critic(server, **options):
@@ -60,7 +47,7 @@ def test_a_slow_request_holds_up_no_other():
 
 def test_retry_after_is_honoured(monkeypatch):
     waits, refusals = [], [(429, {}, {"Retry-After": "7"})]
-    monkeypatch.setattr("misstep.llm.endpoint.sleep", waits.append)
+    monkeypatch.setattr("time.sleep", waits.append)
     with serving(lambda _, body: refusals.pop() if refusals else right(body)) as server:
         assert critic(server).verify(solutions(1))[0].judged
     assert waits == [7]
@@ -101,7 +88,9 @@ def test_a_small_context_limits_the_reply_or_leaves_one_item_unjudged():
         if item_of(body) == 1:
             return failure(400, "This model's maximum context length is 4096 tokens.")
         return (
-            failure(400, "'max_tokens' is too large: 8192") if body["max_tokens"] else right(body)
+            failure(400, "'max_tokens' is too large: 8192")
+            if body["max_tokens"] > 3_000
+            else right(body)
         )
 
     with serving(cramped) as server:
@@ -115,7 +104,7 @@ def test_a_small_context_limits_the_reply_or_leaves_one_item_unjudged():
         (failure(404, "no such thing"), "the model's name"),
         (failure(400, "The model `m` does not exist"), "the model's name"),
         (failure(429, "no credit", code="insufficient_quota"), "no credit"),
-        (failure(400, "never"), "in a row failed"),
+        (failure(400, "never"), "fails on any request"),
         ({"hello": 1}, "Check the URL"),
     ],
 )

@@ -3,15 +3,18 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from misstep.errors import InputError, ServerError
-from misstep.llm.endpoint import Endpoint, RequestError
+from misstep.errors import InputError
+from misstep.llm.endpoint import Endpoint
+from misstep.llm.failures import RequestError
 from misstep.prm.backends.base import Backend, Logits, Task, one_by_one
 from misstep.prm.families.base import Family, Outputs
 from misstep.prm.families.qwen import QwenPrm, QwenRm
 from misstep.prm.tokens import Encoding
 from misstep.runs.format import Manifest
+from misstep.solution import Solution
 
 _KEY = "VLLM_API_KEY"
 _ROUNDING_OF_A_SUM = 0.02
@@ -40,22 +43,37 @@ class VllmBackend(Backend):
     def outputs(
         self, tasks: Sequence[Task], resumed: Manifest | None
     ) -> Iterator[tuple[int, Logits]]:
-        ask = self._predicted if self._family.head.rows else self._pooled
         try:
-            yield from one_by_one(tasks, ask)
+            yield from one_by_one(tasks, self._logits)
         except RequestError as error:
-            self._endpoint.refused(error)
-            raise
-        except (LookupError, TypeError, ValueError) as error:
-            raise ServerError(
-                f"{self._endpoint.url} answered in a shape that does not fit {self._family.name} "
-                f"({type(error).__name__}: {error}). Check how the server was started."
+            control = self._family.encode(Solution("What is 1 + 1?", ["It is 2."]))
+            raise self._endpoint.settled(
+                error, lambda: list(self._logits(control, is_control=True))
             ) from None
 
-    def _pooled(self, encoding: Encoding) -> Outputs:
-        per_step = isinstance(self._family, QwenPrm)
-        body = {"input": [encoding.ids], "task": "token_classify", "use_activation": per_step}
-        [result] = self._post("/pooling", body)["data"]
+    def _logits(self, encoding: Encoding, *, is_control: bool = False) -> Iterator[Logits]:
+        ask = partial(self._endpoint.ask, is_control=is_control)
+        if not (signs := self._family.head.rows):
+            per_step = isinstance(self._family, QwenPrm)
+            body = {"input": [encoding.ids], "task": "token_classify", "use_activation": per_step}
+            read = partial(self._pooled, encoding, per_step)
+            yield from ask("/pooling", {"model": self._model, **body}, read)
+            return
+        body = {
+            "model": self._model,
+            "max_tokens": 1,
+            "temperature": 0,
+            "logprobs": 20,  # A release without logprob_token_ids has both signs among these.
+            "logprob_token_ids": signs,
+            "return_tokens_as_token_ids": True,
+        }
+        # A request a step, one after another, so that each finds its prefix in the cache.
+        for end in encoding.reads:
+            prompt = {"prompt": encoding.ids[: end + 1]}
+            yield ask("/v1/completions", body | prompt, partial(_predicted, signs))
+
+    def _pooled(self, encoding: Encoding, per_step: bool, answer: Any) -> Outputs:
+        [result] = answer["data"]
         rows = [list(map(float, row)) for row in result["data"]]
         separator = encoding.ids[encoding.reads[0]]
         wanted = encoding.ids.count(separator) if per_step else len(encoding.ids)
@@ -68,20 +86,7 @@ class VllmBackend(Backend):
         read = rows[-len(encoding.reads) :]
         return [[math.log(share) if share else -math.inf for share in row] for row in read]
 
-    def _predicted(self, encoding: Encoding) -> Iterator[Logits]:
-        """A request a step, one after another, so that each finds its prefix in the cache."""
-        signs = self._family.head.rows or ()
-        body = {
-            "max_tokens": 1,
-            "temperature": 0,
-            "logprobs": 20,  # A release without logprob_token_ids has both signs among these.
-            "logprob_token_ids": signs,
-            "return_tokens_as_token_ids": True,
-        }
-        for read in encoding.reads:
-            reply = self._post("/v1/completions", {**body, "prompt": encoding.ids[: read + 1]})
-            [likeliest] = reply["choices"][0]["logprobs"]["top_logprobs"]
-            yield [float(likeliest[f"token_id:{sign}"]) for sign in signs]
 
-    def _post(self, path: str, body: dict[str, Any]) -> Any:
-        return self._endpoint.post(path, {"model": self._model, **body})
+def _predicted(signs: Sequence[int], answer: Any) -> Logits:
+    [likeliest] = answer["choices"][0]["logprobs"]["top_logprobs"]
+    return [float(likeliest[f"token_id:{sign}"]) for sign in signs]

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from misstep.errors import InputError
-from misstep.llm.chat import LanguageModel, Sampling
+from misstep.llm.chat import LanguageModel
 from misstep.llm.connection import Connection
-from misstep.llm.endpoint import RequestError
+from misstep.llm.failures import RequestError
+from misstep.llm.sampling import Sampling
 from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
@@ -40,11 +42,14 @@ class Critic(BaseVerifier):
         concurrency: int | None = None,
         timeout: float | None = None,
         api_key: str | None = None,
+        extra_body: str | dict[str, Any] | None = None,
     ) -> None:
         self._chosen = chosen_protocol(protocol, checked_reading(reading))
         if votes < 1:
             raise InputError("--votes must be at least 1.")
-        self._model = LanguageModel(target, Connection(base_url, concurrency, timeout, api_key))
+        self._model = LanguageModel(
+            target, Connection(base_url, concurrency, timeout, api_key, extra_body)
+        )
         self._prompt = read_prompt(prompt) if prompt else None
         self._reading, self._votes = reading, votes
         self._sampling = _papers_sampling(self._model.name, votes).but(
@@ -62,13 +67,9 @@ class Critic(BaseVerifier):
 
     def identity(self) -> dict[str, str]:
         protocol = self._protocol()
-        return {
-            "verifier": self.signature,
-            "prompt": str(protocol.prompt),
-            "reading": protocol.reading,
-            "votes": str(self._votes),
-            "sampling": str(self._sampling),
-        }
+        return self._model.identity(
+            str(protocol.prompt), self._sampling, reading=protocol.reading, votes=str(self._votes)
+        )
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         setting, protocol, identity = self.setting(), self._protocol(), self.identity()

@@ -1,0 +1,33 @@
+"""How a language model is to write."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from misstep.errors import InputError
+
+
+@dataclass(frozen=True)
+class Sampling:
+    max_tokens: int
+    temperature: float
+    top_p: float | None = None
+    top_k: int | None = None
+    chosen: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """The settings that are the user's, and no defaults."""
+
+    def __post_init__(self) -> None:
+        if self.max_tokens < 1 or not self.temperature >= 0 or not 0 < (self.top_p or 1) <= 1:
+            raise InputError("--max-tokens is from 1, --temperature from 0, and --top-p up to 1.")
+
+    def but(self, **changes: Any) -> Self:
+        """With the settings that the user gave."""
+        given = {name: value for name, value in changes.items() if value is not None}
+        return replace(self, **given, chosen=frozenset(given))
+
+    def randomness(self) -> dict[str, float]:
+        settings = {"temperature": self.temperature, "top_p": self.top_p, "top_k": self.top_k}
+        return {name: value for name, value in settings.items() if value is not None}
+
+    def __str__(self) -> str:
+        settings = {"max_tokens": self.max_tokens, **self.randomness()}
+        return ",".join(f"{name}={value:g}" for name, value in settings.items())
