@@ -1,5 +1,7 @@
 import shutil
+from itertools import count
 
+import pytest
 from stand_in import prompt_of, said, serving
 from support import cli, read_lines, write_lines
 
@@ -45,3 +47,23 @@ def test_a_larger_n_adds_to_the_pool(tmp_path):
     assert len(server.requests) == 6
     assert read_lines(tmp_path / "run" / "pool.jsonl")[1]["candidates"] == [r"\boxed{2}"] * 3
     assert misstep.evaluate("bon", data=tmp_path / "run")["accuracy"]["majority"] == 50
+
+
+def test_a_server_that_stays_greedy_is_noticed(recwarn):
+    problems, numbers = [{"problem": str(n)} for n in range(5)], count()
+    with serving(lambda *_: said(str(next(numbers)))) as server:
+        misstep.sample(problems, f"openai:m@{server.url}", n=2)
+    with serving(lambda *_: said("the same")) as server:
+        misstep.sample(problems, f"openai:m@{server.url}", n=2, temperature=0)
+        assert not [each for each in recwarn if "identical" in str(each.message)]
+        with pytest.warns(UserWarning, match="all samples were identical"):
+            misstep.sample(problems, f"openai:m@{server.url}", n=2)
+
+
+def test_a_problem_with_an_empty_reference_counts_as_unsolved(tmp_path):
+    problems = [{"question": "a", "answer": "1"}, {"question": "b", "answer": ""}]
+    with serving(lambda *_: said("\\boxed{1}")) as server:
+        misstep.sample(problems, f"openai:m@{server.url}", n=1, out=tmp_path)
+    with pytest.warns(UserWarning, match="reference is empty for 1 problem"):
+        result = misstep.evaluate("bon", data=tmp_path)
+    assert (result["problems"], result["accuracy"]["oracle"]) == (2, 50)

@@ -3,6 +3,7 @@ from stand_in import failure, serving
 from support import cli, read_lines, write_lines
 
 import misstep
+from misstep.inputs.step_labels import read_examples
 
 ERRORS = [0, 3, 7, -1, 5]
 
@@ -90,3 +91,50 @@ def test_consensus_keeps_what_both_sources_agree_on(solutions, tiny, tmp_path):
     assert [source["method"] for source in kept[0]["source"]["of"]] == ["judge", "rollouts"]
     assert kept[1]["soft_labels"][0] == 0.25
     assert misstep.evaluate(tmp_path / "both")["f1"] == 100
+
+
+def completions(*pairs, **more):
+    return {"choices": [{"text": text, "finish_reason": end} for text, end in pairs], **more}
+
+
+def test_a_rollout_that_was_cut_off_is_no_evidence(tiny, tmp_path):
+    def cut_short(path, body):
+        finished = "\\boxed{0}" if "two" in body["prompt"] else "\\boxed{7}"
+        return completions((finished, "stop"), ("so we", "length"))
+
+    rows = [{"problem": "p", "steps": ["one", "two", "three"], "answer": 7}]
+    with serving(cut_short) as server:
+        [row] = rollouts(rows, server, tiny, n=2, out=tmp_path / "run")
+    assert (row["labels"], row["soft_labels"]) == ([1, None, None], [1, None, None])
+    assert "label" not in row
+    assert "--max-tokens" in row["reason"]
+    [example] = read_examples(tmp_path / "run", soft=False)
+    assert example.labels == [1, None, None]
+
+
+def test_an_empty_rollout_counts_only_after_an_answer(tiny):
+    rows = [{"problem": "p", "steps": [s, "\\boxed{7}"], "answer": 7} for s in ("\\boxed{7}", "a")]
+    with serving(lambda *_: completions(("", "stop"))) as server:
+        assert [row.get("label") for row in rollouts(rows, server, tiny, n=1)] == [-1, None]
+
+
+def test_a_server_that_templates_or_cuts_the_prompt_gives_no_label(solutions, tiny):
+    def counting(change):
+        def answer(path, body):
+            tokens = len(tiny("qwen-rm").tokenizer.encode(body["prompt"]))
+            return policy(path, body) | {"usage": {"prompt_tokens": change(tokens)}}
+
+        return serving(answer)
+
+    with counting(lambda tokens: tokens) as server:
+        assert [row["label"] for row in rollouts(solutions, server, tiny)] == ERRORS
+        longest = len(tiny("qwen-rm").tokenizer.encode(server.requests[0]["prompt"])) + 8
+    with (
+        counting(lambda tokens: tokens + 20) as server,
+        pytest.raises(misstep.ServerError, match="template"),
+    ):
+        rollouts(solutions, server, tiny)
+    with counting(lambda tokens: min(tokens, longest)) as server:
+        rows = rollouts(solutions, server, tiny)
+    assert (rows[0]["label"], "label" in rows[3]) == (0, False)
+    assert "has cut the prompt" in rows[3]["reason"]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from statistics import fmean
 
-from misstep.answers.comparison import answer_groups, same_answer
+from misstep.answers.comparison import same_answer
+from misstep.answers.votes import answer_groups
 from misstep.benchmarks.task import Results
 from misstep.inputs.solutions import stated_answer
 from misstep.runs.format import Item
@@ -44,7 +45,10 @@ def graded(results: Results) -> list[Graded]:
     for _, pairs in groupby(results, lambda pair: pair[0].labels["group"]):
         items, verdicts = zip(*pairs, strict=True)
         reference, answers = items[0].labels["answer"], list(map(stated_answer, items))
-        right = [answer is not None and same_answer(reference, answer) for answer in answers]
+        right = [
+            bool(reference) and answer is not None and same_answer(reference, answer)
+            for answer in answers
+        ]
         scores = {name: [solution_score(v, name) for v in verdicts] for name in AGGREGATES}
         problems.append(Graded(items[0], list(verdicts), answer_groups(answers), right, scores))
     return problems

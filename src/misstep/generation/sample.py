@@ -11,7 +11,7 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.problems import read_problems
 from misstep.inputs.sources import Source, sources_in
 from misstep.llm.connection import Connection
-from misstep.llm.endpoint import RequestError
+from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy, Writing
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.format import Manifest
@@ -44,7 +44,8 @@ def sample(
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
         options: `system`, `max_tokens`, `temperature` and `top_p`; `base_url`, `concurrency`,
-            `timeout` and `api_key`; `problem_field`, `id_field`, `answer_field` and `skip_bad`.
+            `timeout`, `api_key` and `extra_body`; `problem_field`, `id_field`, `answer_field` and
+            `skip_bad`.
     """
     if n < 1 or (limit is not None and limit < 1):
         raise InputError("-n and --limit must be at least 1.")
@@ -63,6 +64,8 @@ def sample(
         return RowResult({**row, "candidates": candidates}, replies.usage)
 
     # Without n, so that a larger one adds to the replies that the folder already has.
-    manifest = Manifest.of("sample", rows, policy.identity(continues=False))
+    # A blank reference is left out of the hash, as it is in the folders that exist.
+    hashed = ({k: v for k, v in row.items() if (k, v) != ("answer", "")} for row in rows)
+    manifest = Manifest.of("sample", hashed, policy.identity(continues=False))
     results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
     return [result.to_dict() for result in results]

@@ -13,10 +13,11 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.rows import Row
 from misstep.inputs.solutions import id_of, solution_rows, unreadable
 from misstep.inputs.sources import Source
-from misstep.llm.chat import LanguageModel, Sampling
+from misstep.llm.chat import LanguageModel
 from misstep.llm.connection import Connection
-from misstep.llm.endpoint import RequestError
+from misstep.llm.failures import RequestError
 from misstep.llm.reply_log import ReplyLog
+from misstep.llm.sampling import Sampling
 from misstep.runs.folder import save_output
 from misstep.runs.format import Manifest
 from misstep.solution import Solution, obstacle
@@ -60,7 +61,8 @@ def split(
         max_tokens: The model's longest reply; 8,192 by default.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        options: `base_url`, `concurrency`, `timeout` and `api_key`; those of `read_solutions`.
+        options: `base_url`, `concurrency`, `timeout`, `api_key` and `extra_body`; those of
+            `read_solutions`.
     """
     results = split_rows(
         source, model, problem, out, progress, options | {"max_tokens": max_tokens}

@@ -11,6 +11,7 @@ from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
 from misstep.solution import Id, Solution
+from misstep.support.tables import counted
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Problem:
     id: Id
     problem: str
     answer: str | None
+    """Empty where the row's field for it is blank."""
     set: str | None
     where: str
     candidates: list[Candidate] = field(default_factory=list)
@@ -34,9 +36,8 @@ def read_pool(pool: Source, fields: Fields, *, needs_answer: bool = False) -> li
     def new_problem(row: Row) -> Problem | None:
         row.position = len(problems)
         candidates = row.candidates(scored=True)
-        problem = Problem(
-            row.id, row.problem, row.answer, row.data_set, row.record.where, candidates
-        )
+        answer = row.answer or ("" if row.has_answer_field else None)
+        problem = Problem(row.id, row.problem, answer, row.data_set, row.record.where, candidates)
         if row.lists_solutions:
             return problem
         if (known := flat.setdefault((problem.set, problem.problem), problem)) is problem:
@@ -67,4 +68,14 @@ def _with_answers(problems: list[Problem], fields: Fields) -> list[Problem]:
         if not fields.skip_bad:
             raise InputError(f"{message} Name its field with --answer-field.")
         warnings.warn(f"Left out {message}", stacklevel=2)
+    if blank := [problem for problem in problems if problem.answer == ""]:
+        if not any(problem.answer for problem in problems):
+            raise InputError(
+                f'{blank[0].where}: no reference "answer" to grade against, nor in any row.'
+            )
+        warnings.warn(
+            f"The reference is empty for {counted(len(blank), 'problem')}, first at "
+            f"{blank[0].where}. Such a problem counts, as one that nobody solved.",
+            stacklevel=2,
+        )
     return [problem for problem in problems if problem.answer is not None]

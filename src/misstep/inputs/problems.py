@@ -39,7 +39,8 @@ def read_problems(source: Source, fields: Fields) -> list[dict[str, Any]]:
     def posed(row: Row) -> dict[str, Any]:
         problem, answer = _posed(row)
         entries = {"id": row.id, "set": row.data_set or name, "problem": problem}
-        return entries | ({} if answer is None else {"answer": answer})
+        is_stated = answer is not None or row.has_answer_field
+        return entries | ({"answer": answer or ""} if is_stated else {})
 
     return list(Rows(source, fields, also=ANSWER_NAMES).read(posed))
 

@@ -127,6 +127,12 @@ class Row:
         )
         return reference and letters.get(reference, reference)
 
+    @property
+    def has_answer_field(self) -> bool:
+        """Whether the row has a place for a reference, which may be blank."""
+        names = [self.fields.answer_field] if self.fields.answer_field else layouts.ANSWER_NAMES
+        return any(name in self.record for name in (*names, *self.layout.answer.split()))
+
     def _in_reference_solution(self) -> str | None:
         """Where something else is judged, `solution` is the data set's own."""
         worked, named = self.record.get("solution"), self.fields.solution_field

@@ -76,9 +76,10 @@ def _examples(row: Row, soft: bool) -> list[Example]:
 
 def _labels(row: Row, solution: Solution, soft: bool) -> Sequence[float | None]:
     record, count, name = row.record, len(solution.steps), row.fields.label_field or "labels"
-    if is_unlabelled(record) or not count:
-        return [None] * count
     given = record.get(name)
+    # A row whose first error is not known may still have labels for its first steps.
+    if (is_unlabelled(record) and not given) or not count:
+        return [None] * count
     is_per_step = isinstance(given, list) or str(given).lstrip().startswith("[")
     if given in (None, "") or (row.fields.label_field and not is_per_step):
         return first_error_labels(row.label(solution), count)

@@ -18,7 +18,7 @@ def read_items(source: Source, fields: Fields, *, needs_answer: bool) -> list[It
     """The solutions of a file, or all the candidates of a pool, with their reference `answer`."""
 
     def items_of(row: Row) -> list[Item]:
-        if needs_answer and row.answer is None:
+        if needs_answer and row.answer is None and not row.has_answer_field:
             raise row.record.missing('reference "answer" to grade against', "--answer-field")
         in_set = f"{row.data_set}/" if row.lists_solutions and row.data_set is not None else ""
         items = []
@@ -48,6 +48,12 @@ def labelled(
     return RowResult(entries | {"source": source, "labels_format": LABELS_FORMAT}, usage)
 
 
-def unlabelled(item: Item, reason: str, source: dict[str, Any]) -> RowResult:
-    entries = {"status": "unjudged", "source": source, "labels_format": LABELS_FORMAT}
-    return RowResult(item.to_dict() | entries, failure=reason)
+def unlabelled(
+    item: Item,
+    reason: str,
+    source: dict[str, Any],
+    usage: Mapping[str, int] | None = None,
+    **more: Any,
+) -> RowResult:
+    entries = {"status": "unjudged", **more, "source": source, "labels_format": LABELS_FORMAT}
+    return RowResult(item.to_dict() | entries, usage, failure=reason)

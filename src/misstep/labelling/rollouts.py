@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from misstep.answers.comparison import same_answer
@@ -18,7 +17,7 @@ from misstep.inputs.solutions import stated_answer
 from misstep.inputs.sources import Source
 from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.llm.connection import Connection
-from misstep.llm.endpoint import RequestError
+from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy, Writing
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.format import Manifest
@@ -66,46 +65,57 @@ def label_rollouts(
         item = items[position]
         if reason := obstacle(item.solution):
             return unlabelled(item, reason, origin)
+        if (reference := item.labels.get("answer")) is None:
+            return unlabelled(item, "its reference is empty", origin)
         problem, steps = item.solution.problem, item.solution.steps
-        reference = item.labels["answer"]
         usage: Counter[str] = Counter()
+        shares: dict[int, float] = {}
 
-        def success(step: int) -> float:
+        def fails(step: int) -> bool:
             if step == len(steps) - 1 and (own := stated_answer(item)) is not None:
-                return float(same_answer(reference, own))
+                shares[step] = float(same_answer(reference, own))
+                return not shares[step]
             begun = text_of(steps[: step + 1], item.solution.answer_starts)
-            replies = policy.continue_from(problem, begun, n, log, position)
+            may_end = final_answer(begun, problem) is not None
+            replies = policy.continue_from(problem, begun, n, log, position, may_end=may_end)
             usage.update(replies.usage)
-            answers = [final_answer(f"{begun}\n\n{reply.text}", problem) for reply in replies.items]
-            return fmean(
-                answer is not None and same_answer(reference, answer) for answer in answers
-            )
+            texts = [f"{begun}\n\n{reply.text}" for reply in replies.items if not reply.cut_off]
+            answers = filter(None, (final_answer(text, problem) for text in texts))
+            right = sum(same_answer(reference, answer) for answer in answers)
+            if not right and len(texts) < n:
+                raise _UndecidedError(
+                    f"{n - len(texts)} of {n} rollouts from step {step + 1} were cut off, and no "
+                    "other was right; raise --max-tokens, or the server's context"
+                )
+            shares[step] = right / len(texts)
+            return not right
+
+        def measured(end: int) -> list[float | None]:
+            return [shares.get(step) if step < end else None for step in range(len(steps))]
 
         try:
-            first_error, shares = _search(success, len(steps), bisect)
+            first_error = _search(fails, len(steps), bisect)
         except RequestError as error:
             return unlabelled(item, str(error), origin)
-        return labelled(item, first_error, origin, usage, soft_labels=shares)
+        except _UndecidedError as error:
+            good = max((step + 1 for step, share in shares.items() if share), default=0)
+            labels = [*[1] * good, *[None] * (len(steps) - good)]
+            known = {"labels": labels, "soft_labels": measured(good)}
+            return unlabelled(item, str(error), origin, usage, **known)
+        end = len(steps) if first_error == -1 else first_error + 1
+        return labelled(item, first_error, origin, usage, soft_labels=measured(end))
 
     manifest = Manifest.of("rollouts", (item.to_dict() for item in items), identity)
     results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
     return [result.to_dict() for result in results]
 
 
-def _search(
-    success: Callable[[int], float], count: int, bisect: bool
-) -> tuple[int, list[float | None]]:
-    """The first step from which nothing succeeds, and the shares that were measured up to it."""
-    shares: dict[int, float] = {}
+class _UndecidedError(Exception):
+    """A rollout that was cut off might have been right, so it is no evidence against a step."""
 
-    def fails(step: int) -> bool:
-        shares[step] = success(step)
-        return not shares[step]
 
+def _search(fails: Callable[[int], bool], count: int, bisect: bool) -> int:
+    """The first step from which nothing succeeds, or -1."""
     if not bisect:
-        first = next(filter(fails, range(count)), -1)
-    else:
-        first = bisect_left(range(count - 1), True, key=fails) if fails(count - 1) else -1
-    return first, [
-        shares.get(step) if first == -1 or step <= first else None for step in range(count)
-    ]
+        return next(filter(fails, range(count)), -1)
+    return bisect_left(range(count - 1), True, key=fails) if fails(count - 1) else -1
