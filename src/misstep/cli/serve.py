@@ -1,3 +1,5 @@
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -17,6 +19,9 @@ def command(
     max_bytes: Annotated[int, typer.Option(help="The largest body.", min=1)] = 16_000_000,
     max_queue: Annotated[int, typer.Option(help="The most solutions waiting.", min=1)] = 4_096,
     part: Part = "all",
+    grace: Annotated[
+        int, typer.Option(help="Seconds for open requests after SIGTERM.", min=0)
+    ] = 10,
     verifier: VerifierOptions,
 ) -> None:
     """Serve any verifier over HTTP.
@@ -31,4 +36,8 @@ def command(
         max_bytes=max_bytes,
         max_queue=max_queue,
         part=part,
+        grace=grace,
     )
+    # A batch that nobody waits for may still be running, and Python would wait for its workers.
+    sys.stderr.flush()
+    os._exit(0)

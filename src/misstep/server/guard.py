@@ -1,5 +1,6 @@
-"""What is refused before any route sees it: a missing key, and a body that is too large."""
+"""What is refused before any route sees it: a missing key, too large a body, a shutdown."""
 
+import asyncio
 from hmac import compare_digest
 
 from starlette.datastructures import Headers
@@ -36,4 +37,9 @@ class Guard:
                 )
             return message
 
-        return await self._app(scope, counted, send)
+        try:
+            return await self._app(scope, counted, send)
+        except asyncio.CancelledError:
+            # Uvicorn cancels what is unfinished when its time to shut down is over.
+            refusal = JSONResponse({"detail": "The server is shutting down."}, 503)
+            return await refusal(scope, receive, send)

@@ -1,8 +1,8 @@
 """The HTTP routes."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence, Sized
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -22,9 +22,12 @@ from misstep.server.batcher import Batcher, QueueFullError
 from misstep.server.guard import Guard
 from misstep.solution import Solution
 from misstep.support import jsonl
+from misstep.support.concurrency import in_background
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.version import __version__
+
+T = TypeVar("T")
 
 _PART = "Of a reasoning trace: all, answer or reasoning. By default the server's."
 
@@ -56,6 +59,11 @@ def _reply(content: Any, status: int = 200) -> Response:
     return Response(jsonl.encode(content), status, media_type="application/json")
 
 
+async def _in_thread(work: Callable[[], T]) -> T:
+    """In a pool, costly requests could take every thread, and would hold up the exit."""
+    return await asyncio.wrap_future(in_background(work))
+
+
 def _parsed(entry: Any, position: int, fields: Fields) -> list[Item]:
     """An entry that is no solution gets one with a `fault`."""
     row = Row(Record.or_fault(f"solutions[{position}]", entry), position, fields)
@@ -77,11 +85,14 @@ def create_app(
         verifier.own_threshold if verifier.threshold is None else f"{verifier.threshold} (given)"
     )
 
-    async def judged(solutions: Sequence[Solution]) -> list[Verdict]:
-        if len(solutions) > max_queue:
+    def refuse_too_many(entries: Sized) -> None:
+        if len(entries) > max_queue:
             raise HTTPException(
                 413, f"The request is too large: the limit is {max_queue:,} solutions."
             )
+
+    async def judged(solutions: Sequence[Solution]) -> list[Verdict]:
+        refuse_too_many(solutions)
         try:
             return await asyncio.wrap_future(batcher.submit(solutions))
         except QueueFullError:
@@ -95,6 +106,10 @@ def create_app(
     async def bad_body(request: Request, error: RequestValidationError) -> Response:
         faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
         return _reply({"detail": "; ".join(faults) + ". Send JSON, as application/json."}, 422)
+
+    @app.exception_handler(400)
+    async def unreadable_body(request: Request, error: Exception) -> Response:
+        return _reply({"detail": "The body is not JSON in UTF-8, or is nested too deeply."}, 422)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -118,27 +133,33 @@ def create_app(
         fields = Fields(part=body.part or part, split=body.split)
 
         def read() -> list[Item]:
-            return [
-                item for n, entry in enumerate(body.solutions) for item in _parsed(entry, n, fields)
-            ]
+            refuse_too_many(body.solutions)
+            items = []
+            for position, entry in enumerate(body.solutions):
+                items += _parsed(entry, position, fields)
+                refuse_too_many(items)
+            return items
 
-        items = await asyncio.to_thread(read)
+        items = await _in_thread(read)
         faults = [item.solution.fault or "" for item in items]
         if faults and all(fault.startswith("solutions[") for fault in faults):
             raise InputError(faults[0])
         verdicts = await judged([item.solution for item in items])
         if any("answer" in item.labels for item in items):
-            verdicts = await asyncio.to_thread(lambda: list(map(graded, items, verdicts)))
+            verdicts = await _in_thread(lambda: list(map(graded, items, verdicts)))
         return _reply({"verdicts": [verdict.to_dict() for verdict in verdicts]})
 
     @app.post("/v1/select", response_model=Choice)
     async def select(body: PoolRecord) -> Response:
         """The best candidate of one problem, by this server's verifier."""
         check_rule(body.strategy, body.aggregate)
-        [problem] = read_pool([dict(body)], Fields(part=body.part or part))
+        refuse_too_many(body.candidates)
+        [problem] = await _in_thread(
+            lambda: read_pool([dict(body)], Fields(part=body.part or part))
+        )
         verdicts = await judged(problem.solutions())
-        choice = await asyncio.to_thread(
-            choice_among, problem, verdicts, body.strategy, body.aggregate
+        choice = await _in_thread(
+            lambda: choice_among(problem, verdicts, body.strategy, body.aggregate)
         )
         return _reply(choice.to_dict())
 

@@ -25,8 +25,9 @@ def serve(
     max_bytes: int = 16_000_000,
     max_queue: int = 4_096,
     part: str = "all",
+    grace: int = 10,
 ) -> None:
-    """Serve a verifier until SIGTERM or Ctrl-C, and then finish the requests that were accepted.
+    """Serve a verifier until SIGTERM or Ctrl-C.
 
     Args:
         verifier: A spec or a verifier.
@@ -36,6 +37,7 @@ def serve(
         max_bytes: The largest body.
         max_queue: The most solutions that may be waiting.
         part: Of a reasoning trace, "all", the "answer" or the "reasoning", unless a request says.
+        grace: The seconds then left to accepted requests. Any that are unfinished get 503.
     """
     check_choices(part, None)
     require("serve", "Serving")
@@ -63,7 +65,11 @@ def serve(
             f"Serving {name} at http://{host}:{listener.getsockname()[1]} (see /docs)",
             file=sys.stderr,
         )
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_keep_alive=75))
+        server = uvicorn.Server(
+            uvicorn.Config(
+                app, log_level="warning", timeout_keep_alive=75, timeout_graceful_shutdown=grace
+            )
+        )
         if threading.current_thread() is threading.main_thread():
             # Once it has drained, Uvicorn raises the signal again, which would read as a failure.
             signal.signal(signal.SIGTERM, server.handle_exit)
