@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 import time
@@ -210,3 +211,29 @@ def test_two_processes_give_the_same_model_as_one(base, tmp_path):
     together = json.loads((tmp_path / "two" / "training.json").read_text())
     assert together["validation"] == pytest.approx(alone["validation"], abs=1e-4)
     assert_same_model(tmp_path / "one", tmp_path / "two")
+
+
+@pytest.mark.parametrize("save_minutes", [0, 10])
+def test_a_full_disk_is_named_and_training_goes_on_later(base, tmp_path, save_minutes):
+    command = ["train", planted(tmp_path / "a.jsonl", 4), "--base", base, "--out", tmp_path / "o"]
+    room = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, room[1]))
+    try:
+        result = cli(*command, "--save-minutes", save_minutes)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, room)
+    assert (result.exit_code, "If the disk is full" in result.stderr) == (2, True)
+    assert cli(*command).exit_code == 0
+
+
+def test_a_damaged_state_is_named(base, tmp_path):
+    command = ["train", planted(tmp_path / "a.jsonl", 4), "--base", base, "--out", tmp_path / "o"]
+    cli(*command)
+    (tmp_path / "o" / "training.json").unlink()
+    state = tmp_path / "o" / "training-state.pt"
+    torch.save({"done": 0, "weights": {"w": torch.zeros(9_999)}, "optimiser": {}}, state)
+    whole = state.read_bytes()
+    for content in (b"junk", whole[:20_000], whole[:20_000] + b"x" + whole[20_001:]):
+        state.write_bytes(content)
+        result = cli(*command)
+        assert (result.exit_code, "training-state.pt is damaged" in result.stderr) == (2, True)

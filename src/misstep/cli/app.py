@@ -1,12 +1,13 @@
 """The `misstep` command."""
 
+import io
 import os
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -72,7 +73,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             sys.stdout.flush()
         except BrokenPipeError:
             # The reader has gone, as after `| head`; Python's last flush must not complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output(sys.stdout, sys.stderr)
             raise typer.Exit(141) from None
         except KeyboardInterrupt:
             complain("Stopped." + (" The same command resumes." if arguments.get("out") else ""))
@@ -82,11 +83,25 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(2) from None
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
+            _flush_or_discard(sys.stdout)
             resumes = " What was finished is kept." if arguments.get("out") else ""
             complain(f"{where}{error.strerror or error}.{resumes}")
             raise typer.Exit(2) from None
 
     return run
+
+
+def _discard_output(*streams: TextIO) -> None:
+    for stream in streams:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _flush_or_discard(stream: TextIO) -> None:
+    """What a full disk or a closed pipe did not take would fail again as Python exits."""
+    try:
+        stream.flush()
+    except OSError:
+        _discard_output(stream)
 
 
 def _add(group: typer.Typer, **commands: Callable[..., None]) -> None:
@@ -107,10 +122,12 @@ app.add_typer(_labelling, name="label")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on standard error, a character that the encoding lacks is shown by its escape.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="misstep")
     finally:
         # What a library prints as Python exits, as Ray does, is no part of the result.
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
+        _flush_or_discard(sys.stdout)
         sys.stdout = sys.stderr

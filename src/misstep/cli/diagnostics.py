@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
-from misstep.cli.terminal import safe
+from misstep.cli.terminal import can_print, safe
 from misstep.solution import Solution
 from misstep.support.tables import counted
 from misstep.verdict import Finding, Verdict, step_passes
@@ -16,7 +16,6 @@ from misstep.verdict import Finding, Verdict, step_passes
 if TYPE_CHECKING:
     from misstep.verifiers.symbolic.explanation import Claim
 
-_GUTTER = Text("  │ ", "blue")
 _CONTEXT = 240
 _SHOWN_WITHOUT_SPAN = 4 * _CONTEXT
 _NARROWEST = 20
@@ -41,7 +40,7 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
         yield Text.assemble(
             name, ": ", (f"error in step {first + 1} of {count}", "bold red"), where, answer
         )
-        text_width = max(width - len(_GUTTER), _NARROWEST)
+        text_width = max(width - len(_gutter()), _NARROWEST)
         yield from _evidence(solution.steps[first], verdict, first, text_width)
     for note in verdict.notes or []:
         yield Text(f"  note: in step {note.step + 1}, {safe(note.message)}", "dim")
@@ -80,6 +79,10 @@ def _evidence(step: str, verdict: Verdict, index: int, width: int) -> Iterator[T
         yield Text(f"  also flagged: {noun} {', '.join(later)}", "dim")
 
 
+def _gutter() -> Text:
+    return Text("  │ " if can_print("│") else "  | ", "blue")
+
+
 def _by_score(verdict: Verdict, index: int) -> str:
     score = verdict.scores[index]
     return "flagged by the verifier" if score is None else f"the step's score is {score:.3g}"
@@ -99,9 +102,9 @@ def _excerpt(step: str, span: tuple[int, int] | None, width: int) -> Iterator[Te
             right = min(max(end - position, 0), len(piece.rstrip()))
             text = Text(piece.rstrip())
             text.stylize("bold red", left, max(left, right))
-            yield Text.assemble(_GUTTER, text)
+            yield Text.assemble(_gutter(), text)
             if left < right:
                 carets = " " * cell_len(piece[:left]) + "^" * cell_len(piece[left:right])
-                yield Text.assemble(_GUTTER, (carets, "bold red"))
+                yield Text.assemble(_gutter(), (carets, "bold red"))
             position += len(piece)
         position += 1

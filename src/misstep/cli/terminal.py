@@ -30,8 +30,19 @@ def safe(text: object) -> str:
     return _CONTROL.sub(lambda match: " " if match[0] in "\t\r" else "\ufffd", str(text))
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, which means that a solution is unjudged."""
+        raise BrokenPipeError
+
+
 def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    return _Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+
+
+def can_print(text: str) -> bool:
+    encoding = console().encoding
+    return text.encode(encoding, "replace").decode(encoding) == text
 
 
 def say(text: str, style: str = "") -> None:

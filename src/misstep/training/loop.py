@@ -18,6 +18,7 @@ from misstep.support import jsonl
 from misstep.support.progress import progress_bar
 from misstep.training.dataset import Piece
 from misstep.training.model import Trainee, step_loss
+from misstep.training.saving import restoring, saving
 from misstep.training.settings import Settings
 
 STATE = "training-state.pt"
@@ -87,16 +88,18 @@ class Loop:
 
     def _save(self, path: Path, done: int) -> None:
         state = {"done": done, "weights": self._weights, "optimiser": self._optimiser.state_dict()}
-        with jsonl.replacing(path) as file:
+        with saving(path), jsonl.replacing(path) as file:
             torch.save(state, file)
 
     def _restore(self, path: Path) -> int:
         if not path.is_file():
             return 0
-        state = torch.load(path, "cpu", weights_only=True)
-        self._model.load_state_dict(state["weights"], strict=False)
-        self._optimiser.load_state_dict(state["optimiser"])
-        return int(state["done"])
+        with restoring(path):
+            state = torch.load(path, "cpu", weights_only=True)
+            self._model.load_state_dict(state["weights"], strict=False)
+            done, optimiser = int(state["done"]), state["optimiser"]
+        self._optimiser.load_state_dict(optimiser)
+        return done
 
     @torch.no_grad()
     @without_cudnn()

@@ -22,6 +22,7 @@ from misstep.support.options import picked, takes
 from misstep.training.card import model_card
 from misstep.training.dataset import Packer, Problem, by_problem
 from misstep.training.exclusion import excluded_problems
+from misstep.training.saving import saving
 from misstep.training.settings import Settings
 
 Paths = str | Path | Sequence[str | Path]
@@ -149,7 +150,8 @@ class _Job:
             "validation": {"problems": held, **loop.validate(packed[:held])} if held else None,
         }
         if self._processes.is_main_process:
-            self._model.save(folder, self._tokenizer)
+            with saving(folder):
+                self._model.save(folder, self._tokenizer)
             separator = self._tokenizer.convert_tokens_to_ids(SEPARATOR)
             card = model_card(report, self._base.config["model_type"], separator)
             (folder / "README.md").write_text(card, encoding="utf-8")
