@@ -16,10 +16,14 @@ from pathlib import Path
 SET_INTERFACE_FLAGS, UP = 0x8914, 0x1
 
 
-def main(verdicts, *command):
+def raise_loopback():
     assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en"))] == []
     with socket.socket() as handle:
         fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
+
+
+def main(verdicts, *command):
+    raise_loopback()
     # Without these, Ray binds the outward address, and asks cloud metadata services at start.
     os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
     os.environ.update(RAY_worker_niceness="0")  # Or other tests would starve the actors.

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import re
@@ -79,10 +80,47 @@ def test_a_full_disk_loses_and_repeats_no_verdict(tmp_path):
     assert found(read_lines(tmp_path / "run" / "verdicts.jsonl")) == expected
 
 
-def test_two_ray_nodes_give_the_local_verdicts_though_a_worker_is_killed(tmp_path):
-    isolated = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    if sys.platform != "linux" or subprocess.run([*isolated, "true"]).returncode:
+# In every Python process of Ray's, this notes and refuses any address but loopback.
+WATCH = """
+import os, sys
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        target = arguments[1] if event == "socket.connect" else arguments
+        if isinstance(target, tuple) and target[0] not in ("127.0.0.1", "::1", "localhost"):
+            print(target, file=open(os.environ["OUTSIDE"], "a"), flush=True)
+            raise OSError("not loopback")
+sys.addaudithook(watch)
+"""
+
+
+@pytest.fixture
+def isolated():
+    command = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    if sys.platform != "linux" or subprocess.run([*command, "true"]).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs a network namespace")
+    return command
+
+
+def test_a_local_ray_stays_on_loopback(isolated, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(WATCH)
+    (outside := tmp_path / "outside").touch()
+    path = os.pathsep.join(map(str, (tmp_path, Path(__file__).parents[1])))
+    settings = {"PYTHONPATH": path, "OUTSIDE": str(outside), "HOME": str(tmp_path)}
+    done = subprocess.run(
+        [*isolated, sys.executable, Path(__file__).with_name("ray_local.py")],
+        env=os.environ | settings | {"RAY_worker_niceness": "0"},
+        capture_output=True,
+        text=True,
+        timeout=400,
+    )
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout.splitlines()[-1])
+    assert (report["first_error"], report["homes"]) == (0, [str(tmp_path)] * 2)
+    assert set(report["listening"]) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert outside.read_text() == ""
+
+
+def test_two_ray_nodes_give_the_local_verdicts_though_a_worker_is_killed(isolated, tmp_path):
     source, expected = sums(tmp_path / "in.jsonl", 3000, steps=12)
     verdicts = tmp_path / "run" / "verdicts.jsonl"
     command = [*COMMAND, "check", source, "--out", tmp_path / "run", "--json", "--workers", "3"]

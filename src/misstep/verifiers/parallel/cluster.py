@@ -4,6 +4,7 @@ import logging
 import pickle
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import ray
@@ -14,6 +15,7 @@ from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.parallel.copies import Copies, Copy, Recipe
+from misstep.verifiers.parallel.local_ray import start_local
 
 _RETRIES = 5
 _LONGEST_MESSAGE = 400
@@ -42,8 +44,9 @@ class Cluster(Copies):
         gpus: float | None,
     ) -> None:
         if not ray.is_initialized():
+            start = start_local if address == "local" else partial(ray.init, address)
             try:
-                ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+                start(log_to_driver=False, logging_level=logging.ERROR)
             except (ConnectionError, ValueError) as error:
                 raise ServerError(f"No Ray cluster answers at {address} ({error}).") from None
         resources = ray.cluster_resources()
