@@ -63,3 +63,18 @@ def test_redundancy_replaces_validity_in_two_categories(tmp_path):
     categories = misstep.evaluate("prmbench", SecondIsRedundant(), data=path)["categories"]
     assert categories["circular"]["wrong_step_acc"] == 100
     assert categories["deception"]["wrong_step_acc"] == 0
+
+
+def test_compare_does_not_count_the_clean_twins(data, tmp_path):
+    class Constant:
+        def __init__(self, score):
+            self.signature = self.score = score
+
+        def verify(self, solutions):
+            return [misstep.Verdict(scores=[self.score] * len(s.steps)) for s in solutions]
+
+    for score in (0, 1):
+        out = tmp_path / str(score)
+        misstep.evaluate("prmbench", Constant(score), data=data / "prmbench", limit=10, out=out)
+    assert len((tmp_path / "0" / "verdicts.jsonl").read_text().splitlines()) > 10
+    assert len(misstep.compare(tmp_path / "0", tmp_path / "1")["disagreements"]) == 10

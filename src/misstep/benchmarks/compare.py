@@ -46,7 +46,10 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
         ]
         raise RunError(f"Runs on different data cannot be compared: {', and '.join(found)}.")
     differing = first.task.disagreements(first.results, second.results)
-    unjudged = [sum(not verdict.judged for _, verdict in run.results) for run in (first, second)]
+    unjudged = [
+        sum(run.task.is_counted(item) and not verdict.judged for item, verdict in run.results)
+        for run in (first, second)
+    ]
     entries: dict[str, Any] = {"benchmark": first.manifest.task, "notes": [], "warnings": []}
     tables = []
     if isinstance(first.task, Benchmark) and first.tally and second.tally:

@@ -53,7 +53,7 @@ class Task:
             {"id": item.solution.id, "first": one.first_error, "second": other.first_error}
             | {name: item.labels[name] for name in ("label", "errors") if name in item.labels}
             for (item, one), (_, other) in zip(first, second, strict=True)
-            if self.disagree(item, one, other)
+            if self.is_counted(item) and self.disagree(item, one, other)
         ]
 
     def threshold_charts(self, runs: dict[str, Results]) -> list[Chart]:

@@ -37,7 +37,7 @@ def best_threshold(results: Sequence[tuple[Item, Verdict]]) -> float:
     scores = np.unique(
         [score for _, verdict in results for score in verdict.scores if score is not None]
     )
-    candidates = np.append((scores[:-1] + scores[1:]) / 2, DEFAULT_THRESHOLD)
+    candidates = np.append(scores[:-1] / 2 + scores[1:] / 2, DEFAULT_THRESHOLD)
     candidates = candidates[np.argsort(np.abs(candidates - DEFAULT_THRESHOLD), kind="stable")]
     f1 = f1_at(results, candidates)
     if not scores.size or np.isnan(f1).all():
