@@ -1,14 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+CORE_TESTS := $(addprefix tests/,cli generation inputs server verifiers/critic runs/test_resuming.py \
+	benchmarks/test_comparing.py release/test_interface.py test_filter.py test_selection.py \
+	test_votes_on_answers.py)
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: .venv/.base
 	$(BIN)/misstep check examples/solutions.jsonl
 
 test: .venv/.dev
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+
+test-lowest: .venv/lowest/.ready
+	.venv/lowest/bin/pytest --quiet --numprocesses 2 --dist loadfile $(CORE_TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -26,3 +32,10 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	touch $@ .venv/.base
+
+.venv/lowest/.ready: pyproject.toml | $(BIN)/python
+	$(PYTHON) -m venv --clear $(@D)
+	$(PYTHON) .ci/lowest.py > $(@D)/pins.txt
+	$(@D)/bin/pip install --quiet --no-compile --requirement $(@D)/pins.txt --editable . \
+		httpx hypothesis pandas pytest pytest-xdist
+	touch $@
