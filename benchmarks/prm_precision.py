@@ -2,8 +2,9 @@
 
 python benchmarks/prm_precision.py PROCESSBENCH [--size 1.7B] [--llama-bench PATH --gguf FILE...]
 
-SmolLM2 is read as the family rlhflow. Each way has a process of its own, and they take turns on a
-few solutions at a time, so that a busy machine slows all alike. No solution is scored twice.
+SmolLM2 is read as the family rlhflow. The ways take turns on a part of the solutions, so that a
+busy machine slows all alike. Each turn is a new process, timed after it has loaded and warmed up.
+The cache is off.
 """
 
 import argparse
@@ -25,36 +26,32 @@ from misstep.llm.checkpoint import Checkpoint
 from misstep.prm.backends.torch import cpu
 
 ROOT = Path(__file__).parents[1]
-AT_A_TURN = 3
+TURNS = 3
 WORKER = """
 import json, misstep, sys, time
-prm = misstep.load(sys.argv[1], family="rlhflow", device="cpu", dtype=sys.argv[2] or None)
-for line in sys.stdin:
-    solutions = [misstep.Solution(*pair) for pair in json.loads(line)]
-    started = time.perf_counter()
-    scores = [score for verdict in prm.verify(solutions) for score in verdict.scores]
-    print(json.dumps([time.perf_counter() - started, scores]), flush=True)
+prm = misstep.load(sys.argv[1], family="rlhflow", device="cpu", **json.loads(sys.argv[2]))
+prm.verify([misstep.Solution("Load the model.", ["Warm it up. " * 30])])
+solutions = [misstep.Solution(*pair) for pair in json.load(sys.stdin)]
+started = time.perf_counter()
+scores = [score for verdict in prm.verify(solutions) for score in verdict.scores]
+print(json.dumps([time.perf_counter() - started, scores]))
 """
 
 
 class Way:
-    def __init__(self, tree, model, dtype=""):
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", WORKER, model, dtype],
-            env=os.environ | {"PYTHONPATH": str(tree / "src"), "HF_HUB_DISABLE_PROGRESS_BARS": "1"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        self.ask([["Load the model.", ["Warm it up. " * 30]]])
+    def __init__(self, tree, model, **options):
+        self.command = [sys.executable, "-c", WORKER, model, json.dumps(options)]
+        self.environment = os.environ | {
+            "PYTHONPATH": str(tree / "src"),
+            "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        }
         self.seconds, self.scores = 0.0, []
 
-    def ask(self, pairs):
-        print(json.dumps(pairs), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
-
     def score(self, pairs):
-        seconds, scores = self.ask(pairs)
+        printed = subprocess.check_output(
+            self.command, input=json.dumps(pairs), env=self.environment, text=True
+        )
+        seconds, scores = json.loads(printed)
         self.seconds += seconds
         self.scores += scores
 
@@ -106,20 +103,18 @@ def main():
         subprocess.run(["tar", "x"], input=archive, cwd=earlier, check=True)
         ways = {
             arguments.against: Way(Path(earlier), model),
-            "--dtype float32": Way(ROOT, model, "float32"),
-            "no flag": Way(ROOT, model),
-            "--dtype int8": Way(ROOT, model, "int8"),
+            "--dtype float32": Way(ROOT, model, dtype="float32", cache_bytes=0),
+            "no flag": Way(ROOT, model, cache_bytes=0),
+            "--dtype int8": Way(ROOT, model, dtype="int8", cache_bytes=0),
         }
         peers, speeds = Counter(), []
-        for start in range(0, len(pairs), AT_A_TURN):
-            turn = slice(start, start + AT_A_TURN)
+        for start in range(min(TURNS, len(pairs))):
+            turn = slice(start, None, TURNS)
             for way in ways.values():
                 way.score(pairs[turn])
             for gguf in arguments.gguf:
                 peers[Path(gguf).stem] += llama_seconds(arguments.llama_bench, gguf, lengths[turn])
             speeds += [int8_speed()] if cpu.packs(torch.int8) else []
-        for way in ways.values():
-            way.process.communicate()
 
     base, tokens = ways[arguments.against], sum(lengths)
     print(f"{model}: {len(pairs)} solutions, {len(base.scores)} steps, {tokens:,} tokens")
