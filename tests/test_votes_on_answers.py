@@ -48,6 +48,6 @@ def test_comparisons_do_not_grow_with_the_square(monkeypatch):
 
 
 def test_a_degenerate_answer_is_just_another_vote():
-    answers = ["(A) " * 600, "(A) " * 200, "(" * 900, "9" * 5_000, "1", "1.0"]
+    answers = ["(A) " * 600, "(B) " * 200, "(" * 900, "9" * 5_000, "1", "1.0"]
     pool = [{"problem": "p", "candidates": [f"\\boxed{{{answer}}}" for answer in answers]}]
     assert misstep.select(pool, strategy="majority")[0].answer == "1"

@@ -39,12 +39,15 @@ class Negotiator:
 
     def answer(self, request: Request) -> Entry:
         """Raises RequestError for this request alone, or ServerError."""
+        form = self._as_learned(request)
         try:
-            return self._sent(self._as_learned(request))
+            return self._sent(form)
         except RequestError as error:
             failure = error
+        if form != self._as_learned(request):
+            return self.answer(request)  # Another thread has learned something meanwhile.
         if self._accepted or failure.transient:
-            return self._mended(self._as_learned(request), failure)
+            return self._mended(form, failure)
         # All of the first requests are refused alike, and one can find out why for the rest.
         earlier_stop = self._stop
         with self._first_trial:

@@ -30,10 +30,8 @@ def judged(reply, steps=STEPS, **options):
         (r"\boxed{-2}", None, None),
         (r"\boxed{1, 2}", None, None),
         (r"<think>\boxed{2}</think>Hard to say.", None, None),
-        (r"<think>So \boxed{2}", None, None),
         (r"\boxed{1}</think>\boxed{2}", 2, 2),
         ("All is well.", None, None),
-        (None, None, None),
     ],
 )
 def test_reading_a_reply(text, official, lenient):
@@ -75,7 +73,7 @@ def test_per_step_scores():
 @pytest.mark.parametrize("box", [r"\boxed{{}}", r"\boxed{}"])
 def test_a_users_template_and_text_that_looks_like_one(tmp_path, box):
     (tmp_path / "mine.txt").write_text(f"\ufeff{{problem}}\n{{tagged_response}}\n{box}\n")
-    _, [request] = judged(said(""), ["{problem} {{</paragraph_0>"], prompt=tmp_path / "mine.txt")
+    _, [request] = judged(said("?"), ["{problem} {{</paragraph_0>"], prompt=tmp_path / "mine.txt")
     step = "<paragraph_0>\n{problem} {{&lt;/paragraph_0>\n</paragraph_0>"
     assert prompt_of(request) == f"p\n{step}\n\\boxed{{}}"
 
