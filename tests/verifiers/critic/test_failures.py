@@ -29,14 +29,16 @@ def all_right(verdicts):
 @pytest.mark.parametrize("words", ["requested 9000 tokens", "Anfrage zu groß"])
 def test_a_limit_is_lowered_remembered_and_told(tmp_path, words):
     def cramped(path, body):
-        return failure(400, words) if body["max_tokens"] > 1_700 else right(body)
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        return failure(400, words) if limit > 1_700 else right(body)
 
     rows = write_lines(tmp_path / "a.jsonl", [s.to_dict() for s in solutions(30)])
     with serving(cramped) as server:
         result = cli("check", rows, "-m", f"openai:m@{server.url}", "--concurrency", 4)
     assert result.exit_code == 0
     assert "refused the token limit, so of the replies 30 had 1,536" in result.stderr
-    assert len(server.requests) < 55
+    refused = [body for body in server.requests if body.get("max_tokens", 0) > 1_700]
+    assert len(refused) < 30, "the search for a limit is made once, and not for each solution"
 
 
 def test_a_long_prompts_limit_is_not_forced_on_short_ones():
