@@ -10,6 +10,12 @@ from ray_cluster import raise_loopback
 
 import misstep
 
+
+@ray.remote(num_cpus=0)  # The verifier's own worker may hold every core.
+def home_of_a_worker():
+    return os.environ["HOME"]
+
+
 if __name__ == "__main__":
     raise_loopback()
     verifier = misstep.load(ray="local", workers=1)
@@ -17,6 +23,6 @@ if __name__ == "__main__":
     report = {
         "first_error": verdict.first_error,
         "listening": sorted({c.laddr.ip for c in psutil.net_connections() if c.status == "LISTEN"}),
-        "homes": [str(Path.home()), ray.get(ray.remote(lambda: os.environ["HOME"]).remote())],
+        "homes": [str(Path.home()), ray.get(home_of_a_worker.remote())],
     }
     print(json.dumps(report))

@@ -28,7 +28,9 @@ def start_local(**settings: Any) -> None:
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),
     }
-    for_workers = {"env_vars": {"HOME": str(Path.home())}}
+    # Workers need the real home for its models, but Ray makes their token in the other.
+    token = os.environ.get("RAY_AUTH_TOKEN_PATH", str(home / ".ray" / "auth_token"))
+    for_workers = {"env_vars": {"HOME": str(Path.home()), "RAY_AUTH_TOKEN_PATH": token}}
     with _environment(for_ray):
         ray.init("local", include_dashboard=False, runtime_env=for_workers, **settings)
 
