@@ -14,7 +14,8 @@ test: .venv/.dev
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
 
 test-lowest: .venv/lowest/.ready
-	.venv/lowest/bin/pytest --quiet --numprocesses 2 --dist loadfile $(CORE_TESTS)
+	.venv/lowest/bin/pytest --quiet --numprocesses 2 --dist loadfile $(CORE_TESTS) \
+		--ignore tests/inputs/test_sources.py # It needs datasets, which needs a later pyarrow.
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
