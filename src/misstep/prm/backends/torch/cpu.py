@@ -65,8 +65,10 @@ def packs(dtype: torch.dtype) -> bool:
         gate = packed_product(ones, packed(ones), None, "swish")
         return bool((packed_product_times(ones, packed(ones), None, gate) == 64 * 64).all())
 
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return is_x86 and dtype != torch.float16 and _succeeds(is_right)
+    vectors = torch.backends.cpu.get_cpu_capability()
+    if dtype == torch.float32 and vectors != "AVX512":
+        return False  # With AVX2 alone, PyTorch's own product is faster, by a sixth on Zen 3.
+    return vectors.startswith("AVX") and dtype != torch.float16 and _succeeds(is_right)
 
 
 def _has_bfloat16_instructions() -> bool:
