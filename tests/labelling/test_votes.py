@@ -53,3 +53,54 @@ def test_one_person_has_one_vote_and_votes_are_never_overwritten(tmp_path):
 def test_agreement_worked_by_hand(tmp_path):
     agreement = misstep.label_votes(files(tmp_path, {"a": [0, 0, 0], "b": [0, 1, 1]})).agreement
     assert agreement == pytest.approx({"pairwise": 200 / 3, "unanimous": 50, "kappa": 0.25})
+
+
+def vote(label, id="a", **more):
+    return {"id": id, "problem": id, "steps": ["a", "b"], "annotator": "x", "label": label, **more}
+
+
+def test_in_format_1_a_browsers_later_copy_counts(tmp_path):
+    names = ["votes-x (10)", "votes-x (2)", "votes-x"]
+    rows = [[vote(1)], [vote(0)], [vote(-1), vote(0, "b")]]
+    paths = [write_lines(tmp_path / f"{n}.jsonl", r) for n, r in zip(names, rows, strict=True)]
+    with pytest.warns(UserWarning, match="lacks 1 vote of an earlier one"):
+        pending = misstep.label_votes(paths).pending
+    assert [row["earlier_votes"][0]["label"] for row in pending] == [1, 0]
+
+
+def test_an_empty_file_is_passed_over_unless_all_are(tmp_path):
+    (empty := tmp_path / "empty.jsonl").touch()
+    result = cli("label", "votes", empty, *files(tmp_path, {"a": [1, 1, 1]}))
+    assert result.exit_code == 0 and "empty.jsonl is empty" in result.stderr
+    assert cli("label", "votes", empty).exit_code == 2
+
+
+def test_a_second_round_of_format_1_alone_loses_no_settled_label(tmp_path):
+    first, settled = files(tmp_path, {"a": [1, 1, 1], "b": [0, 0]}), tmp_path / "settled.jsonl"
+    cli("label", "votes", *first, "-o", settled)
+    before = settled.read_bytes()
+    for rows in ([vote(0, "b")], [{**read_lines(first[0])[0], "annotator": "y"}]):
+        later = write_lines(tmp_path / "later.jsonl", rows)
+        assert cli("label", "votes", later, "-o", settled).exit_code == 2
+    assert settled.read_bytes() == before
+
+
+def test_a_round_that_names_its_earlier_voters_needs_their_files():
+    later = vote(0, votes_format=2, time="2026-01-01T00:00:00Z", voted=["y"])
+    with pytest.raises(misstep.InputError, match="y voted on a in an earlier round"):
+        misstep.label_votes([later])
+    assert misstep.label_votes([later, vote(0, annotator="Y")]).voters == {"x": 1, "Y": 1}
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"votes_format": 3}, "Upgrade"),
+        ({"time": "noon"}, "no time"),
+        ({"annotator_ids": 5}, "must be a list"),
+        ({"voted": [], "earlier_votes": [5]}, "expected an object"),
+    ],
+)
+def test_damaged_votes_are_named(fault, message):
+    with pytest.raises(misstep.InputError, match=message):
+        misstep.label_votes([vote(0, **fault)])

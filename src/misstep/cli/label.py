@@ -28,6 +28,8 @@ from misstep.support.tables import counted
 Solutions = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Solutions, or a pool.")]
 Labels = Annotated[str, typer.Argument(metavar="LABELS", help="A file or run folder of labels.")]
 
+_IDS_SHOWN = 20
+
 
 def rollouts(
     source: Solutions,
@@ -136,7 +138,11 @@ def votes(
         raise misstep.InputError(
             "Each output needs a file of its own, and none of the votes' files."
         )
+    from misstep.labelling.votes import refuse_to_lose
+
     result = misstep.label_votes(files)
+    if settled:
+        refuse_to_lose(settled, result)
     for path, rows in ((settled, result.settled), (pending, result.pending)):
         if path:
             jsonl.write_lines(path, rows)
@@ -148,8 +154,12 @@ def votes(
         f"and {len(result.pending):,} need another vote.",
         "",
     )
+    voters = ", ".join(f"{name} ({count:,})" for name, count in result.voters.items())
+    terminal.remark(f"Votes: {voters or 'none'}.", "")
     if result.pending:
-        terminal.remark("Another vote: " + ", ".join(str(row["id"]) for row in result.pending), "")
+        ids = ", ".join(str(row["id"]) for row in result.pending[:_IDS_SHOWN])
+        more = ", … (--pending lists all)" if len(result.pending) > _IDS_SHOWN else ""
+        terminal.remark(f"Another vote: {ids}{more}", "")
     pairwise, unanimous, kappa = result.agreement.values()
     if pairwise is not None:
         by_chance = "" if kappa is None else f"; Fleiss's kappa {kappa:.2f}"

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from misstep.errors import InputError
 from misstep.inputs import delimited, documents, json_records
-from misstep.inputs.record import Names, Record
+from misstep.inputs.record import Names, NoRecordsError, Record
 from misstep.runs.format import is_run, output_of
 
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -70,7 +70,7 @@ class RecordFile:
                 raise record.fault
             yield record
         if record is None:
-            raise InputError(f"{self.name} holds no records.")
+            raise NoRecordsError(f"{self.name} holds no records.")
 
     def records(self) -> Iterator[Record]:
         if self._kind in (".xlsx", ".xls", ".ods"):

@@ -11,7 +11,7 @@ from misstep.inputs import layouts
 from misstep.inputs.batches import Requests
 from misstep.inputs.fields import Fields
 from misstep.inputs.memory import InMemory
-from misstep.inputs.record import Names
+from misstep.inputs.record import Names, NoRecordsError
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, is_path, parts_of, sources_in
 from misstep.support.tables import counted
@@ -79,7 +79,8 @@ class Rows:
                     result = otherwise(row, str(error))
                 yield result
         if not position and not all(isinstance(part, InMemory) for part in self.parts):
-            raise InputError(f"{', '.join(part.name for part in self.parts)} holds no records.")
+            names = ", ".join(part.name for part in self.parts)
+            raise NoRecordsError(f"{names} holds no records.")
         if left_out > _BAD_ROWS_NAMED:
             self._warn(f"Left out {counted(left_out, 'bad row')} in all.")
         if unanswered := self._requests.unanswered():

@@ -33,6 +33,10 @@ def _is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
+class NoRecordsError(InputError):
+    """An input is empty."""
+
+
 class Names(NamedTuple):
     """The field names that a reader expects, in normal form."""
 

@@ -1,12 +1,13 @@
 """What every way of labelling reads and writes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from misstep.generation.results import RowResult
 from misstep.inputs.fields import Fields
 from misstep.inputs.layouts import ANSWER_NAMES
 from misstep.inputs.reader import Rows
+from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.solutions import answer_labels, id_of, unreadable
 from misstep.inputs.sources import Source
@@ -14,8 +15,17 @@ from misstep.inputs.step_labels import LABELS_FORMAT, first_error_labels
 from misstep.runs.format import Item
 
 
-def read_items(source: Source, fields: Fields, *, needs_answer: bool) -> list[Item]:
-    """The solutions of a file, or all the candidates of a pool, with their reference `answer`."""
+def read_items(
+    source: Source,
+    fields: Fields,
+    *,
+    needs_answer: bool,
+    carried: Callable[[Record], dict[str, Any]] = lambda _: {},
+) -> list[Item]:
+    """The solutions of a file, or all the candidates of a pool, with their reference `answer`.
+
+    `carried` gives what else an item keeps of its record.
+    """
 
     def items_of(row: Row) -> list[Item]:
         if needs_answer and row.answer is None and not row.has_answer_field:
@@ -29,7 +39,7 @@ def read_items(source: Source, fields: Fields, *, needs_answer: bool) -> list[It
                 if row.answer
                 else {}
             )
-            items.append(Item(candidate.solution(row.problem, name), labels))
+            items.append(Item(candidate.solution(row.problem, name), labels | carried(row.record)))
         return items
 
     rows = Rows(source, fields, also=ANSWER_NAMES, is_pool=not fields.solution_field)

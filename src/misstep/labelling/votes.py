@@ -1,19 +1,21 @@
 """People's votes → settled labels, by the rule with which ProcessBench was made."""
 
+import json
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import combinations
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from misstep.inputs.reader import Rows
-from misstep.inputs.rows import Row
-from misstep.inputs.sources import Source, sources_in
+from misstep.errors import InputError
+from misstep.inputs.sources import Source
+from misstep.labelling.ballots import key_of, read_ballots
 from misstep.labelling.labels import labelled
 from misstep.runs.format import Item
-from misstep.support import jsonl
+from misstep.support.tables import counted
 
-VOTES_FORMAT = 1
 _AGREEING = 3
 _MOST_VOTES = 5
 
@@ -22,58 +24,60 @@ _MOST_VOTES = 5
 class Votes:
     settled: list[dict[str, Any]]
     pending: list[dict[str, Any]]
-    """Solutions that need another vote, with who has `voted` on them."""
+    """Solutions that need another vote, with who has `voted` on them, and their `earlier_votes`."""
     dropped: list[dict[str, Any]]
     agreement: dict[str, float | None]
+    voters: dict[str, int] = field(default_factory=dict)
+    """How many votes each person has."""
 
 
 def label_votes(files: Source) -> Votes:
     """Three who agree settle an item; five without that drop it; otherwise it needs another vote.
 
     Args:
-        files: Saved from the page. Votes count in their order, and a person's later vote replaces
-            their earlier one.
+        files: Saved from the page, in any order. A person's latest choice on an item counts.
     """
-    ballots = _read(files)
     settled: list[dict[str, Any]] = []
     pending: list[dict[str, Any]] = []
     dropped: list[dict[str, Any]] = []
-    for item, votes in ballots:
-        counted = dict(list(votes.items())[:_MOST_VOTES])
-        [(label, support)] = Counter(counted.values()).most_common(1)
+    choices, voters, spellings = [], Counter[str](), {}
+    for ballot in read_ballots(files):
+        votes = {who: vote.label for who, vote in ballot.votes.items() if vote.label is not None}
+        choices.append(list(votes.values()))
+        voters.update(votes.keys())
+        spellings |= {who: vote.name for who, vote in ballot.votes.items()}
+        first = dict(list(votes.items())[:_MOST_VOTES])
+        label, support = next(iter(Counter(first.values()).most_common(1)), (-1, 0))
         if support >= _AGREEING:
-            settled.append(labelled(item, label, {"method": "votes", "votes": counted}).to_dict())
+            source = {"method": "votes", "votes": first}
+            settled.append(labelled(ballot.item, label, source).to_dict())
         else:
-            (dropped if len(counted) == _MOST_VOTES else pending).append(
-                {**item.to_dict(), "voted": list(votes)}
-            )
-    return Votes(
-        settled, pending, dropped, _agreement([list(votes.values()) for _, votes in ballots])
-    )
+            earlier = [vote.to_dict() for vote in ballot.votes.values()]
+            row = {**ballot.item.to_dict(), "voted": list(votes), "earlier_votes": earlier}
+            (dropped if len(first) == _MOST_VOTES else pending).append(row)
+    named = {spellings[who]: count for who, count in sorted(voters.items())}
+    return Votes(settled, pending, dropped, _agreement(choices), named)
 
 
-def _read(files: Source) -> list[tuple[Item, dict[str, int]]]:
-    ballots: dict[str, tuple[Item, dict[str, int]]] = {}
-    for file in sources_in(files):
-        for item, person, label in Rows(file, also=["label", "annotator"]).read(_vote):
-            solution = item.solution
-            key = jsonl.digest([str(solution.id), solution.problem, solution.steps])
-            _, votes = ballots.setdefault(key, (item, {}))
-            votes[person] = label
-    return list(ballots.values())
+def refuse_to_lose(settled: Path, votes: Votes) -> None:
+    """Stop before a file's settled labels are replaced by a count that has not seen their votes."""
+    heard = {_key(row): len(row["earlier_votes"]) for row in (*votes.pending, *votes.dropped)}
+    heard |= {_key(row): _MOST_VOTES for row in votes.settled}
+    lost = []
+    for line in settled.read_bytes().splitlines() if settled.is_file() else []:
+        with suppress(ValueError, LookupError, TypeError):  # Any other line is no settled label.
+            row = json.loads(line)
+            if heard.get(_key(row), 0) < len(row["source"]["votes"]):
+                lost.append(row["id"])
+    if lost:
+        raise InputError(
+            f"{settled} has {counted(len(lost), 'settled label')}, such as {lost[0]}, whose votes "
+            "are not all in these files. Give the earlier files too, or another name with -o."
+        )
 
 
-def _vote(row: Row) -> tuple[Item, str, int]:
-    record = row.record
-    if record.get("votes_format") and record.integer("votes_format") > VOTES_FORMAT:
-        raise record.error("these votes have a later format. Upgrade misstep to read them.")
-    if not (person := " ".join(str(record.get("annotator") or "").split()).casefold()):
-        raise record.missing('"annotator"')
-    if record.get("label") in (None, ""):
-        raise record.missing('"label"')  # Here, an empty one is no vote for "clean".
-    solution = row.solution()
-    item = Item(solution, {"answer": answer} if (answer := record.get("answer")) else {})
-    return item, person, row.label(solution)
+def _key(row: dict[str, Any]) -> str:
+    return key_of(Item.from_dict(row).solution)
 
 
 def _agreement(items: list[list[int]]) -> dict[str, float | None]:
