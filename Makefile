@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+BIOME := .venv/node_modules/.bin/biome
 CORE_TESTS := $(addprefix tests/,cli generation inputs server verifiers/critic runs/test_resuming.py \
 	benchmarks/test_comparing.py release/test_interface.py test_filter.py test_selection.py \
 	test_votes_on_answers.py)
@@ -17,11 +18,15 @@ test-lowest: .venv/lowest/.ready
 	.venv/lowest/bin/pytest --quiet --numprocesses 2 --dist loadfile $(CORE_TESTS) \
 		--ignore tests/inputs/test_sources.py # It needs datasets, which needs a later pyarrow.
 
-lint: .venv/.dev
+lint: .venv/.dev $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+	$(BIOME) ci --error-on-warnings --colors=off
+
+$(BIOME): | $(BIN)/python
+	npm install --silent --no-save --prefix .venv @biomejs/biome@2.6.11
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 from misstep.benchmarks.statistics import Key
 
 Series = dict[str, Any]
-"""`name`, `x` and `y`; perhaps `intervals`, `counts` or `muted`."""
+"""`name`, `x` and `y`; perhaps `intervals`, `counts`, `muted`, or `links`: filters for each point."""
 
 
 class Chart(TypedDict):

@@ -45,7 +45,7 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
             for run, task in zip((first, second), tasks, strict=True)
         ]
         raise RunError(f"Runs on different data cannot be compared: {', and '.join(found)}.")
-    differing = first.task.disagreements(first.results, second.results)
+    differing = list(first.task.disagreements(first.results, second.results).values())
     unjudged = [
         sum(run.task.is_counted(item) and not verdict.judged for item, verdict in run.results)
         for run in (first, second)

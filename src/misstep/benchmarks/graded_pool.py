@@ -17,11 +17,16 @@ from misstep.verdict import Verdict
 class Graded:
     """One problem's candidates. A `row` is a way of choosing, such as "weighted-min"."""
 
-    first: Item
+    items: list[Item]
+    answers: list[str | None]
     verdicts: list[Verdict]
     groups: list[int | None]
     right: list[bool]
     scores: dict[str, list[Score | None]]
+
+    @property
+    def name(self) -> str:
+        return str(self.items[0].solution.id).rpartition("/")[0]
 
     def pick(self, row: str, among: slice = slice(None)) -> int:
         rule, _, aggregate = row.partition("-")
@@ -50,5 +55,7 @@ def graded(results: Results) -> list[Graded]:
             for answer in answers
         ]
         scores = {name: [solution_score(v, name) for v in verdicts] for name in AGGREGATES}
-        problems.append(Graded(items[0], list(verdicts), answer_groups(answers), right, scores))
+        problems.append(
+            Graded(list(items), answers, list(verdicts), answer_groups(answers), right, scores)
+        )
     return problems

@@ -36,10 +36,6 @@ class JudgedRun:
             return score(self.task, self.results, self.manifest, self.tally)
         return None
 
-    @cached_property
-    def outcomes(self) -> list[str]:
-        return self.task.outcomes(self.results)
-
 
 def read_runs(
     folders: Sequence[str | Path],

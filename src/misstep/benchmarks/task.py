@@ -11,12 +11,17 @@ Results = Sequence[tuple[Item, Verdict]]
 
 RIGHT_OUTCOMES = ("found", "clean")
 LABELLED_OUTCOMES = (*RIGHT_OUTCOMES, "early", "late", "missed", "false alarm", "unjudged")
+UNCHECKED = "nothing checked"
 
 
 class Task:
     """As it stands, for a run without figures, such as `check`. A benchmark extends it."""
 
     title = "Solutions"
+    outcomes_note = (
+        'Right: "found" the labelled step first, or left a "clean" solution alone. Wrong: flagged '
+        'too "early" or too "late", "missed" the error, or raised a "false alarm".'
+    )
 
     def part_of(self, item: Item) -> str:
         return str(item.labels.get("subset", ""))
@@ -38,38 +43,41 @@ class Task:
     def first_flagged(self, item: Item, verdict: Verdict) -> int | None:
         return verdict.first_error
 
-    def outcomes(self, results: Results) -> list[str]:
-        """What became of each solution, in a word."""
-        return [
-            _outcome(self.wrong_steps(item), self.first_flagged(item, verdict))
-            for item, verdict in results
-        ]
+    def outcome(self, item: Item, verdict: Verdict) -> str:
+        """What became of a solution, in a word."""
+        errors, flagged = self.wrong_steps(item), self.first_flagged(item, verdict)
+        if flagged is None:
+            return "unjudged"
+        if errors is None and is_unchecked(verdict):
+            return UNCHECKED
+        if errors is None:
+            return "no error found" if flagged == -1 else "flagged"
+        if not errors:
+            return "clean" if flagged == -1 else "false alarm"
+        if flagged == -1:
+            return "missed"
+        if flagged == errors[0]:
+            return "found"
+        return "early" if flagged < errors[0] else "late"
 
     def disagree(self, item: Item, first: Verdict, second: Verdict) -> bool:
         return first.first_error != second.first_error
 
-    def disagreements(self, first: Results, second: Results) -> list[dict[str, Any]]:
-        return [
-            {"id": item.solution.id, "first": one.first_error, "second": other.first_error}
+    def disagreements(self, first: Results, second: Results) -> dict[int, dict[str, Any]]:
+        """By their places in a report's list, since ids may repeat."""
+        return {
+            place: {"id": item.solution.id, "first": one.first_error, "second": other.first_error}
             | {name: item.labels[name] for name in ("label", "errors") if name in item.labels}
-            for (item, one), (_, other) in zip(first, second, strict=True)
+            for place, ((item, one), (_, other)) in enumerate(zip(first, second, strict=True))
             if self.is_counted(item) and self.disagree(item, one, other)
-        ]
+        }
 
     def threshold_charts(self, runs: dict[str, Results]) -> list[Chart]:
         """How the figures of each named run would change with the threshold."""
         return []
 
 
-def _outcome(errors: list[int] | None, flagged: int | None) -> str:
-    if flagged is None:
-        return "unjudged"
-    if errors is None:
-        return "no error found" if flagged == -1 else "flagged"
-    if not errors:
-        return "clean" if flagged == -1 else "false alarm"
-    if flagged == -1:
-        return "missed"
-    if flagged == errors[0]:
-        return "found"
-    return "early" if flagged < errors[0] else "late"
+def is_unchecked(verdict: Verdict) -> bool:
+    """Whether it passed only because the verifier had no opinion on anything."""
+    scores = [*verdict.scores, verdict.outcome]
+    return verdict.first_error == -1 and all(score is None for score in scores)

@@ -1,97 +1,94 @@
 """The charts of where verifiers fail, for runs on the same data."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any
 
 from misstep.benchmarks.charts import Chart
-from misstep.benchmarks.judged_run import JudgedRun
 from misstep.benchmarks.task import LABELLED_OUTCOMES, RIGHT_OUTCOMES, Task
 from misstep.runs.format import Item
 
+Row = dict[str, Any]
+"""Of a report's list. Each of its `runs` is a name, an outcome, and any further tags."""
 
-class _Group(NamedTuple):
-    order: int
-    name: str
-
-
-_LATEST_POSITION = _Group(9, "9+")
-_LENGTHS = [
-    _Group(fewest_steps, name)
-    for fewest_steps, name in {
-        16: "16+",
-        11: "11–15",
-        8: "8–10",
-        6: "6–7",
-        4: "4–5",
-        0: "1–3",
-    }.items()
-]
+_LATEST_POSITION = 9
+_LENGTHS = {16: "16+", 11: "11–15", 8: "8–10", 6: "6–7", 4: "4–5", 0: "1–3"}
+_GROUPINGS = {
+    "position": ("By the error's position", "first wrong step"),
+    "length": ("By the solution's length", "steps"),
+    "generator": ("By generator", ""),
+}
 
 
-def failure_charts(runs: Sequence[JudgedRun]) -> list[Chart]:
-    task = runs[0].task
-    items = {n: item for n, (item, _) in enumerate(runs[0].results) if task.is_counted(item)}
-    charts = [_outcomes(runs, list(items))]
-    labelled = {n: item for n, item in items.items() if task.wrong_steps(item) is not None}
-    groupings: list[tuple[str, str, Callable[[Item], _Group | None]]] = [
-        ("By the error's position", "first wrong step", lambda item: _position(task, item)),
-        ("By the solution's length", "steps", _length),
-        ("By generator", "", _generator),
-    ]
-    for title, axis, grouping in groupings:
-        groups: dict[_Group, list[int]] = {}
-        for position, item in labelled.items():
-            if group := grouping(item):
-                groups.setdefault(group, []).append(position)
+def groups_of(task: Task, item: Item) -> dict[str, str]:
+    """The bars that an item stands behind. None, unless a verifier can be right or wrong on it."""
+    errors = task.wrong_steps(item)
+    if errors is None or not task.is_counted(item) or (item.labels.get("errors") and not errors):
+        return {}
+    count = len(item.solution.steps)
+    groups = {"length": next(name for fewest, name in _LENGTHS.items() if count >= fewest)}
+    if errors:
+        number = errors[0] + 1
+        groups["position"] = str(number) if number < _LATEST_POSITION else f"{_LATEST_POSITION}+"
+    if "generator" in item.labels:
+        groups["generator"] = str(item.labels["generator"])
+    return groups
+
+
+def failure_charts(runs: Sequence[str], rows: list[Row]) -> list[Chart]:
+    charts = [_outcomes(runs, rows)]
+    for grouping in _GROUPINGS:
+        groups: dict[str, list[Row]] = {}
+        for row in rows:
+            if grouping in row:
+                groups.setdefault(row[grouping], []).append(row)
         if len(groups) > 1:
-            charts.append(_share_right(runs, dict(sorted(groups.items())), title, axis))
-    return charts + task.threshold_charts({run.name: run.results for run in runs})
+            names = sorted(groups, key=_first_number if grouping != "generator" else None)
+            charts.append(_share_right(runs, grouping, {name: groups[name] for name in names}))
+    return charts
 
 
-def _outcomes(runs: Sequence[JudgedRun], positions: list[int]) -> Chart:
-    tallies = {run.name: Counter(run.outcomes[n] for n in positions) for run in runs}
+def _first_number(name: str) -> int:
+    return int(name.partition("–")[0].rstrip("+"))
+
+
+def _outcome(row: Row, run: int) -> str:
+    return str(row["runs"][run][1])
+
+
+def _outcomes(runs: Sequence[str], rows: list[Row]) -> Chart:
+    tallies = {name: Counter(_outcome(row, n) for row in rows) for n, name in enumerate(runs)}
     found = set().union(*tallies.values())
     kinds = [kind for kind in LABELLED_OUTCOMES if kind in found]
     kinds += sorted(found - set(kinds))
     series = [
-        {"name": name, "x": kinds, "y": [tally[kind] for kind in kinds]}
+        {
+            "name": name,
+            "x": kinds,
+            "y": [tally[kind] for kind in kinds],
+            "links": [{"outcome": kind, "run": name} for kind in kinds],
+        }
         for name, tally in tallies.items()
     ]
-    return Chart(kind="bars", title="Outcomes", x="", y="solutions", series=series)
+    return Chart(kind="bars", title="Outcomes", x="", y="count", series=series)
 
 
-def _share_right(
-    runs: Sequence[JudgedRun], groups: dict[_Group, list[int]], title: str, axis: str
-) -> Chart:
+def _share_right(runs: Sequence[str], grouping: str, groups: dict[str, list[Row]]) -> Chart:
     series = [
         {
-            "name": run.name,
-            "x": [group.name for group in groups],
+            "name": name,
+            "x": list(groups),
             "y": [
-                100 * fmean(run.outcomes[n] in RIGHT_OUTCOMES for n in members)
+                100 * fmean(_outcome(row, n) in RIGHT_OUTCOMES for row in members)
                 for members in groups.values()
             ],
             "counts": [len(members) for members in groups.values()],
+            "links": [{grouping: group, "run": name} for group in groups],
         }
-        for run in runs
+        for n, name in enumerate(runs)
     ]
+    title, axis = _GROUPINGS[grouping]
     return Chart(
         kind="bars" if axis else "ranking", title=title, x=axis, y="percent right", series=series
     )
-
-
-def _position(task: Task, item: Item) -> _Group | None:
-    if not (errors := task.wrong_steps(item)):
-        return None
-    number = errors[0] + 1
-    return _Group(number, str(number)) if number < _LATEST_POSITION.order else _LATEST_POSITION
-
-
-def _length(item: Item) -> _Group:
-    return next(group for group in _LENGTHS if len(item.solution.steps) >= group.order)
-
-
-def _generator(item: Item) -> _Group | None:
-    return _Group(0, item.labels["generator"]) if "generator" in item.labels else None

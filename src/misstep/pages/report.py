@@ -5,17 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from misstep.benchmarks.base import Benchmark
+from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.compare import compared
 from misstep.benchmarks.judged_run import JudgedRun, read_runs
 from misstep.benchmarks.registry import BenchmarkLike
+from misstep.benchmarks.suite.best_of_n import CURVES, BestOfN
 from misstep.errors import InputError
-from misstep.pages.failures import failure_charts
-from misstep.pages.page import page_path, pieces, write_page
+from misstep.pages.failures import Row, failure_charts
+from misstep.pages.page import Entry, page_path, write_page
+from misstep.pages.problems import problem_entries, right_by
+from misstep.pages.solutions import solution_entries
 from misstep.support.extras import require
 from misstep.support.options import takes
 from misstep.support.tables import counted
 
-_DIGITS_OF_A_SCORE = 3
+_DISAGREE = "runs disagree"
 
 
 @takes()
@@ -39,80 +43,57 @@ def report(
         groups.setdefault((run.manifest.task, run.manifest.data), []).append(run)
     if not groups:
         raise InputError("A report needs a run folder.")
-    sections = [_section(group) for group in groups.values()]
-    entries = [_entry(group, n) for group in groups.values() for n in range(len(group[0].results))]
-    drawn = [chart for section in sections for chart in (*section["results"], *section["failures"])]
+    sections, entries = [], []
+    for group in groups.values():
+        own = _entries(group)
+        sections.append(_section(group, [entry.row for entry in own]))
+        entries += own
     names = [run.name for group in groups.values() for run in group]
-    return write_page(
-        path,
-        "report",
-        [row for row, _ in entries],
-        [detail for _, detail in entries],
-        title=", ".join(names),
-        sections=sections,
-        data={"charts": drawn, "runs": names},
-    )
+    are_problems = all("candidates" in entry.detail for entry in entries)
+    data = {"runs": names, "noun": "problem" if are_problems else "solution"}
+    return write_page(path, "report", entries, data, title=", ".join(names), sections=sections)
 
 
-def _section(group: list[JudgedRun]) -> dict[str, Any]:
+def _entries(group: list[JudgedRun]) -> list[Entry]:
+    first, task = group[0], group[0].task
+    entries = problem_entries(group) if isinstance(task, BestOfN) else solution_entries(group)
+    for number, other in enumerate(group[1:], 1):
+        for place in task.disagreements(first.results, other.results):
+            of_runs = entries[place].row["runs"]
+            for tags in (of_runs[0], of_runs[number]):
+                tags += [] if _DISAGREE in tags[1:] else [_DISAGREE]
+    return entries
+
+
+def _section(group: list[JudgedRun], rows: list[Row]) -> dict[str, Any]:
     first, task = group[0], group[0].task
     evaluations = {run.name: run.evaluation for run in group if run.evaluation}
+    is_pool = isinstance(task, BestOfN)
+    results = task.result_charts(evaluations) if isinstance(task, Benchmark) else []
+    failures = failure_charts([run.name for run in group], rows)
+    is_labelled = is_pool or any(task.wrong_steps(item) is not None for item, _ in first.results)
     return {
-        "title": f"{task.title}: {counted(len(first.results), 'solution')}",
+        "title": f"{task.title}: {counted(len(rows), 'problem' if is_pool else 'solution')}",
         "runs": [
             {"name": run.name, "signature": run.manifest.signature(), "evaluation": run.evaluation}
             for run in group
         ],
         "comparisons": [compared(first, other) for other in group[1:]],
-        "results": task.result_charts(evaluations) if isinstance(task, Benchmark) else [],
-        "failures": failure_charts(group),
-        "is_labelled": any(task.wrong_steps(item) is not None for item, _ in first.results),
+        "results": [_linked(chart, {row["subset"] for row in rows}) for chart in results],
+        "failures": failures + task.threshold_charts({run.name: run.results for run in group}),
+        "outcomes_note": is_labelled and task.outcomes_note,
     }
 
 
-def _entry(group: list[JudgedRun], position: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A solution's row in the list, and all that the reader shows of it."""
-    task, (item, _) = group[0].task, group[0].results[position]
-    verdicts = [run.results[position][1] for run in group]
-    spans = [(f.step, f.span) for verdict in verdicts for f in verdict.findings if f.span]
-    opinions = {
-        (run.outcomes[position], task.first_flagged(*run.results[position])) for run in group
-    }
-    row = {
-        "id": str(item.solution.id),
-        "subset": task.part_of(item),
-        "outcomes": {run.name: run.outcomes[position] for run in group},
-        "disputed": len(opinions) > 1,
-    }
-    detail = {
-        "problem": pieces(item.solution.problem),
-        "steps": [
-            pieces(text, [s for n, s in spans if n == step])
-            for step, text in enumerate(item.solution.steps)
-        ],
-        "errors": task.wrong_steps(item),
-        "answer": item.labels.get("answer"),
-        "generator": item.labels.get("generator"),
-        "verdicts": [_verdict(run, position) for run in group],
-    }
-    return row, detail
+def _linked(chart: Chart, subsets: set[str]) -> Chart:
+    """Each bar leads to its subset, or to the problems that its way of choosing gets right."""
 
+    def filters(bar: str) -> dict[str, str]:
+        if bar in subsets:
+            return {"subset": bar}
+        return {"outcome": right_by(bar)} if bar in CURVES else {}
 
-def _verdict(run: JudgedRun, position: int) -> dict[str, Any]:
-    item, verdict = run.results[position]
-    decisions = run.task.decisions(item, verdict)
-    messages = {finding.message for finding in verdict.findings}
-    return {
-        "run": run.name,
-        "first": run.task.first_flagged(item, verdict),
-        "scores": [
-            None if value is None else round(value, _DIGITS_OF_A_SCORE) for value in verdict.scores
-        ],
-        "flagged": [step for step, passed in enumerate(decisions) if not passed],
-        "remarks": [[f.step, pieces(f.message)] for f in verdict.findings]
-        + [[note.step, pieces(f"Note: {note.message}")] for note in verdict.notes or []],
-        "critiques": [
-            pieces(text) for text in verdict.critiques or [] if text.strip() not in messages
-        ],
-        "reason": verdict.reason,
-    }
+    if chart["kind"] == "bars":
+        for series in chart["series"]:
+            series["links"] = [{**filters(bar), "run": series["name"]} for bar in series["x"]]
+    return chart

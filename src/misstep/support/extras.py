@@ -8,7 +8,7 @@ _MODULES = {
     "tokenizer": ("transformers",),
     "sentencepiece": ("sentencepiece", "google.protobuf"),
     "prm": ("torch", "transformers", "accelerate"),
-    "report": ("jinja2", "plotly", "sphinxcontrib.katex"),
+    "report": ("jinja2", "markdown_it", "mathjax"),
     "serve": ("fastapi", "uvicorn"),
     "ray": ("ray", "pandas"),
     "train": ("torch", "transformers", "accelerate", "peft"),

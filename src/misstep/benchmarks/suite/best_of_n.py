@@ -34,9 +34,9 @@ from misstep.verdict import Verdict
 
 _BY_SCORE = [f"{rule}-{name}" for rule in ("best", "weighted", "plain") for name in AGGREGATES]
 _ROWS = ["pass@1", "majority", *_BY_SCORE, "oracle"]
-_HEADLINE = "best-product"
+HEADLINE = "best-product"
 """What `select` does by default, and so what comparisons and reports follow."""
-_CURVES = ["majority", "best-product", "weighted-product", "plain-product", "oracle"]
+CURVES = ["majority", "best-product", "weighted-product", "plain-product", "oracle"]
 _PUBLISHED = (
     "Published, for Qwen2.5-Math-7B-Instruct on Qwen's seven sets (arXiv 2501.07301): majority "
     "66.2, Qwen2.5-Math-PRM-7B 67.6, -72B 69.3, oracle 74.7."
@@ -48,12 +48,16 @@ _PUBLISHED_LOWEST_LAST = (
 
 class BestOfN(Benchmark):
     name, title = "bon", "Best of N"
-    metric, metric_title = f"accuracy.{_HEADLINE}", f"Accuracy of {_HEADLINE}"
+    metric, metric_title = f"accuracy.{HEADLINE}", f"Accuracy of {HEADLINE}"
+    outcomes_note = (
+        'The highest product of step scores chose a "right" answer, or a "right candidate lost", '
+        'or there was "none right" to choose.'
+    )
     takes_threshold = False
 
     @property
     def headline(self) -> Key:
-        return "accuracy", _HEADLINE
+        return "accuracy", HEADLINE
 
     def requested_items(self, request: Request) -> Loaded:
         whole = _read_pools(request.data, request.fields)
@@ -84,10 +88,10 @@ class BestOfN(Benchmark):
                 "with_a_lowest": len(lowest) - lowest.count(None),
                 "lowest_is_last": lowest.count(True),
                 **{f"accuracy.{row}": problem.accuracy(row, most) for row in _ROWS},
-                **{f"curve.{n}.{row}": problem.accuracy(row, n) for n in sizes for row in _CURVES},
+                **{f"curve.{n}.{row}": problem.accuracy(row, n) for n in sizes for row in CURVES},
             }
-            part = self.part_of(problem.first)
-            rows.append(Counted(part, part, problem.first.solution.problem, counts))
+            part = self.part_of(problem.items[0])
+            rows.append(Counted(part, part, problem.items[0].solution.problem, counts))
         return Tally(rows, self.all_figures)
 
     def all_figures(self, parts: Mapping[str, Counts]) -> dict[Key, Floats]:
@@ -101,7 +105,7 @@ class BestOfN(Benchmark):
         most = max(sizes.values())
         sets = list(dict.fromkeys(self.part_of(item) for item, _ in results))
         by_outcome = all(verdict.outcome is not None for _, verdict in results if verdict.judged)
-        rows = [row for row in _ROWS if not by_outcome or row not in _BY_SCORE or row in _CURVES]
+        rows = [row for row in _ROWS if not by_outcome or row not in _BY_SCORE or row in CURVES]
         unanswered = sum(stated_answer(item) is None for item, _ in results)
         summary = Summary(sum(not v.judged for _, v in results), _tables(sets, most, rows, figures))
         summary.extras = {"problems": len(sizes), "n": most, "unanswered": unanswered}
@@ -129,32 +133,22 @@ class BestOfN(Benchmark):
     def is_compared(self, key: Key) -> bool:
         return key[0] == "accuracy" or super().is_compared(key)
 
-    def outcomes(self, results: Results) -> list[str]:
-        outcomes = []
-        for problem in graded(results):
-            grades = ["right" if right else "wrong" for right in problem.right]
-            chosen = problem.pick(_HEADLINE)
-            grades[chosen] = f"chosen, {grades[chosen]}"
-            outcomes += grades
-        return outcomes
-
-    def disagreements(self, first: Results, second: Results) -> list[dict[str, Any]]:
+    def disagreements(self, first: Results, second: Results) -> dict[int, dict[str, Any]]:
         """The problems for which they choose different answers."""
-        found = []
-        for problem, again in zip(graded(first), graded(second), strict=True):
-            one, other = problem.pick(_HEADLINE), again.pick(_HEADLINE)
+        found = {}
+        for place, (problem, again) in enumerate(zip(graded(first), graded(second), strict=True)):
+            one, other = problem.pick(HEADLINE), again.pick(HEADLINE)
             if problem.groups[one] != problem.groups[other]:
-                name = str(problem.first.solution.id).rpartition("/")[0]
-                found.append({"id": name, "first": one, "second": other})
+                found[place] = {"id": problem.name, "first": one, "second": other}
         return found
 
     def result_charts(self, runs: Mapping[str, Evaluation]) -> list[Chart]:
-        rows = {row: ("accuracy", row) for row in ("pass@1", *_CURVES)}
+        rows = {row: ("accuracy", row) for row in ("pass@1", *CURVES)}
         bars = [series_of(name, run, rows) for name, run in runs.items()]
         lines = []
         for number, (name, run) in enumerate(runs.items()):
             # What needs no scores is the same in every run, and is drawn once.
-            for row in (row for row in _CURVES if row in _BY_SCORE or number == 0):
+            for row in (row for row in CURVES if row in _BY_SCORE or number == 0):
                 points = {size: ("curve", size, row) for size in run["curve"]}
                 title = row if len(runs) == 1 else f"{name}: {row}"
                 lines.append(series_of(title, run, points) | {"intervals": None})
@@ -221,7 +215,7 @@ def _tables(sets: list[str], most: int, rows: list[str], figures: Figures) -> li
         versus = "" if gain is None else f"{gain:+.1f} ({figures.range('versus_majority', row)})"
         body.append([f"{row} *" if row == "plain-product" else row, *cells, versus])
     sizes = dict.fromkeys(key[1] for key in figures.values if key[0] == "curve")
-    curves = [[row, *(figures.cell("curve", size, row) for size in sizes)] for row in _CURVES]
+    curves = [[row, *(figures.cell("curve", size, row) for size in sizes)] for row in CURVES]
     return [
         Table(f"Best of {most}", header, body),
         Table("Accuracy against N", ["choice", *(f"N = {size}" for size in sizes)], curves),

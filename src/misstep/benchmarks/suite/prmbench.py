@@ -60,6 +60,11 @@ class PrmBench(Benchmark):
     name, title = "prmbench", "PRMBench"
     metric, metric_title = "prm_score", "PRMScore"
     parts_key, part_noun = "categories", "category"
+    outcomes_note = (
+        'Right: "found" the first labelled error first, or left a "clean" solution alone. Wrong: '
+        'flagged a labelled error but began too "early" or too "late", "missed" every labelled '
+        'error, or raised a "false alarm". A "label past the end" names a step that does not exist.'
+    )
     data_files = (prmbench_data.FILE,)
     published, published_in = _PUBLISHED, "PRMBench's own results, arXiv 2501.03124"
 
@@ -100,6 +105,16 @@ class PrmBench(Benchmark):
     def first_flagged(self, item: Item, verdict: Verdict) -> int | None:
         failed = (step for step, passed in enumerate(self.decisions(item, verdict)) if not passed)
         return next(failed, -1) if verdict.judged else None
+
+    def outcome(self, item: Item, verdict: Verdict) -> str:
+        errors, passed = self.wrong_steps(item), self.decisions(item, verdict)
+        if not self.is_counted(item):
+            return "clean twin"
+        if verdict.judged and item.labels["errors"] and not errors:
+            return "label past the end"
+        if verdict.judged and errors and all(passed[step] for step in errors):
+            return "missed"
+        return super().outcome(item, verdict)
 
     def disagree(self, item: Item, first: Verdict, second: Verdict) -> bool:
         steps_differ = self.decisions(item, first) != self.decisions(item, second)

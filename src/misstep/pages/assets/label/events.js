@@ -1,0 +1,62 @@
+// What has happened in this browser. Each event has a key of its own and is never changed, so no
+// tab or person can overwrite another's. Every labelling page reads them all.
+//
+//   { type: "name", person, name }
+//   { type: "vote", person, item, label, undoes }   a label of null takes a vote back
+//   { type: "save", person, page }
+//
+// Each also has an `id`, and a `time` in milliseconds, which is 0 if it is not known.
+import { page } from "viewer/data.js";
+
+const PREFIX = "misstep-event-2-";
+export const UNNAMED = `unnamed:${page.hash}`;
+export const storage = { works: true };
+
+const known = new Map();
+
+export const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+
+function read(key) {
+  try {
+    return JSON.parse(localStorage.getItem(key));
+  } catch {
+    return null;
+  }
+}
+
+/** What a page of format 1 left here. It stays in place, for that page's sake. */
+function leftInFormat1() {
+  return (read(`misstep-votes-${page.hash}`)?.votes ?? []).flatMap(([name, labels]) => {
+    const person = name ? `name:${name}` : UNNAMED;
+    const votes = Object.entries(labels).map(([position, label]) => {
+      return { type: "vote", person, item: page.rows[position].key, label };
+    });
+    const named = name ? [{ type: "name", person, name }] : [];
+    return [...named, ...votes].map((event) => ({ ...event, id: "", time: 0 }));
+  });
+}
+
+/** From the oldest to the newest. */
+export function allEvents() {
+  try {
+    for (const key of Object.keys(localStorage)) {
+      if (key.startsWith(PREFIX) && !known.has(key)) known.set(key, read(key));
+    }
+  } catch {
+    storage.works = false;
+  }
+  const events = [...leftInFormat1(), ...known.values()].filter(Boolean);
+  return events.sort((a, b) => a.time - b.time);
+}
+
+/** `after` is a time that it must follow, even if this clock is behind. */
+export function record(what, after = 0) {
+  const time = Math.max(Date.now(), (allEvents().at(-1)?.time ?? 0) + 1, after + 1);
+  const event = { ...what, id: newId(), time };
+  known.set(PREFIX + event.id, event);
+  try {
+    localStorage.setItem(PREFIX + event.id, JSON.stringify(event));
+  } catch {
+    storage.works = false;
+  }
+}

@@ -1,0 +1,218 @@
+// Marking first wrong steps.
+import { record, storage } from "label/events.js";
+import { Identity } from "label/identity.js";
+import { Ledger } from "label/ledger.js";
+import { save } from "label/saving.js";
+import { parameters } from "viewer/address.js";
+import { detailOf, page } from "viewer/data.js";
+import { badge, button, byId, counted, element } from "viewer/dom.js";
+import { loadTypesetter } from "viewer/formulas.js";
+import { problemBox, stepNodes } from "viewer/solution.js";
+import { Viewer } from "viewer/viewer.js";
+
+const NO_ERROR = -1;
+const DOUBLE_TAP_MS = 400;
+const TITLE = document.title;
+
+const identity = new Identity((isAnother) => {
+  refresh();
+  if (isAnother) resume();
+});
+let ledger = new Ledger();
+let staysAtLink = parameters().has("item");
+let lastClick = Number.NEGATIVE_INFINITY;
+/** The number that has been voted for so far, while another digit could follow. */
+let begun;
+
+const idOf = (position) => page.rows[position].id;
+const said = (label) => (label === NO_ERROR ? "no error" : `step ${label + 1}`);
+
+function refresh(message = "") {
+  ledger = new Ledger(identity.id);
+  const unsaved = ledger.countUnsaved();
+  const progress = `${ledger.countDone()} of ${page.rows.length} labelled`;
+  const warning = unsaved > 0 && element("b", "", ` · ${counted(unsaved, "unsaved change")}`);
+  byId("status").replaceChildren(element("span", "", ledger.person && progress, warning));
+  document.title = unsaved ? `* ${TITLE}` : TITLE;
+  byId("undo").disabled = !ledger.toUndo();
+  byId("notice").classList.toggle("asking", !identity.isSettled);
+  const usual = [element("span", "", message || `Labelling as ${ledger.person?.name}.`)];
+  byId("notice").replaceChildren(...(identity.isSettled ? usual : identity.question()));
+  if (!storage.works) {
+    byId("notice").append(
+      element("b", "", "This browser keeps nothing: save before you close it."),
+    );
+  }
+  viewer.redraw();
+}
+
+/** Whether it is known who acts. If not, the page asks. */
+function isIdentified() {
+  const isKnown = identity.settle();
+  ledger = new Ledger(identity.id);
+  if (isKnown) byId("reader").focus();
+  else {
+    refresh();
+    if (!byId("annotator").value.trim()) byId("annotator").focus();
+  }
+  return isKnown;
+}
+
+const toDo = () => viewer.matching.filter((position) => !ledger.isDone(position));
+
+function resume() {
+  viewer.matching = viewer.filters.matching();
+  if (!staysAtLink) viewer.show(toDo()[0] ?? viewer.current);
+  staysAtLink = false;
+}
+
+/** Returns whether that changed anything. */
+function cast(position, label, undoes) {
+  if (ledger.label(position) === label && !undoes) return false;
+  const vote = { type: "vote", person: identity.id, item: page.rows[position].key, label, undoes };
+  record(vote, ledger.standing(position)?.time);
+  ledger = new Ledger(identity.id);
+  return true;
+}
+
+function vote(label) {
+  const position = viewer.current;
+  cast(position, label);
+  begun = undefined;
+  const left = toDo();
+  const isLast = ledger.countDone() === page.rows.length;
+  viewer.show(left.find((other) => other > position) ?? left[0] ?? position);
+  refresh(
+    `${idOf(position)}: ${said(label)}.${isLast ? " All are labelled: save your votes." : ""}`,
+  );
+}
+
+function takeBack() {
+  const last = ledger.toUndo();
+  if (last) cast(last.position, last.label, last.id);
+  return last;
+}
+
+function undo() {
+  const last = isIdentified() && takeBack();
+  if (!last) return;
+  begun = undefined;
+  viewer.show(last.position);
+  refresh(`Undone. ${idOf(last.position)}: ${last.label === null ? "no vote" : said(last.label)}.`);
+}
+
+function withdraw() {
+  cast(viewer.current, null);
+  begun = undefined;
+  refresh(`${idOf(viewer.current)}: no vote.`);
+}
+
+/** A digit counts at once. Where another could follow, the page stays, and that one replaces it. */
+function type(digit) {
+  if (!isIdentified()) return;
+  const number = 10 * (begun?.number ?? 0) + digit;
+  const count = detailOf(viewer.current).steps.length;
+  if (begun?.wasCast && ledger.toUndo()?.position === viewer.current) takeBack();
+  begun = undefined;
+  if (number > count) return refresh(`There is no step ${number}.`);
+  if (number === 0 || 10 * number > count) return vote(number - 1);
+  begun = { number, wasCast: cast(viewer.current, number - 1) };
+  refresh(`Step ${number}. Type another digit, or Enter to go on.`);
+  viewer.scrollTo(String(number));
+}
+
+function actionFor({ key, repeat }) {
+  let action;
+  if (/^\d$/.test(key)) action = () => type(Number(key));
+  if (key === "u") action = undo;
+  if (key === "Enter" && begun) action = () => isIdentified() && vote(begun.number - 1);
+  return repeat && (action || key === "Enter") ? () => {} : action;
+}
+
+/** It acts for the name as typed, and once for a double click. */
+function acting(node, act) {
+  // Leaving the name's field would redraw the page under the pointer, and lose the click.
+  node.onmousedown = (event) => event.preventDefault();
+  node.onclick = ({ detail, timeStamp }) => {
+    // Not every browser counts taps.
+    const isTapped = matchMedia("(pointer: coarse)").matches;
+    const isSecond = detail > 1 || (isTapped && timeStamp - lastClick < DOUBLE_TAP_MS);
+    lastClick = timeStamp;
+    if (!isSecond && isIdentified()) act();
+  };
+  return node;
+}
+
+function voteButton(position, label, text) {
+  const node = acting(button(text, null, "vote"), () => vote(label));
+  node.setAttribute("aria-pressed", ledger.label(position) === label);
+  return node;
+}
+
+function content(position) {
+  const { voted } = page.rows[position];
+  const beside = (step, node) => {
+    node.classList.toggle("wrong", ledger.label(position) === step);
+    return [voteButton(position, step, "First wrong step")];
+  };
+  const hasVote = ledger.label(position) !== null;
+  return [
+    voted.length > 0 && element("p", "note", `Voted in an earlier round: ${voted.join(", ")}`),
+    problemBox(detailOf(position)),
+    ...stepNodes(detailOf(position), beside),
+    element(
+      "div",
+      "choices",
+      hasVote && acting(button("Withdraw my vote"), withdraw),
+      voteButton(position, NO_ERROR, "No step is wrong"),
+    ),
+  ];
+}
+
+const viewer = new Viewer({
+  noun: "solution",
+  content,
+  key: actionFor,
+  leave() {
+    begun = undefined;
+  },
+  badges(position) {
+    const label = ledger.label(position);
+    return ledger.isDone(position) ? [badge(label === null ? "voted earlier" : said(label))] : [];
+  },
+  filters: [
+    {
+      id: "state",
+      label: "All",
+      options: ["to do", "labelled"],
+      accepts: (position, state) => ledger.isDone(position) === (state === "labelled"),
+    },
+  ],
+});
+
+byId("annotator").onchange = () => {
+  const before = identity.id;
+  identity.settle();
+  refresh();
+  if (identity.id !== before) resume();
+};
+byId("undo").onclick = undo;
+acting(byId("save"), () => {
+  save(ledger);
+  refresh(`Saved the votes of ${ledger.person.name}.`);
+});
+addEventListener("storage", () => {
+  identity.followRenaming();
+  refresh();
+});
+addEventListener("beforeunload", (event) => {
+  if (!storage.works && ledger.countUnsaved()) event.preventDefault();
+});
+addEventListener("hashchange", () => viewer.followAddress());
+
+await loadTypesetter();
+byId("solutions-view").hidden = false;
+viewer.followAddress();
+identity.settle(); // A name may have been typed while the page loaded.
+refresh();
+if (identity.isSettled) resume();

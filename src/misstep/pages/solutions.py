@@ -1,0 +1,86 @@
+"""A report's entries, one for each solution, with what every run said of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from misstep.benchmarks.judged_run import JudgedRun
+from misstep.benchmarks.task import UNCHECKED, Task, is_unchecked
+from misstep.pages.failures import groups_of
+from misstep.pages.markup import rich_answer, rich_text
+from misstep.pages.page import Entry
+from misstep.runs.format import Item
+from misstep.verdict import Verdict, is_right_by_a_wrong_step
+
+BY_A_WRONG_STEP = "right answer, wrong step"
+
+
+def solution_entries(runs: Sequence[JudgedRun]) -> list[Entry]:
+    return [_entry(runs, position) for position in range(len(runs[0].results))]
+
+
+def _entry(runs: Sequence[JudgedRun], position: int) -> Entry:
+    task, (item, _) = runs[0].task, runs[0].results[position]
+    verdicts = {run.name: run.results[position][1] for run in runs}
+    answer = item.labels.get("answer")
+    row = {
+        "id": str(item.solution.id),
+        "subset": task.part_of(item),
+        **groups_of(task, item),
+        "runs": [[name, *_tags(task, item, verdict)] for name, verdict in verdicts.items()],
+    }
+    detail = {
+        "problem": rich_text(item.solution.problem),
+        "answer": answer and rich_answer(str(answer)),
+        "errors": task.wrong_steps(item),
+        **judged_steps(task, item, verdicts),
+    }
+    return Entry(row, detail)
+
+
+def _tags(task: Task, item: Item, verdict: Verdict) -> list[str]:
+    """The outcome, and what else a filter finds it by."""
+    tags = [task.outcome(item, verdict)]
+    if is_unchecked(verdict) and UNCHECKED not in tags:
+        tags.append(UNCHECKED)
+    is_labelled_so = item.labels.get("final_answer_correct") and task.wrong_steps(item)
+    if is_labelled_so or is_right_by_a_wrong_step(verdict):
+        tags.append(BY_A_WRONG_STEP)
+    return tags
+
+
+def judged_steps(task: Task, item: Item, verdicts: dict[str, Verdict]) -> dict[str, Any]:
+    """A solution's steps, and each named run's verdict on them."""
+    findings = [finding for verdict in verdicts.values() for finding in verdict.findings]
+    return {
+        "steps": [
+            rich_text(text, [each.span for each in findings if each.span and each.step == step])
+            for step, text in enumerate(item.solution.steps)
+        ],
+        "answerStarts": item.solution.answer_starts,
+        "verdicts": [_verdict(task, item, name, verdict) for name, verdict in verdicts.items()],
+    }
+
+
+def _verdict(task: Task, item: Item, run: str, verdict: Verdict) -> dict[str, Any]:
+    decisions = task.decisions(item, verdict) if verdict.judged else []
+    messages = {finding.message for finding in verdict.findings}
+    remarks = [(finding.step, finding.message) for finding in verdict.findings]
+    remarks += [(note.step, f"Note: {note.message}") for note in verdict.notes or []]
+    return {
+        "run": run,
+        "first": task.first_flagged(item, verdict),
+        "isUnchecked": is_unchecked(verdict),
+        "answerCorrect": verdict.answer_correct,
+        "scores": _short(verdict.scores),
+        "redundancy": verdict.redundancy and _short(verdict.redundancy),
+        "flagged": [step for step, passed in enumerate(decisions) if not passed],
+        "remarks": [[step, rich_text(message)] for step, message in remarks],
+        "critiques": [
+            rich_text(text) for text in verdict.critiques or [] if text.strip() not in messages
+        ],
+        "reason": verdict.reason,
+    }
+
+
+def _short(scores: list[float | None]) -> list[float | None]:
+    return [None if score is None else float(f"{score:.4g}") for score in scores]
