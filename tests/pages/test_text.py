@@ -29,7 +29,8 @@ OTHERS = {
     "align": r"\begin{align} 1000 + x &= 2 \\ y &= 3 + 4000 \end{align}",
     "lines": r"\[ x = 1 \\ 2y = 3 \]",
     "redefined": r"$\DeclareMathOperator{\sin}{cos}$ $\def\sin{7}$ $\sin$",
-    "markdown": "### Sum\n**Bold**, `a*b`, 2*3*4 and <b>raw</b>\n- 5 + 3\n\n7. seven\n\na|b\n-|-\n1|2",
+    "markdown": "### Sum\n**Bold**, `a*b`, 2*3*4 and <b>raw</b>\n"
+    "- 5 + 3\n\n7. seven\n\na|b\n-|-\n1|2",
     "long": "$" + " + ".join(["1234"] * 80) + "$ and $$" + " + ".join(["1234"] * 80) + "$$",
 }
 
@@ -152,7 +153,7 @@ def strings(nodes):
         r"\{1, 2\} \\ [0,1](x) &lt; 3",
         "> 5",
         "# of apples = 5",
-        "a | b\n- | -\n1 | 2 | 3",
+        "a | b\n--|--\n1 | 2 | 3",
     ],
 )
 def test_mathematics_is_not_taken_for_markdown(text):

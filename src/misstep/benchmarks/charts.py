@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 from misstep.benchmarks.statistics import Key
 
 Series = dict[str, Any]
-"""`name`, `x` and `y`; perhaps `intervals`, `counts`, `muted`, or `links`: filters for each point."""
+"""`name`, `x` and `y`; perhaps `intervals`, `counts`, `muted`, or `links`: each point's filters."""
 
 
 class Chart(TypedDict):

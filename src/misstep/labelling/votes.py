@@ -40,7 +40,7 @@ def label_votes(files: Source) -> Votes:
     settled: list[dict[str, Any]] = []
     pending: list[dict[str, Any]] = []
     dropped: list[dict[str, Any]] = []
-    choices, voters, spellings = [], Counter[str](), {}
+    choices, voters, spellings = [], Counter[str](), dict[str, str]()
     for ballot in read_ballots(files):
         votes = {who: vote.label for who, vote in ballot.votes.items() if vote.label is not None}
         choices.append(list(votes.values()))

@@ -64,7 +64,7 @@ def rich_answer(source: str) -> Text:
 
 
 def _masked(source: str, marks: Sequence[Span]) -> tuple[str, list[_Held]]:
-    """The text with a hole for each formula, literal sign and edge of a mark, and what they hold."""
+    """The text with a hole for each formula, literal sign and mark's edge, and what they hold."""
     whole: dict[Span, Node] = {(s.start, s.end): [s.kind, s.content] for s in stretches(source)}
     blanked = list(source)
     for start, end in whole:
