@@ -196,7 +196,7 @@ def test_a_second_round(context, browser, tmp_path):
     assert refused.exit_code == 2 and "Give the earlier files too" in refused.stderr
     assert [row["id"] for row in read_lines(settled)] == [0]
     assert cli("label", "votes", later, *files, "-o", settled).exit_code == 0
-    assert [row["id"] for row in read_lines(settled)] == [0, 1]
+    assert {row["id"] for row in read_lines(settled)} == {0, 1}
 
 
 def test_votes_that_a_page_of_format_1_left_in_the_browser(context, tmp_path):
@@ -205,7 +205,7 @@ def test_votes_that_a_page_of_format_1_left_in_the_browser(context, tmp_path):
     kept = '{"annotator":"b","votes":[["typo",{"0":1,"1":-1}],["b",{"0":0}]]}'
     # The hash is the one that commit 1bfb46a gives to this file.
     Labeller(context, path).page.evaluate(f"localStorage['misstep-votes-be5a02d7810b'] = '{kept}'")
-    old = {**next(misstep.read_solutions(rows)).to_dict(), "annotator": "typo", "label": 2}
+    old = {**next(iter(misstep.read_solutions(rows))).to_dict(), "annotator": "typo", "label": 2}
     old_file = write_lines(tmp_path / "old.jsonl", [old])
     tab = Labeller(context, path)
     tab.answer("typo")

@@ -55,6 +55,7 @@ class Ballot:
 
 @dataclass(frozen=True)
 class _Line:
+    version: int
     item: Item
     vote: Vote
     is_cast: bool
@@ -80,9 +81,11 @@ def read_ballots(files: Source) -> list[Ballot]:
     lines = [line for lines in _read(files) for line in lines]
     names = _latest_names([vote for line in lines for vote in (line.vote, *line.earlier)])
     ballots = {key_of(line.item.solution): Ballot(line.item) for line in lines}
-    # Of votes without a time, those handed on are the oldest, and the rest go by their order.
+    # Of votes without a time, those handed on are the oldest. Those in format 2 are the newest,
+    # since the browser still held them. The rest go by their order.
+    by_format = sorted(lines, key=lambda line: line.version)
     said = [(line.item, vote) for line in lines for vote in line.earlier]
-    said += [(line.item, line.vote) for line in lines if line.is_cast]
+    said += [(line.item, line.vote) for line in by_format if line.is_cast]
     for item, vote in sorted(said, key=lambda pair: pair[1].time):
         newest = max((names[_normal(id)] for id in vote.ids), key=lambda each: each.named)
         renamed = replace(vote, name=newest.name, named=newest.named)
@@ -173,7 +176,8 @@ def _line(row: Row) -> _Line:
         raise record.error('"earlier_votes" must be a list.')
     earlier = [_vote(Record(record.where, entries), solution) for entries in handed_on]
     is_cast = vote.label is not None or vote.time != _UNDATED
-    return _Line(item, vote, is_cast, earlier, [] if earlier else rounds.get("voted", []))
+    awaited = [] if earlier else rounds.get("voted", [])
+    return _Line(version, item, vote, is_cast, earlier, awaited)
 
 
 def _vote(record: Record, solution: Solution) -> Vote:

@@ -38,7 +38,7 @@ def write_page(
     from jinja2 import Environment, PackageLoader
 
     package, script = _MATHJAX
-    mathjax = distribution(package).locate_file(script).read_bytes().decode()
+    mathjax = Path(str(distribution(package).locate_file(script))).read_text("utf-8")
     templates = Environment(loader=PackageLoader("misstep.pages", "assets"), autoescape=True)
     parts = templates.get_template(f"{name}/page.html").generate(
         content,
