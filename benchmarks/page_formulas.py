@@ -39,12 +39,21 @@ async (position) => {
 # Digits that give a length or a number of columns, and are not meant to be seen.
 LAYOUT = re.compile(
     r"\\(?:[hv]space\*?|[hv]?phantom|cline|multicolumn|label|begin\{alignat\*?\})\s*\{[^{}]*\}"
+    r"|\\renewcommand\{\\arraystretch\}\{[^{}]*\}"
     r"|\\\\\[[^\]]*\]|\\rule(?:\[[^\]]*\])?\{[^{}]*\}\{[^{}]*\}"
 )
 
 
 def digits(text):
     return Counter(c for c in unicodedata.normalize("NFKC", text) if c.isdigit())
+
+
+def summary(total):
+    return (
+        f"{total['count']:,} solutions, {total['formulas']:,} formulas; "
+        f"{total['failed']} shown as source, in {total['solutions']} solutions "
+        f"({total['solutions'] / total['count']:.2%}); {total['lossy']} texts lose a digit"
+    )
 
 
 def main():
@@ -56,6 +65,7 @@ def main():
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-quic"]
         )
+        overall = Counter()
         for file in arguments.files:
             tab, total = browser.new_page(), Counter()
             tab.goto(misstep.label_page(file, Path(scratch, "page.html")).as_uri())
@@ -73,13 +83,11 @@ def main():
                 total.update(failed=len(failed), solutions=bool(failed))
                 for fault in [*failed, *lossy] if arguments.show else []:
                     print(f"  {position}: {fault!r}")
-            print(
-                f"{file.name}: {count:,} solutions, {total['formulas']:,} formulas; "
-                f"{total['failed']} shown as source, in {total['solutions']} solutions "
-                f"({total['solutions'] / count:.2%}); {total['lossy']} texts lose a digit",
-                flush=True,
-            )
+            total["count"] = count
+            overall += total
+            print(f"{file.name}: {summary(total)}", flush=True)
             tab.close()
+        print(f"In all: {summary(overall)}")
 
 
 if __name__ == "__main__":

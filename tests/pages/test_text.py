@@ -20,6 +20,10 @@ DRAWN = {
     r"**\boxed{4 blue boxes and 6 red boxes}**": "4 blue boxes and 6 red boxes",
     r"$\frac 1 2 + 1 000$": "12+1 000",
     r"$# = 3$": "#=3",
+    r"$\bold{v} \equal{} 1 \plus{} 2 \minus{} 3$": "v=1+2−3",
+    r"\[\begin{aligned} x \tag{1} \\ \cline{1-1} y \tag{2} \end{aligned}\]": "x(1)y(2)",
+    r"$\renewcommand{\arraystretch}{1.5} \root{4}{5}$": "54√",
+    r"$a \pmod{7} + b \bmod 2$": "a(mod7)+bmod2",
 }
 OTHERS = {
     "overline": r"$0.\overline{35625}$",
@@ -126,6 +130,7 @@ def test_one_key_shows_the_source(shown):
         ("$X a day and $Y a week", []),
         ("$3 * 2 = $<<3*2=6>>6", []),
         (r"\$5 and $2 + 3$ and $ y $", ["2 + 3", " y "]),
+        (r"$\(20\) + $\(5\)", ["20", "5"]),
         ("2$x$ and $y$", ["x", "y"]),
         (r"a total of $\boxed{18}", [r"\boxed{18}"]),
         ("`$a$` and\n```\n$b$\n```", []),

@@ -99,7 +99,7 @@ def _between_dollars(text: str, opener: re.Match[str]) -> Stretch | None:
 
 def _are_prices(before: str, inside: str, after: str) -> bool:
     """Whether two dollar signs belong to amounts, given the text around and between them."""
-    if re.match(r"\.?\d|<<", after):
+    if re.match(r"\.?\d|<<", after) or re.search(r"(?<!\\)\\[(\[]", inside):
         return True
     is_tex, is_padded = bool(re.search(r"[\\^_{]", inside)), inside != inside.strip()
     plain = _COMMAND.sub("#", inside)

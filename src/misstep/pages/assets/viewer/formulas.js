@@ -6,14 +6,19 @@ import { faithful } from "viewer/tex.js";
 const PACKAGES = `base ams amscd boldsymbol braket cancel cases centernot color configmacros
   enclose gensymb textcomp textmacros upgreek`.split(/\s+/);
 // ...except through these.
-const REFUSED = ["mmlToken", "DeclareMathOperator", "definecolor"];
+const REFUSED = /\\(?:mmlToken|DeclareMathOperator|definecolor)/;
 const MACROS = {
-  ...Object.fromEntries(REFUSED.map((name) => [name, "\\refused"])),
   bm: "\\boldsymbol",
+  bold: "\\mathbf",
+  cline: ["\\hline", 1],
   coloneqq: "\\mathrel{:=}",
+  equal: "=",
   euro: "\\text{€}",
+  minus: "-",
   overarc: "\\overparen",
+  plus: "+",
   pounds: "\\text{£}",
+  vspace: ["", 1],
 };
 const AT_ONCE = 150;
 const MOST_KEPT = 5000;
@@ -47,8 +52,10 @@ const keyOf = (node) => `${node.matches(".display")} ${node.textContent}`;
 
 function drawn(source, display) {
   try {
+    const tex = faithful(source);
+    if (REFUSED.test(tex)) throw new Error("It could change other formulas, or the page");
     MathJax.texReset();
-    return MathJax.tex2svg(faithful(source), { display });
+    return MathJax.tex2svg(tex, { display });
   } catch (error) {
     const node = element("code", "untypeset", source);
     node.title = `Shown as it was typed: ${error.message}`;

@@ -41,8 +41,16 @@ function hasBareLineBreak(tex) {
 const inLines = (tex) =>
   hasBareLineBreak(tex) ? `\\displaylines{${tex.replace(/\\newline\b/g, "\\\\")}}` : tex;
 
-export function faithful(source) {
+/** What MathJax lacks, or takes only in another form. */
+const inKnownCommands = (tex) =>
+  tex
+    .replace(/\\renewcommand\s*\{\\arraystretch\}\s*\{[\d.]+\}/g, " ")
+    .replace(/\\root\s*\{(\w+)\}(?=\s*\{)/g, "\\sqrt[$1]")
+    .replace(/\\tag\s*\{([^{}]*)\}/g, "\\qquad\\text{($1)}");
+
+export function faithful(written) {
   const NEAR = 40;
+  const source = inKnownCommands(written);
   const tex = source.replace(TOKEN, (token, text, sign, space, at) => {
     if (text) return inText(text);
     if (sign) return `\\${sign}`; // A bare % would hide the rest of the line.
