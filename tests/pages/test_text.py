@@ -105,6 +105,7 @@ def test_markdown_is_set_and_html_is_not(shown):
 def test_a_long_formula_scrolls_and_covers_nothing(shown):
     beside = shown[1]("long").locator("+ .beside").bounding_box()
     for formula in shown[1]("long").locator(".formula").all():
+        expect(formula).to_contain_class("cut")
         own = formula.bounding_box()
         assert own["x"] + own["width"] <= beside["x"]
         assert formula.evaluate("node => { node.scrollLeft = 500; return node.scrollLeft; }") == 500

@@ -65,7 +65,7 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
             _statement(first.task, differences[headline], first.name, second.name)
         )
     ids = ", ".join(str(entry["id"]) for entry in differing[:_IDS_SHOWN])
-    more = ", … (--json lists all)" if len(differing) > _IDS_SHOWN else ""
+    more = ", … (compare --json lists all)" if len(differing) > _IDS_SHOWN else ""
     listed = f": {ids}{more}" if differing else ""
     entries["notes"].append(f"They disagree on {counted(len(differing), 'item')}{listed}.")
     if any(unjudged):

@@ -39,7 +39,7 @@ const filters = [
   },
   byField("subset", "Any subset"),
   byField("generator", "Any generator"),
-  byField("position", "Error at any step"),
+  byField("position", "Any error step"),
   byField("length", "Any length"),
 ];
 

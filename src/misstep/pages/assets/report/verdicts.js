@@ -82,7 +82,9 @@ function strip({ verdicts, errors, answerStarts }, { shadedBy, linkTo }) {
     cells.splice(answerStarts, 0, element("span", "note", "answer"));
     cells.unshift(element("span", "note", "reasoning"));
   }
-  return element("div", "strip", ...cells);
+  const node = element("div", "strip", ...cells);
+  node.style.setProperty("--steps", verdict.scores.length);
+  return node;
 }
 
 function facts({ errors, verdicts }, { row, shadedBy }) {

@@ -63,18 +63,28 @@ function drawn(source, display) {
   }
 }
 
+// Many browsers hide scroll bars, and a formula that is cut off must not look complete.
+const fitting = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) {
+    const isCut = target.firstChild.getBoundingClientRect().width > contentRect.width + 2;
+    requestAnimationFrame(() => target.classList.toggle("cut", isCut));
+  }
+});
+
 function typeset(node) {
   const key = keyOf(node);
   if (kept.size > MOST_KEPT) kept.clear();
   if (!kept.has(key)) kept.set(key, drawn(node.textContent, node.matches(".display")));
   node.replaceChildren(kept.get(key).cloneNode(true));
   node.classList.remove("waiting");
+  fitting.observe(node);
 }
 
 let nearby;
 
 /** The formulas of a long trace are set as they come near the window. */
 export function typesetWithin(scroller) {
+  fitting.disconnect();
   nearby?.disconnect();
   nearby = new IntersectionObserver(
     (entries) => {
