@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from misstep.errors import InputError, MisstepError
+from misstep.errors import InputError, MissingExtraError, MisstepError
 from misstep.support.extras import require
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ class Checkpoint:
         if not (self.folder / "tokenizer.json").is_file():
             self._fetch(_IN_PLACE_OF_TOKENIZER_JSON)
             if (self.folder / "tokenizer.model").is_file():
-                require("sentencepiece", f"The tokenizer.model of {self.name}")
+                _require_sentencepiece(f"The tokenizer.model of {self.name}")
                 # Llama's own class would merge runs of spaces first, as SentencePiece does not.
                 kind = TokenizersBackend if self.config.get("model_type") == "llama" else kind
         if not any(self.folder.glob("tokenizer.*")) and not any(self.folder.glob("vocab.*")):
@@ -188,3 +188,14 @@ class Checkpoint:
                         file.seek(max(offset, 0))
                         state.update(file.read(_BLOCK_BYTES))
         return f"{self.folder.resolve().name}#{state.hexdigest()[:_LABEL_DIGITS]}"
+
+
+def _require_sentencepiece(purpose: str) -> None:
+    import transformers
+
+    require("sentencepiece", purpose)
+    if tuple(map(int, transformers.__version__.split(".")[:2])) < (5, 24):
+        raise MissingExtraError(
+            f"{purpose} needs transformers 5.24 or later, since earlier ones turn it into other "
+            "tokens. Run: pip install --upgrade transformers"
+        )

@@ -109,7 +109,7 @@ def test_a_weight_of_another_shape_is_named(tiny, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["mistral", "llama"])
-def test_a_checkpoint_with_only_a_sentencepiece_model(data, tmp_path, kind):
+def test_a_checkpoint_with_only_a_sentencepiece_model(data, tmp_path, kind, monkeypatch):
     from sentencepiece import SentencePieceProcessor
 
     build("math-shepherd", tmp_path, kind, vocab_size=32_000)
@@ -121,6 +121,10 @@ def test_a_checkpoint_with_only_a_sentencepiece_model(data, tmp_path, kind):
     text = "Sue has 3.  How many? Step 1: x  =   3 ки\nStep 2: So 3. ки"
     pieces = SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
     assert encoding.ids == pieces.encode(text, add_bos=True)
+
+    monkeypatch.setattr("transformers.__version__", "5.23.0")
+    with pytest.raises(misstep.MisstepError, match=r"needs transformers 5\.24"):
+        misstep.check("p", ["a"], misstep.load(tmp_path, family="math-shepherd"))
 
 
 def test_offline_from_a_cache_that_transformers_filled(tmp_path):
