@@ -47,9 +47,9 @@ def against_offline(data):
     solutions = sample(data, "prmbench", 4)
     with tempfile.TemporaryDirectory() as folder:
         make_prm(folder)
-        prm = misstep.load(folder)
+        prm = misstep.load(folder, cache_bytes=0)
         prm.verify(solutions[:1])
-        with started(*SERVE, "-m", folder) as server:
+        with started(*SERVE, "-m", folder, "--cache-bytes", "0") as server:
             one_by_one(server.url, solutions[:1], 1)
             rounds = [
                 (timed(lambda: prm.verify(solutions)), one_by_one(server.url, solutions, 16))
