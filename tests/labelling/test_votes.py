@@ -104,3 +104,29 @@ def test_a_round_that_names_its_earlier_voters_needs_their_files():
 def test_damaged_votes_are_named(fault, message):
     with pytest.raises(misstep.InputError, match=message):
         misstep.label_votes([vote(0, **fault)])
+
+
+def line(name, label, **more):
+    return {"id": 0, "problem": "p", "steps": ["a", "b"], "annotator": name, "label": label, **more}
+
+
+def test_a_label_that_two_spellings_settled_can_be_counted_again(tmp_path):
+    first = write_lines(tmp_path / "first.jsonl", [line(name, 1) for name in ("a", "aa", "b")])
+    settled = tmp_path / "settled.jsonl"
+    assert cli("label", "votes", first, "-o", settled).exit_code == 0
+    same = {"votes_format": 2, "annotator_ids": ["name:a", "name:aa"], "named": "2026-01-31"}
+    joined = write_lines(tmp_path / "joined.jsonl", [line("a", 1, **same)])
+    assert cli("label", "votes", first, joined, "-o", settled).exit_code == 0
+    assert read_lines(settled) == []
+
+
+@pytest.mark.parametrize(
+    ("later", "warning"),
+    [
+        (line("a", None, votes_format=2, annotator_ids=["name:a"]), "lacks 1 vote of format 1"),
+        (line("b", 0, steps=["a b"]), "same problem and other steps"),
+    ],
+)
+def test_what_the_files_leave_open_is_told(later, warning):
+    with pytest.warns(UserWarning, match=warning):
+        assert misstep.label_votes([line("a", 1), later]).voters["a"] == 1

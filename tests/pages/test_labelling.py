@@ -169,7 +169,8 @@ def test_votes_follow_a_corrected_name(context, browser, tmp_path):
         namesake = Labeller(elsewhere, path, "typo")
         namesake.press("3")
         files = [namesake.save(), after, before]
-    assert counted(*files) == {("right", 0): 0, ("right", 1): 1, ("typo", 0): 2}
+    with pytest.warns(UserWarning, match='"right" was once "typo"'):
+        assert counted(*files) == {("right", 0): 0, ("right", 1): 1, ("typo", 0): 2}
 
 
 def test_a_second_round(context, browser, tmp_path):
@@ -197,6 +198,57 @@ def test_a_second_round(context, browser, tmp_path):
     assert [row["id"] for row in read_lines(settled)] == [0]
     assert cli("label", "votes", later, *files, "-o", settled).exit_code == 0
     assert {row["id"] for row in read_lines(settled)} == {0, 1}
+
+
+def test_votes_of_an_earlier_round_follow_a_name_corrected_elsewhere(context, browser, tmp_path):
+    tab = Labeller(context, make_page(tmp_path), "typo")
+    tab.press("1")
+    first = tab.save()
+    path = misstep.label_page(misstep.label_votes(first).pending, tmp_path / "again.html")
+    with watched(browser) as elsewhere:
+        tab = Labeller(elsewhere, path, "typo")
+        tab.enter("right")
+        tab.answer("Correct my name")
+        tab.press("2")
+        assert counted(first, tab.save()) == {("right", 0): 0, ("right", 1): 1}
+
+
+def test_a_begun_number_ends_with_a_save_or_another_person(context, tmp_path):
+    tab = Labeller(context, make_page(tmp_path, steps=12), "a")
+    tab.press("1")
+    tab.save()
+    tab.press("0", "1")
+    first = tab.save()
+    tab.press("1")
+    tab.enter("b")
+    tab.answer("I am someone else")
+    tab.press("2")
+    assert counted(first, tab.save()) == {("a", 0): -1, ("a", 1): 0, ("b", 0): 1}
+
+
+def test_keys_vote_only_on_what_is_shown_and_a_reload_starts_anew(context, tmp_path):
+    tab = Labeller(context, make_page(tmp_path), "a")
+    tab.press("1", "1")
+    tab.page.dblclick("#undo")
+    tab.page.set_viewport_size({"width": 600, "height": 700})
+    tab.page.click("#to-list")
+    tab.press("2")
+    assert counted(tab.save()) == {("a", 0): 0}
+    tab.page.reload()
+    tab.enter("b")
+    tab.expect_at(0)
+
+
+def test_a_trace_keeps_its_votes_of_format_1(context, tmp_path):
+    row = {"id": "t", "problem": "p", "solution": "<think>\na\n\nb\n</think>\n\nc"}
+    path = misstep.label_page(write_lines(tmp_path / "a.jsonl", [row]), tmp_path / "label.html")
+    kept = '{"annotator":"a","votes":[["a",{"0":1}]]}'
+    # The hash and the steps are those that commit 1bfb46a gives to this file.
+    Labeller(context, path).page.evaluate(f"localStorage['misstep-votes-55c9f057c5d9'] = '{kept}'")
+    old = {"id": "t", "problem": "p", "steps": ["<think>\na", "b\n</think>", "c"]}
+    old_file = write_lines(tmp_path / "old.jsonl", [old | {"annotator": "b", "label": 1}])
+    [pending] = misstep.label_votes([Labeller(context, path, "a").save(), old_file]).pending
+    assert sorted(pending["voted"]) == ["a", "b"]
 
 
 def test_votes_that_a_page_of_format_1_left_in_the_browser(context, tmp_path):
@@ -241,6 +293,7 @@ def test_a_random_walk_ends_with_everybodys_last_choices(context, tmp_path, seed
     for turn in range(45):
         seat = chance.choice(tabs)
         tab, person = seat
+        tab.page.bring_to_front()
         choices, item = history[person][-1], chance.randrange(5)
         action = chance.choice(["type"] * 4 + "click withdraw undo save reload rename".split())
         if action in ("type", "click"):

@@ -20,6 +20,8 @@ DRAWN = {
     r"**\boxed{4 blue boxes and 6 red boxes}**": "4 blue boxes and 6 red boxes",
     r"$\frac 1 2 + 1 000$": "12+1 000",
     r"$# = 3$": "#=3",
+    r"\[\begin{aligned} [ABC] &= 12 \end{aligned}\]": "[ABC]=12",
+    r"$2^13 + \log_10 x^(n+1) + \sqrt 16 \pmod 10$": "2^13+log_10x^(n+1)+√16(mod10)",
     r"$\bold{v} \equal{} 1 \plus{} 2 \minus{} 3$": "v=1+2−3",
     r"\[\begin{aligned} x \tag{1} \\ \cline{1-1} y \tag{2} \end{aligned}\]": "x(1)y(2)",
     r"$\renewcommand{\arraystretch}{1.5} \root{4}{5}$": "54√",
@@ -32,6 +34,9 @@ OTHERS = {
     "rules": r"\[\begin{array}{c|c} 1 & 2 \\ \hline 3 & 4 \end{array}\]",
     "align": r"\begin{align} 1000 + x &= 2 \\ y &= 3 + 4000 \end{align}",
     "lines": r"\[ x = 1 \\ 2y = 3 \]",
+    "boxed lines": r"$\boxed{0} + \boxed{1 \\ 2}$",
+    "braced lines": r"$\left\{ x = 1 \\ 2y = 3 \right.$",
+    "equation lines": r"\begin{equation} x = 1 \\ 2y = 3 \end{equation}",
     "redefined": r"$\DeclareMathOperator{\sin}{cos}$ $\def\sin{7}$ $\sin$",
     "markdown": "### Sum\n**Bold**, `a*b`, 2*3*4 and <b>raw</b>\n"
     "- 5 + 3\n\n7. seven\n\na|b\n-|-\n1|2",
@@ -81,7 +86,8 @@ def test_lines_line_up_and_stay_apart(shown):
     _, step = shown
     upper, lower = (box(step("align"), "=", n) for n in (0, 1))
     assert upper["x"] == pytest.approx(lower["x"], abs=0.5) and upper["y"] < lower["y"]
-    assert box(step("lines"), "2")["y"] > box(step("lines"), "1")["y"] + 10
+    for name in (name for name in OTHERS if name.endswith("lines")):
+        assert box(step(name), "2")["y"] > box(step(name), "1")["y"] + 10
 
 
 def test_a_formula_cannot_change_another(shown):
@@ -124,6 +130,8 @@ def test_one_key_shows_the_source(shown):
     [
         ("It costs $5 and $6.", []),
         ("It costs $ 5 and $ 6.", []),
+        ("5 $ + 6 $ = 11 $", []),
+        ("He earns $$5 and she earns $$6", []),
         ("5$ for one and 6$ for two", []),
         ("$.50 + $.25", []),
         ("$5 each, so $x$ of them", ["x"]),
@@ -154,6 +162,13 @@ def strings(nodes):
         "2**3 + 4**2",
         "3 *4* 5",
         "2*-3*-4",
+        "(x)*-y + (z)*-w",
+        "(3)*.2+(4)*.3",
+        "(1/2)*|AB|*|AC|*sin(A)",
+        "f'*g + g'*f",
+        "By (*) we get x. From (*) y",
+        "[*] one [*] two",
+        "stars **|***|**",
         "z^* + w^*",
         "x_{1} + y_{1}",
         r"\{1, 2\} \\ [0,1](x) &lt; 3",
@@ -164,6 +179,15 @@ def strings(nodes):
 )
 def test_mathematics_is_not_taken_for_markdown(text):
     assert strings(rich_text(text).get("nodes", [text])) == text
+
+
+def test_emphasis_may_hold_a_product_or_a_formula():
+    [paragraph] = rich_text("**Total: 2*3** is *very* **$x$**.")["nodes"]
+    assert [node for node in paragraph if isinstance(node, list)] == [
+        ["strong", "Total: 2*3"],
+        ["em", "very"],
+        ["strong", ["math", "x"]],
+    ]
 
 
 PIECES = [*"12x $*`|#-+_{}\n\ue000", "**", "$$", "```", "3. ", r"\(", r"\)", r"\boxed{", "\n\n"]

@@ -138,11 +138,13 @@ def votes(
         raise misstep.InputError(
             "Each output needs a file of its own, and none of the votes' files."
         )
-    from misstep.labelling.votes import refuse_to_lose
+    from misstep.labelling.ballots import read_ballots
+    from misstep.labelling.votes import refuse_to_lose, tally
 
-    result = misstep.label_votes(files)
+    ballots = read_ballots(files)
     if settled:
-        refuse_to_lose(settled, result)
+        refuse_to_lose(settled, ballots)
+    result = tally(ballots)
     for path, rows in ((settled, result.settled), (pending, result.pending)):
         if path:
             jsonl.write_lines(path, rows)

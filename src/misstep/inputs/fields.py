@@ -49,8 +49,11 @@ class Fields:
 
     def for_folder(self, out: str | Path | None) -> "Fields":
         """For resuming: a folder of format 1 gets the solutions and steps that it was made with."""
+        return self.for_format_1() if has_format_1(out) else self
+
+    def for_format_1(self) -> "Fields":
         older_options = replace(self, problem_field=None, solution_field=None, id_field=None)
-        return _Format1(**asdict(self)) if older_options == Fields() and has_format_1(out) else self
+        return _Format1(**asdict(self)) if older_options == Fields() else self
 
 
 class _Format1(Fields):

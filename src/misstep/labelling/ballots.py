@@ -1,49 +1,13 @@
-"""The files that a labelling page saves → each person's last word on each solution."""
+"""Saved votes → each person's last word on each solution."""
 
-import re
-import unicodedata
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
 
 from misstep.errors import InputError
-from misstep.inputs.reader import Rows
-from misstep.inputs.record import NoRecordsError, Record
-from misstep.inputs.rows import Row
-from misstep.inputs.sources import Source, is_path, name_of, sources_in
+from misstep.inputs.sources import Source
+from misstep.labelling.vote_files import Line, Vote, id_from, normal, read_lines
 from misstep.runs.format import Item
-from misstep.solution import Solution
-from misstep.support import jsonl
 from misstep.support.tables import counted
-
-VOTES_FORMAT = 2
-_UNDATED = datetime.min.replace(tzinfo=UTC)
-_COPY = re.compile(r"(.*?) ?\((\d+)\)")  # How browsers name a second download.
-
-
-@dataclass(frozen=True)
-class Vote:
-    """What a person said of a solution. A `label` of None takes their vote back."""
-
-    name: str
-    ids: tuple[str, ...]
-    """They outlast a change of name."""
-    named: datetime
-    """When the person took this name."""
-    time: datetime
-    label: int | None
-
-    @property
-    def person(self) -> str:
-        return _normal(self.name)
-
-    def to_dict(self) -> dict[str, Any]:
-        times = {"named": self.named, "time": self.time}
-        entries = {"annotator": self.name, "annotator_ids": list(self.ids), "label": self.label}
-        return entries | {key: at.isoformat() for key, at in times.items() if at != _UNDATED}
 
 
 @dataclass
@@ -51,150 +15,93 @@ class Ballot:
     item: Item
     votes: dict[str, Vote] = field(default_factory=dict)
     """By person, from the oldest to the newest."""
+    names: set[str] = field(default_factory=set)
+    """All under which those people have voted on it, also before a correction."""
 
 
-@dataclass(frozen=True)
-class _Line:
-    version: int
-    item: Item
-    vote: Vote
-    is_cast: bool
-    """False where the person has passed the solution over."""
-    earlier: list[Vote]
-    awaited: list[str]
-    """Who voted in an earlier round whose votes the line does not hold."""
+class _Names:
+    """The name that each person took last."""
 
+    def __init__(self, lines: list[Line]) -> None:
+        self._votes = [vote for line in lines for vote in (line.vote, *line.earlier)]
+        by_age = sorted(self._votes, key=lambda vote: vote.named)
+        self._latest = {normal(id): vote for vote in by_age for id in vote.ids}
 
-def key_of(solution: Solution) -> str:
-    return jsonl.digest([str(solution.id), solution.problem, solution.steps])
+    def renamed(self, vote: Vote) -> Vote:
+        newest = max((self._latest[normal(id)] for id in vote.ids), key=lambda each: each.named)
+        return replace(vote, name=newest.name, named=newest.named)
 
-
-def earlier_rounds(record: Record) -> dict[str, Any]:
-    """What a pending row hands on, through the next round's page, to the files saved from it."""
-    voted, votes = record.get("voted"), record.get("earlier_votes")
-    if not isinstance(voted, list):
-        return {}
-    return {"voted": list(map(str, voted))} | ({"earlier_votes": votes} if votes else {})
+    def doubts(self) -> list[str]:
+        changes = {(vote.person, self.renamed(vote).person) for vote in self._votes}
+        present = {now for _, now in changes}
+        return [
+            f'"{now}" was once "{former}", and other votes still have that name. They count as two '
+            "people. If they are one, correct the name in the other browser too, and save."
+            for former, now in sorted(changes)
+            if former != now and former in present
+        ]
 
 
 def read_ballots(files: Source) -> list[Ballot]:
-    lines = [line for lines in _read(files) for line in lines]
-    names = _latest_names([vote for line in lines for vote in (line.vote, *line.earlier)])
-    ballots = {key_of(line.item.solution): Ballot(line.item) for line in lines}
+    lines = [line for lines in read_lines(files) for line in lines]
+    names, ballots = _Names(lines), {line.key: Ballot(line.item) for line in lines}
     # Of votes without a time, those handed on are the oldest. Those in format 2 are the newest,
     # since the browser still held them. The rest go by their order.
     by_format = sorted(lines, key=lambda line: line.version)
-    said = [(line.item, vote) for line in lines for vote in line.earlier]
-    said += [(line.item, line.vote) for line in by_format if line.is_cast]
-    for item, vote in sorted(said, key=lambda pair: pair[1].time):
-        newest = max((names[_normal(id)] for id in vote.ids), key=lambda each: each.named)
-        renamed = replace(vote, name=newest.name, named=newest.named)
-        votes = ballots[key_of(item.solution)].votes
-        votes.pop(renamed.person, None)
-        votes[renamed.person] = renamed
+    said = [(line.key, vote) for line in lines for vote in line.earlier]
+    said += [(line.key, line.vote) for line in by_format if line.is_cast]
+    for key, vote in sorted(said, key=lambda pair: pair[1].time):
+        ballot, renamed = ballots[key], names.renamed(vote)
+        ballot.votes.pop(renamed.person, None)
+        ballot.votes[renamed.person] = renamed
+        ballot.names |= {vote.person, renamed.person}
     for line in lines:
-        _require_earlier_votes(line, ballots[key_of(line.item.solution)])
+        _require_earlier_votes(line, ballots[line.key])
+    for doubt in (*names.doubts(), *_cut_otherwise(lines), *_not_taken_over(lines)):
+        warnings.warn(doubt, stacklevel=3)
     return list(ballots.values())
 
 
-def _normal(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
-
-
-def _latest_names(votes: list[Vote]) -> dict[str, Vote]:
-    by_age = sorted(votes, key=lambda vote: vote.named)
-    return {_normal(id): vote for vote in by_age for id in vote.ids}
-
-
-def _require_earlier_votes(line: _Line, ballot: Ballot) -> None:
-    heard = {*ballot.votes, *(_normal(id) for vote in ballot.votes.values() for id in vote.ids)}
+def _require_earlier_votes(line: Line, ballot: Ballot) -> None:
+    heard = {*ballot.votes, *(normal(id) for vote in ballot.votes.values() for id in vote.ids)}
     for name in line.awaited:
-        if not heard & {_normal(name), _normal(_id_from(name))}:
+        if not heard & {normal(name), normal(id_from(name))}:
             raise InputError(
                 f"{name} voted on {line.item.solution.id} in an earlier round, and that vote is in "
                 "none of these files. Give the earlier round's files too."
             )
 
 
-def _id_from(name: str) -> str:
-    """For format 1, which has no ids. The page gives the same to the votes that it takes over."""
-    return f"name:{name}"
+def _cut_otherwise(lines: list[Line]) -> list[str]:
+    steps: dict[tuple[str, str], set[str]] = {}
+    for line in lines:
+        solution = line.item.solution
+        steps.setdefault((str(solution.id), solution.problem), set()).add(line.key)
+    ids = [id for (id, _), keys in steps.items() if len(keys) > 1]
+    return [
+        f"{counted(len(ids), 'id')}, such as {first}, came with the same problem and other steps. "
+        "Their votes are counted apart."
+        for first in ids[:1]
+    ]
 
 
-def _read(files: Source) -> Iterator[list[_Line]]:
-    read: dict[tuple[str, int], list[_Line]] = {}
-    empty = []
-    for file in sources_in(files):
-        try:
-            lines = list(Rows(file, also=["label", "annotator"]).read(_line))
-        except NoRecordsError:
-            empty.append(name_of(file))
-        else:
-            read.setdefault(_original_and_copy(file), []).extend(lines)
-    if empty and not read:
-        raise InputError(f"There are no votes in {', '.join(empty)}.")
-    for name in empty:
-        warnings.warn(f"{name} is empty, and was passed over.", stacklevel=4)
-    for original in dict.fromkeys(name for name, _ in read):
-        copies = [read[key] for key in sorted(read) if key[0] == original]
-        _warn_of_dropped_votes(original, copies)
-        yield from copies
-
-
-def _original_and_copy(file: Source) -> tuple[str, int]:
-    if not is_path(file):
-        return "", 0
-    path = Path(str(file))
-    copy = _COPY.fullmatch(path.stem)
-    return (str(path.with_name(copy[1] + path.suffix)), int(copy[2])) if copy else (str(path), 0)
-
-
-def _warn_of_dropped_votes(original: str, copies: list[list[_Line]]) -> None:
-    *earlier, last = [{key_of(line.item.solution) for line in lines} for lines in copies]
-    is_undated = all(line.is_cast and line.vote.time == _UNDATED for line in copies[-1])
-    if is_undated and (dropped := set().union(*(keys for keys in earlier if keys & last)) - last):
-        warnings.warn(
-            f"The latest copy of {original} lacks {counted(len(dropped), 'vote')} of an earlier "
-            "one, and format 1 does not say why. They count. If they were withdrawn, leave the "
-            "earlier copy out.",
-            stacklevel=5,
-        )
-
-
-def _line(row: Row) -> _Line:
-    record = row.record
-    version = record.integer("votes_format") if record.get("votes_format") else 1
-    if version > VOTES_FORMAT:
-        raise record.error("these votes have a later format. Upgrade misstep to read them.")
-    if version == 1 and record.get("label") in (None, ""):
-        raise record.missing('"label"')  # Here, an empty one is no vote for "clean".
-    solution = row.solution()
-    item = Item(solution, {"answer": answer} if (answer := record.get("answer")) else {})
-    vote, rounds = _vote(record, solution), earlier_rounds(record)
-    handed_on = rounds.get("earlier_votes", [])
-    if not isinstance(handed_on, list):
-        raise record.error('"earlier_votes" must be a list.')
-    earlier = [_vote(Record(record.where, entries), solution) for entries in handed_on]
-    is_cast = vote.label is not None or vote.time != _UNDATED
-    awaited = [] if earlier else rounds.get("voted", [])
-    return _Line(version, item, vote, is_cast, earlier, awaited)
-
-
-def _vote(record: Record, solution: Solution) -> Vote:
-    if not (name := " ".join(str(record.get("annotator") or "").split())):
-        raise record.missing('"annotator"')
-    ids = record.get("annotator_ids") or [_id_from(name)]
-    if not isinstance(ids, list):
-        raise record.error('"annotator_ids" must be a list.')
-    label = None if record.get("label") in (None, "") else Row(record, 0).label(solution)
-    return Vote(name, tuple(map(str, ids)), _time(record, "named"), _time(record, "time"), label)
-
-
-def _time(record: Record, name: str) -> datetime:
-    if not (text := record.get(name)):
-        return _UNDATED
-    try:
-        time = datetime.fromisoformat(str(text))
-    except ValueError:
-        raise record.error(f'"{name}" is no time such as 2026-01-31T09:30:00Z.') from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+def _not_taken_over(lines: list[Line]) -> list[str]:
+    """Votes of format 1 that a later page, which took over that person's votes, did not find."""
+    passed = [line for line in lines if not (line.is_cast or line.awaited or line.earlier)]
+    lacking = {(line.key, normal(id)) for line in passed for id in line.vote.ids}
+    lacking -= {
+        (line.key, normal(id))
+        for line in lines
+        if line.is_cast and line.version > 1
+        for id in line.vote.ids
+    }
+    kept = [
+        line
+        for line in lines
+        if line.version == 1 and (line.key, normal(line.vote.ids[0])) in lacking
+    ]
+    return [
+        f"A later file lacks {counted(len(kept), 'vote')} of format 1, such as {first.vote.name}'s "
+        f"on {first.item.solution.id}. They count. If they were withdrawn, leave its file out."
+        for first in kept[:1]
+    ]

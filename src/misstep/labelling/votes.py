@@ -11,8 +11,9 @@ from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.sources import Source
-from misstep.labelling.ballots import key_of, read_ballots
+from misstep.labelling.ballots import Ballot, read_ballots
 from misstep.labelling.labels import labelled
+from misstep.labelling.vote_files import key_of
 from misstep.runs.format import Item
 from misstep.support.tables import counted
 
@@ -37,11 +38,15 @@ def label_votes(files: Source) -> Votes:
     Args:
         files: Saved from the page, in any order. A person's latest choice on an item counts.
     """
+    return tally(read_ballots(files))
+
+
+def tally(ballots: list[Ballot]) -> Votes:
     settled: list[dict[str, Any]] = []
     pending: list[dict[str, Any]] = []
     dropped: list[dict[str, Any]] = []
     choices, voters, spellings = [], Counter[str](), dict[str, str]()
-    for ballot in read_ballots(files):
+    for ballot in ballots:
         votes = {who: vote.label for who, vote in ballot.votes.items() if vote.label is not None}
         choices.append(list(votes.values()))
         voters.update(votes.keys())
@@ -59,25 +64,23 @@ def label_votes(files: Source) -> Votes:
     return Votes(settled, pending, dropped, _agreement(choices), named)
 
 
-def refuse_to_lose(settled: Path, votes: Votes) -> None:
+def refuse_to_lose(settled: Path, ballots: list[Ballot]) -> None:
     """Stop before a file's settled labels are replaced by a count that has not seen their votes."""
-    heard = {_key(row): len(row["earlier_votes"]) for row in (*votes.pending, *votes.dropped)}
-    heard |= {_key(row): _MOST_VOTES for row in votes.settled}
+    by_key = {key_of(ballot.item.solution): ballot for ballot in ballots}
     lost = []
     for line in settled.read_bytes().splitlines() if settled.is_file() else []:
         with suppress(ValueError, LookupError, TypeError):  # Any other line is no settled label.
             row = json.loads(line)
-            if heard.get(_key(row), 0) < len(row["source"]["votes"]):
+            voters, item = set(row["source"]["votes"]), Item.from_dict(row)
+            heard = by_key.get(key_of(item.solution), Ballot(item))
+            # A name may have been corrected since, or two may have been joined.
+            if len(heard.votes) < len(voters) and not voters <= heard.names:
                 lost.append(row["id"])
     if lost:
         raise InputError(
             f"{settled} has {counted(len(lost), 'settled label')}, such as {lost[0]}, whose votes "
             "are not all in these files. Give the earlier files too, or another name with -o."
         )
-
-
-def _key(row: dict[str, Any]) -> str:
-    return key_of(Item.from_dict(row).solution)
 
 
 def _agreement(items: list[list[int]]) -> dict[str, float | None]:

@@ -29,6 +29,7 @@ _OPENER = re.compile(
 )
 _CLOSERS = {"$$": "$$", r"\[": r"\]", r"\(": r"\)", "[asy]": "[/asy]"}
 _SIGNIFICANT = re.compile(r"\\.|[{}$]|\n[ \t]*\n")
+_DOUBLED_PRICES = re.compile(r"\$\$\d[^$\n\\]{0,200} \$\$\d")
 _LONGEST_INLINE = 2_000
 
 _COMMAND = re.compile(r"\\(?:text\w*|mbox|mathrm|operatorname|begin|end)\s*\{[^{}]*\}|\\[A-Za-z]+")
@@ -45,7 +46,7 @@ def stretches(text: str) -> Iterator[Stretch]:
     unclosed: set[str] = set()
     while match := _OPENER.search(text, position):
         position = match.end()
-        if match["passed"] or match[0] in unclosed:
+        if match["passed"] or match[0] in unclosed or _DOUBLED_PRICES.match(text, match.start()):
             continue
         if match[0] == "$" or match["box"]:
             found = _box(text, match) if match["box"] else _between_dollars(text, match)
@@ -91,7 +92,8 @@ def _between_dollars(text: str, opener: re.Match[str]) -> Stretch | None:
     start, right = opener.start(), _closing(text, opener.end(), "$")
     if right is None:
         return None
-    before, inside, after = text[start - 1 : start], text[start + 1 : right], text[right + 1 :][:2]
+    before, after = text[max(start - 2, 0) : start], text[right + 1 : right + 3]
+    inside = text[start + 1 : right]
     if not inside.strip() or _are_prices(before, inside, after):
         return None
     return Stretch(start, right + 1, "math", inside)
@@ -107,7 +109,9 @@ def _are_prices(before: str, inside: str, after: str) -> bool:
         return True
     if is_tex:
         return False
-    if before.isdigit() and not inside[0].isalpha():
+    if before[-1:].isdigit() and not inside[0].isalpha():
+        return True
+    if re.fullmatch(r"\d ", before) and re.fullmatch(r" [-+*/=×].*\d ", inside):
         return True
     if not re.match(r"\s?[-.]?\d", inside):
         return False

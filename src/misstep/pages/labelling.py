@@ -1,12 +1,15 @@
 """A page on which a person marks each solution's first wrong step."""
 
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from misstep.errors import InputError
 from misstep.inputs.fields import Fields
-from misstep.inputs.sources import Source, name_of
-from misstep.labelling.ballots import VOTES_FORMAT, earlier_rounds, key_of
+from misstep.inputs.sources import Source, is_path, name_of
 from misstep.labelling.labels import read_items
+from misstep.labelling.vote_files import VOTES_FORMAT, earlier_rounds, key_of
 from misstep.pages.markup import rich_answer, rich_text
 from misstep.pages.page import Entry, page_path, write_page
 from misstep.runs.format import Item
@@ -29,13 +32,25 @@ def label_page(source: Source, out: str | Path, **fields: Any) -> Path:
     require("report", "A labelling page")
     path = page_path(out)
     items = read_items(source, Fields(**fields), needs_answer=False, carried=earlier_rounds)
-    # A page of format 1 kept its votes in the browser under this hash.
-    old_hash = jsonl.digest(
+    data = {"hash": _hash(items), "former": _in_format_1(source, Fields(**fields), items)}
+    entries = [_entry(item) for item in items]
+    return write_page(path, "label", entries, data, title=Path(name_of(source)).name)
+
+
+def _hash(items: list[Item]) -> str:
+    return jsonl.digest(
         {name: value for name, value in item.to_dict().items() if name in _HASHED_IN_FORMAT_1}
         for item in items
     )
-    entries = [_entry(item) for item in items]
-    return write_page(path, "label", entries, {"hash": old_hash}, title=Path(name_of(source)).name)
+
+
+def _in_format_1(source: Source, fields: Fields, items: list[Item]) -> dict[str, Any]:
+    """A page of format 1 kept its votes by position under a hash, and left traces their tags."""
+    has_traces = any(item.solution.answer_starts is not None for item in items)
+    if has_traces and is_path(source) and Path(str(source)).is_file():
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            items = read_items(source, fields.for_format_1(), needs_answer=False)
+    return {"hash": _hash(items), "keys": [key_of(item.solution) for item in items]}
 
 
 def _entry(item: Item) -> Entry:

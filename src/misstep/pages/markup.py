@@ -35,12 +35,13 @@ class _Held(NamedTuple):
 
 
 _HOLE = "\ue000"
-_LITERAL = re.compile(
-    rf"{_HOLE}|\x00|\\[$%]|\\\*"
-    r"|(?<=[\w)\]}%])\*+(?=[\w(\[{\\$])"  # A product or a power, as in 2*3*4.
-    r"|(?<=\^)\*|(?<=\^\{)\*|(?<=[\d)])\*+(?=-\d)|(?<!\*)\*(?=[\d(])"
-    r"|(?<!#)#(?= +[a-z=])"  # "# of apples" is no heading.
-    r"|_+"
+# "# of apples" is no heading.
+_LITERAL = re.compile(rf"{_HOLE}|\x00|\\[$%*]|\*+|_+|(?<!#)#(?= +[a-z=])")
+# A star is a product, a power or a sign, unless it is in a bullet, a rule or plain emphasis.
+_BULLET_OR_RULE = re.compile(r"^ *(\*(?= )|\*{3,}$)", re.MULTILINE)
+_EMPHASIS = re.compile(
+    r"(?<![^\s(\"“])(\*{2,3}(?=[^\s*|)\]])|\*(?=[^\W\d_]{2}))"
+    r".{0,500}?[^\s*(\[{^|\\](\1)(?=[.,:;!?)\"”]*(?:\s|$))"
 )
 _HAS_MARKDOWN = re.compile(r"[*`|]|^\s*(?:[-+#]|\d+[.)]\s)", re.MULTILINE)
 _NOT_MARKUP = re.compile(r"[^\s*`|#:~+-]")
@@ -66,16 +67,23 @@ def rich_answer(source: str) -> Text:
 def _masked(source: str, marks: Sequence[Span]) -> tuple[str, list[_Held]]:
     """The text with a hole for each formula, literal sign and mark's edge, and what they hold."""
     whole: dict[Span, Node] = {(s.start, s.end): [s.kind, s.content] for s in stretches(source)}
-    blanked = list(source)
-    for start, end in whole:
-        blanked[start:end] = "x" * (end - start)
-    for sign in _LITERAL.finditer("".join(blanked)):
+    for sign in _literal_signs(source, whole):
         whole[sign.span()] = sign[0][1:] if sign[0] in (r"\$", r"\%") else sign[0]
     edges = [(edge, edge) for mark in _widened(marks, whole, len(source)) for edge in mark]
     holes = sorted([*edges, *whole])
     between = pairwise([(0, 0), *holes, (len(source), 0)])
     masked = _HOLE.join(source[left:right] for (_, left), (right, _) in between)
     return masked, [_Held(source[start:end], whole.get((start, end))) for start, end in holes]
+
+
+def _literal_signs(source: str, formulas: Iterable[Span]) -> list[re.Match[str]]:
+    letters = list(source)
+    for start, end in formulas:
+        letters[start:end] = "x" * (end - start)
+    prose = "".join(letters)
+    markup = {match.span(1) for match in _BULLET_OR_RULE.finditer(prose)}
+    markup |= {match.span(side) for match in _EMPHASIS.finditer(prose) for side in (1, 2)}
+    return [sign for sign in _LITERAL.finditer(prose) if sign.span() not in markup]
 
 
 def _widened(marks: Sequence[Span], whole: Iterable[Span], length: int) -> list[Span]:

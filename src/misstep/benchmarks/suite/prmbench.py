@@ -64,6 +64,7 @@ class PrmBench(Benchmark):
         'Right: "found" the first labelled error first, or left a "clean" solution alone. Wrong: '
         'flagged a labelled error but began too "early" or too "late", "missed" every labelled '
         'error, or raised a "false alarm". A "label past the end" names a step that does not exist.'
+        ' A "clean twin" counts only towards similarity.'
     )
     data_files = (prmbench_data.FILE,)
     published, published_in = _PUBLISHED, "PRMBench's own results, arXiv 2501.03124"

@@ -2,7 +2,7 @@
 // tab or person can overwrite another's. Every labelling page reads them all.
 //
 //   { type: "name", person, name }
-//   { type: "vote", person, item, label, undoes }   a label of null takes a vote back
+//   { type: "vote", person, page, item, label, undoes }   a label of null takes a vote back
 //   { type: "save", person, page }
 //
 // Each also has an `id`, and a `time` in milliseconds, which is 0 if it is not known.
@@ -26,10 +26,10 @@ function read(key) {
 
 /** What a page of format 1 left here. It stays in place, for that page's sake. */
 function leftInFormat1() {
-  return (read(`misstep-votes-${page.hash}`)?.votes ?? []).flatMap(([name, labels]) => {
+  return (read(`misstep-votes-${page.former.hash}`)?.votes ?? []).flatMap(([name, labels]) => {
     const person = name ? `name:${name}` : UNNAMED;
     const votes = Object.entries(labels).map(([position, label]) => {
-      return { type: "vote", person, item: page.rows[position].key, label };
+      return { type: "vote", person, item: page.former.keys[position], label };
     });
     const named = name ? [{ type: "name", person, name }] : [];
     return [...named, ...votes].map((event) => ({ ...event, id: "", time: 0 }));

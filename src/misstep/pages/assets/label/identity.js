@@ -1,13 +1,22 @@
 // Who is labelling. The page never assumes it, nor what a changed name means.
 import { allEvents, newId, record, UNNAMED } from "label/events.js";
-import { Ledger, normal, people } from "label/ledger.js";
+import { idsHandedOn, Ledger, normal, people } from "label/ledger.js";
 import { button, byId } from "viewer/dom.js";
 
 const field = byId("annotator");
 const typed = () => field.value.trim().split(/\s+/).join(" ");
 
 function hasVoted({ ids }) {
-  return allEvents().some(({ type, person }) => type === "vote" && ids.includes(person));
+  const isOwnVote = ({ type, person }) => type === "vote" && ids.includes(person);
+  return allEvents().some(isOwnVote) || new Ledger(ids[0]).countDone() > 0;
+}
+
+/** So that votes from another browser follow a later correction too. */
+function adoptIdsOf(name) {
+  const known = new Set(allEvents().map(({ person }) => person));
+  for (const person of idsHandedOn(name)) {
+    if (!known.has(person)) record({ type: "name", person, name });
+  }
 }
 
 export class Identity {
@@ -74,6 +83,7 @@ export class Identity {
     this.id = known?.ids[0] ?? newId();
     this.#show(known?.name ?? name);
     if (!known) record({ type: "name", person: this.id, name });
+    adoptIdsOf(this.shown);
     // In format 1, votes could come before a name, and then belonged to the first one given.
     const unnamed = allEvents().filter(({ person }) => person === UNNAMED);
     if (unnamed.length && unnamed.every(({ type }) => type === "vote")) {
@@ -83,6 +93,7 @@ export class Identity {
 
   #rename(name) {
     for (const person of this.#person.ids) record({ type: "name", person, name });
+    adoptIdsOf(name);
     this.#show(name);
   }
 }

@@ -2,7 +2,21 @@
 import { allEvents } from "label/events.js";
 import { page } from "viewer/data.js";
 
-export const normal = (name) => name.normalize("NFC").trim().split(/\s+/).join(" ").toLowerCase();
+/** By way of upper case, so that ß is ss, as it is where the votes are counted. */
+export const normal = (name) =>
+  name.normalize("NFC").trim().split(/\s+/).join(" ").toUpperCase().toLowerCase();
+
+/** The ids under which this name has voted in the earlier rounds that came with the page. */
+export function idsHandedOn(name) {
+  const idsIn = ({ earlier, voted }) => {
+    const named = voted.map((annotator) => ({ annotator, annotator_ids: [`name:${annotator}`] }));
+    const own = (earlier.length ? earlier : named).filter(
+      ({ annotator }) => normal(annotator) === normal(name),
+    );
+    return own.flatMap((vote) => vote.annotator_ids ?? []);
+  };
+  return [...new Set(page.rows.flatMap(idsIn))];
+}
 
 /** By their names in normal form. Ids that have come to one name are one person. */
 export function people(events = allEvents()) {
@@ -77,7 +91,7 @@ export class Ledger {
   toUndo() {
     const undone = new Set(this.own.map((event) => event.undoes));
     const stands = (event) => this.votes.has(event.item) && !event.undoes && !undone.has(event.id);
-    const vote = this.own.findLast((event) => event.time && stands(event));
+    const vote = this.own.findLast((event) => event.page === page.hash && stands(event));
     if (!vote) return undefined;
     const position = page.rows.findIndex(({ key }) => key === vote.item);
     const before = this.votes.get(vote.item).filter((event) => event !== vote && stands(event));

@@ -19,7 +19,8 @@ const identity = new Identity((isAnother) => {
   if (isAnother) resume();
 });
 let ledger = new Ledger();
-let staysAtLink = parameters().has("item");
+// After a reload, the address is only where somebody left off.
+let staysAtLink = parameters().has("item") && !history.state?.isOwn;
 let lastClick = Number.NEGATIVE_INFINITY;
 /** The number that has been voted for so far, while another digit could follow. */
 let begun;
@@ -36,7 +37,8 @@ function refresh(message = "") {
   document.title = unsaved ? `* ${TITLE}` : TITLE;
   byId("undo").disabled = !ledger.toUndo();
   byId("notice").classList.toggle("asking", !identity.isSettled);
-  const usual = [element("span", "", message || `Labelling as ${ledger.person?.name}.`)];
+  const hint = begun && `Step ${begun.number}. Type another digit, or Enter to go on.`;
+  const usual = [element("span", "", hint || message || `Labelling as ${ledger.person?.name}.`)];
   byId("notice").replaceChildren(...(identity.isSettled ? usual : identity.question()));
   if (!storage.works) {
     byId("notice").append(
@@ -51,10 +53,7 @@ function isIdentified() {
   const isKnown = identity.settle();
   ledger = new Ledger(identity.id);
   if (isKnown) byId("reader").focus();
-  else {
-    refresh();
-    if (!byId("annotator").value.trim()) byId("annotator").focus();
-  }
+  else refresh();
   return isKnown;
 }
 
@@ -69,7 +68,8 @@ function resume() {
 /** Returns whether that changed anything. */
 function cast(position, label, undoes) {
   if (ledger.label(position) === label && !undoes) return false;
-  const vote = { type: "vote", person: identity.id, item: page.rows[position].key, label, undoes };
+  const item = page.rows[position].key;
+  const vote = { type: "vote", person: identity.id, page: page.hash, item, label, undoes };
   record(vote, ledger.standing(position)?.time);
   ledger = new Ledger(identity.id);
   return true;
@@ -117,7 +117,7 @@ function type(digit) {
   if (number > count) return refresh(`There is no step ${number}.`);
   if (number === 0 || 10 * number > count) return vote(number - 1);
   begun = { number, wasCast: cast(viewer.current, number - 1) };
-  refresh(`Step ${number}. Type another digit, or Enter to go on.`);
+  refresh();
   viewer.scrollTo(String(number));
 }
 
@@ -138,7 +138,10 @@ function acting(node, act) {
     const isTapped = matchMedia("(pointer: coarse)").matches;
     const isSecond = detail > 1 || (isTapped && timeStamp - lastClick < DOUBLE_TAP_MS);
     lastClick = timeStamp;
-    if (!isSecond && isIdentified()) act();
+    if (isSecond) return;
+    begun = undefined;
+    if (isIdentified()) act();
+    else if (!byId("annotator").value.trim()) byId("annotator").focus();
   };
   return node;
 }
@@ -192,11 +195,12 @@ const viewer = new Viewer({
 
 byId("annotator").onchange = () => {
   const before = identity.id;
+  begun = undefined;
   identity.settle();
   refresh();
   if (identity.id !== before) resume();
 };
-byId("undo").onclick = undo;
+acting(byId("undo"), undo);
 acting(byId("save"), () => {
   save(ledger);
   refresh(`Saved the votes of ${ledger.person.name}.`);

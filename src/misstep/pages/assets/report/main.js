@@ -52,7 +52,9 @@ const viewer = new Viewer({
     ),
   content(position) {
     const [row, detail] = [page.rows[position], detailOf(position)];
-    const shadedBy = Math.max(row.runs.indexOf(chosenRuns(position)[0]), 0);
+    const runs = chosenRuns(position);
+    const run = runs.find((tags) => tags.includes(byId("outcome").value, 1)) ?? runs[0];
+    const shadedBy = Math.max(row.runs.indexOf(run), 0);
     const context = { row, shadedBy, linkTo: (step) => viewer.linkTo(position, step) };
     return (detail.candidates ? problemContent : solutionContent)(detail, context);
   },

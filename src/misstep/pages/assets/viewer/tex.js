@@ -8,8 +8,12 @@ const SYNTAX = [
   String.raw`\\\\\[[^\]]*\]`,
   String.raw`\\(?:[dtc]?frac|[dt]?binom)\s*\w\s+(?=\w)`,
 ].join("|");
+// These are drawn as they were typed. In TeX, a bare % hides the rest of the line. And 2^13 is 2¹3,
+// which a model does not mean, though a person may mean log₂8 by \log_28.
+const SIGNS = { "^": "\\textasciicircum ", "\\sqrt": "\\surd " };
+const SIGN = String.raw`[%#$]|(?:[\^_]|\\sqrt)(?=\s*(?:\d\.?\d|-\d|\())`;
 const TOKEN = new RegExp(
-  `(${TEXT})|${SYNTAX}|${String.raw`\\[A-Za-z]+\s*|\\.`}|([%#$])|((?<=[\\w,.}]) +(?=\\w))`,
+  String.raw`(${TEXT})|${SYNTAX}|(${SIGN})|\\[A-Za-z]+\s*|\\.|((?<=[\w,.}]) +(?=\w))`,
   "gs",
 );
 
@@ -27,24 +31,35 @@ function isMeantAsSpace(before, after) {
   return partsDigits || (lastWord && !lastWord[1]) || /^[A-Za-z]{2}/.test(after);
 }
 
-/** MathJax passes over a line break outside an environment, and so joins the lines. */
-function hasBareLineBreak(tex) {
-  let depth = 0;
-  for (const [token] of tex.matchAll(/\\begin\b|\\end\b|\\newline\b|\\.|[{}]/gs)) {
-    if (["{", "\\begin"].includes(token)) depth += 1;
-    if (["}", "\\end"].includes(token)) depth -= 1;
-    if (["\\\\", "\\newline"].includes(token) && depth === 0) return true;
+const OPENER = [
+  String.raw`\\begin\s*\{[^{}]*\}`,
+  String.raw`\\left(?![A-Za-z])\s*(?:\\[A-Za-z]+|\\?.)`,
+  String.raw`(?:\\[A-Za-z]+\s*)?\{`,
+].join("|");
+const PIECE = new RegExp(String.raw`(${OPENER})|(\}|\\end\b|\\right\b)|\\[A-Za-z]+|\\?.`, "gs");
+const HAS_LINES = /^\\(?:begin|substack|displaylines|p?matrix|cases|eqalign|text)/;
+
+/** MathJax passes over a line break outside a table, and so would join the lines. */
+function inLines(tex) {
+  const open = [{ opener: "", inside: "" }];
+  const closed = ({ opener, inside, isBroken }) =>
+    opener + (isBroken && !HAS_LINES.test(opener) ? `\\displaylines{${inside}}` : inside);
+  for (const [piece, opener, closer] of tex.replace(/\\newline\b/g, "\\\\").matchAll(PIECE)) {
+    const finished = closer && open.length > 1 ? closed(open.pop()) : "";
+    if (opener) open.push({ opener, inside: "" });
+    else open.at(-1).inside += finished + piece;
+    if (piece === "\\\\") open.at(-1).isBroken = true;
   }
-  return false;
+  return open.map(closed).join("");
 }
 
-const inLines = (tex) =>
-  hasBareLineBreak(tex) ? `\\displaylines{${tex.replace(/\\newline\b/g, "\\\\")}}` : tex;
-
-/** What MathJax lacks, or takes only in another form. */
+/** What MathJax lacks, or would read otherwise than it is meant. */
 const inKnownCommands = (tex) =>
   tex
     .replace(/\\renewcommand\s*\{\\arraystretch\}\s*\{[\d.]+\}/g, " ")
+    .replace(/\\begin\s*\{(?:aligned|gathered)\}(?=\s*\[(?![tbc]\]))/g, "$&{}")
+    .replace(/\\(?:begin|end)\s*\{equation\*?\}/g, " ")
+    .replace(/\\pmod\s*(\d+)/g, "\\pmod{$1}")
     .replace(/\\root\s*\{(\w+)\}(?=\s*\{)/g, "\\sqrt[$1]")
     .replace(/\\tag\s*\{([^{}]*)\}/g, "\\qquad\\text{($1)}");
 
@@ -53,12 +68,11 @@ export function faithful(written) {
   const source = inKnownCommands(written);
   const tex = source.replace(TOKEN, (token, text, sign, space, at) => {
     if (text) return inText(text);
-    if (sign) return `\\${sign}`; // A bare % would hide the rest of the line.
+    if (sign) return SIGNS[sign] ?? `\\${sign}`;
     if (!space) return token;
     const end = at + space.length;
     const before = source.slice(Math.max(at - NEAR, 0), at);
     return isMeantAsSpace(before, source.slice(end, end + 2)) ? "\\ " : space;
   });
-  const box = /^\s*\\boxed\s*\{(.*)\}\s*$/s.exec(tex);
-  return box && !hasBareLineBreak(tex) ? `\\boxed{${inLines(box[1])}}` : inLines(tex);
+  return inLines(tex);
 }

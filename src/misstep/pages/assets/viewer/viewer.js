@@ -36,7 +36,8 @@ export class Viewer {
         byId("search").focus();
       },
     };
-    listen((event) => actions[event.key] ?? (this.current !== NONE && view.key?.(event)));
+    const isOnScreen = () => this.current !== NONE && reader.offsetHeight > 0;
+    listen((event) => actions[event.key] ?? (isOnScreen() && view.key?.(event)));
     byId("next").onclick = actions.j;
     byId("previous").onclick = actions.k;
     byId("source").onclick = actions.s;
@@ -64,7 +65,7 @@ export class Viewer {
 
   show(position) {
     this.#draw(position, "Nothing matches.");
-    history.replaceState(null, "", this.linkTo(position));
+    history.replaceState({ isOwn: true }, "", this.linkTo(position));
   }
 
   redraw() {
