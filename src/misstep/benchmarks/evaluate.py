@@ -75,11 +75,10 @@ def evaluate(
         _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
     with within(benchmark=chosen.name, protocol=chosen.critic_protocol(request.folder)):
         manifest = describe(chosen.name, items, resolved, threshold, out, partial=partial)
-        needs_all = (
-            "--tune-threshold" if tune_threshold else chosen.reads_later_steps and chosen.title
-        )
+        reader = "--tune-threshold" if tune_threshold else chosen.title
+        needs_all = tune_threshold or chosen.reads_later_steps
         if needs_all:
-            require_all_steps(manifest.verifier, needs_all)
+            require_all_steps(manifest.verifier, reader)
         if not chosen.takes_threshold:
             manifest = replace(manifest, threshold=None, threshold_label="none")
         elif tune_threshold:
@@ -87,7 +86,7 @@ def evaluate(
         results = list(judge(items, resolved, manifest, out, progress))
     # Recorded verdicts need not say in their identity that they stop.
     if needs_all and any(verdict.stopped_at is not None for _, verdict in results):
-        refuse_stopped(needs_all)
+        refuse_stopped(reader)
     if tune_threshold:
         tuned = best_threshold([r for r in results if chosen.part_of(r[0]) == chosen.tuning_subset])
         manifest = with_threshold(manifest, tuned, f"tuned on {chosen.tuning_subset}")

@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import asdict
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +20,7 @@ from misstep.cli.options import (
 )
 from misstep.errors import InputError
 from misstep.solution import Solution
+from misstep.support.progress import progress_bar
 from misstep.support.tables import counted
 from misstep.verdict import Verdict, is_right_by_a_wrong_step
 
@@ -106,7 +108,9 @@ def command(
         problem=problem,
         **asdict(fields),
     )
-    for solution, verdict in results:
+    with progress_bar("Starting", None, shown=not progress and model.runs_on == "gpu"):
+        first = list(islice(results, 1))
+    for solution, verdict in chain(first, results):
         totals.add(verdict)
         claims = _claims(solution) if explain and verdict.judged else None
         if as_json:

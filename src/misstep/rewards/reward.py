@@ -15,6 +15,7 @@ from misstep.text.steps import check_choices, chosen_steps, find_steps, texts_at
 from misstep.verdict import Verdict, step_scores
 from misstep.verifiers.base import verdicts_of
 from misstep.verifiers.loading import VerifierLike, resolve
+from misstep.verifiers.stopping import require_all_steps
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Reward:
         self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any
     ) -> list[float | None]:
         """Prompts and completions are texts or chats. The verifier is called once."""
+        require_all_steps(self._verifier.identity(), "A whole completion's reward")
         return [self._whole(verdict) for *_, verdict in self._judged(prompts, completions)]
 
     def steps(self, prompts: Sequence[Any], completions: Sequence[Any]) -> list[StepRewards]:

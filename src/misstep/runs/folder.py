@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from misstep.errors import RunError
-from misstep.runs.format import MANIFEST, OUTPUTS, WRAPS, Manifest, is_run, read_manifest
+from misstep.runs.format import MANIFEST, OUTPUTS, VERDICTS, WRAPS, Manifest, is_run, read_manifest
 from misstep.support import jsonl
 
 
@@ -44,6 +44,9 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
         return {"task": manifest.task, "data": data, **manifest.verifier}
 
     old, new = identity(stored), identity(wanted)
+    verdicts = folder / VERDICTS
+    if "dtype" in new and not (verdicts.is_file() and verdicts.stat().st_size):
+        old["dtype"] = new["dtype"]  # The model may not have fitted in the other precision.
     if _had_other_prompt(stored, wanted):
         raise RunError(
             f"In {folder}, the wrapped critic was not asked as {stored.task} prescribes, and now "

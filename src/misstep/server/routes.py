@@ -17,7 +17,7 @@ from misstep.inputs.rows import Row
 from misstep.inputs.solutions import items_of, unreadable
 from misstep.runs.format import Item
 from misstep.selection.select import Choice, choice_among
-from misstep.selection.strategies import check_rule
+from misstep.selection.strategies import RANKING, check_rule
 from misstep.server.batcher import Batcher, QueueFullError
 from misstep.server.guard import Guard
 from misstep.solution import Solution
@@ -25,6 +25,7 @@ from misstep.support import jsonl
 from misstep.support.concurrency import in_background
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.stopping import require_all_steps
 from misstep.version import __version__
 
 T = TypeVar("T")
@@ -153,6 +154,7 @@ def create_app(
     async def select(body: PoolRecord) -> Response:
         """The best candidate of one problem, by this server's verifier."""
         check_rule(body.strategy, body.aggregate)
+        require_all_steps(identity, RANKING)
         refuse_too_many(body.candidates)
         [problem] = await _in_thread(
             lambda: read_pool([dict(body)], Fields(part=body.part or part))

@@ -107,9 +107,11 @@ class Prm(BaseVerifier):
                 yield position, self._verdict(solution, rows[index], is_long)
 
     def _too_long(self, solution: Solution, tokens: int, context: int) -> str | None:
+        oversized = oversized_step(self._family, solution, context)
         if self._uses_windows:
-            return oversized_step(self._family, solution, context)
-        return f"{tokens:,} tokens; the model takes {context:,} (--long window scores it in parts)"
+            return oversized
+        advice = "" if oversized else " (--long window scores it in parts)"
+        return f"{tokens:,} tokens; the model takes {context:,}{advice}"
 
     @property
     def _passes_above(self) -> float:
@@ -190,4 +192,7 @@ def on_vllm(
         raise InputError(f"{error} --tokenizer names the served model's files.") from None
     found = family_of(checkpoint, family, None, has_weights=False)
     backend = VllmBackend(name, found, url, api_key, concurrency, timeout)
-    return Prm(found, backend, checkpoint.context_length(), long=long, stop_at_error=stop_at_error)
+    context = checkpoint.context_length()
+    if context and found.head.rows:
+        context -= 1  # The server also needs room for the token that it predicts.
+    return Prm(found, backend, context, long=long, stop_at_error=stop_at_error)

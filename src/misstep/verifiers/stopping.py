@@ -19,6 +19,6 @@ def require_same_threshold(identity: Mapping[str, str], threshold: float | None)
     if stops_at and threshold is not None and str(float(threshold)) not in stops_at.split(" + "):
         raise InputError(
             f"Scoring stops at the first step that fails at {stops_at}, so the threshold "
-            f"{threshold} would need scores that are missing. Load the PRM itself with this "
+            f"{threshold} may need scores that are missing. Load the PRM itself with this "
             "threshold, or without --stop-at-error."
         )

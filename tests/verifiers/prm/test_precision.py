@@ -195,6 +195,32 @@ def test_a_model_that_will_not_fit_is_refused_before_its_weights_are_read(
         prm.prepare()
 
 
+def test_the_precision_that_a_refusal_names_can_use_the_same_folder(narrow, tmp_path, monkeypatch):
+    command = ["check", SOLUTIONS, "-m", narrow.folder, "--device", "cpu", "--out", tmp_path]
+    with monkeypatch.context() as patch:
+        patch.setattr(memory, "free_bytes", lambda device: 1)
+        assert cli(*command, "--dtype", "float32").exit_code == 2
+    assert cli(*command, "--dtype", "bfloat16").exit_code == 0
+
+
+def test_a_wrapper_of_two_precisions_resumes(narrow, tiny, tmp_path):
+    for _ in range(2):
+        both = Wrapping(misstep.load(narrow.folder, device="cpu"))
+        both.other = misstep.load(tiny("qwen-prm").folder, device="cpu")
+        assert len(list(misstep.check_many(SOLUTIONS, both, out=tmp_path))) == 4
+    assert "bfloat16 + float32" in (tmp_path / "run.json").read_text()
+
+
+def test_a_loaded_model_no_longer_depends_on_its_files(narrow, tmp_path):
+    folder = shutil.copytree(narrow.folder, tmp_path / "prm")
+    prm = misstep.load(folder, cache_bytes=0)
+    before = scores(prm)
+    for path in folder.glob("*.safetensors"):
+        with path.open("r+b") as file:
+            file.write(bytes(path.stat().st_size))
+    assert scores(prm) == before
+
+
 def test_a_containers_limit_counts(tmp_path, monkeypatch):
     (tmp_path / "memory.max").write_text("5000000\n")
     (tmp_path / "memory.stat").write_text("anon 1000000\nfile 3000000\n")

@@ -60,7 +60,7 @@ def test_what_needs_later_scores_refuses(stopping, data):
         lambda: misstep.check_many(SOLUTIONS, stopping, threshold=0.3),
         lambda: stopping.verify(SOLUTIONS)[0].at_threshold(0),
         lambda: misstep.evaluate("prmbench", stopping, data=data / "prmbench", limit=4),
-        lambda: misstep.Reward(stopping)(["p"], ["a\n\nb"]),
+        lambda: misstep.Reward(stopping)(["p"], ["a"]),
     ]
     for use in uses:
         with pytest.raises(InputError, match="--stop-at-error"):

@@ -46,7 +46,7 @@ class VllmBackend(Backend):
         try:
             yield from one_by_one(tasks, self._logits)
         except RequestError as error:
-            control = self._family.encode(Solution("What is 1 + 1?", ["It is 2."]))
+            control = self._family.encode(Solution("What is 1 + 1?", ["Add them.", "It is 2."]))
             raise self._endpoint.settled(
                 error, lambda: list(self._logits(control, is_control=True))
             ) from None

@@ -1,7 +1,9 @@
 """A PRM that runs in this process."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
+from numbers import Real
 from threading import Lock
 
 import torch
@@ -36,8 +38,10 @@ class TorchBackend(Backend):
     ) -> None:
         if batch_tokens is not None and batch_tokens < 1:
             raise InputError("--batch-tokens must be at least 1.")
-        if cache_bytes is not None and cache_bytes < 0:
-            raise InputError("--cache-bytes must be 0 or more.")
+        if cache_bytes is not None and not (
+            isinstance(cache_bytes, Real) and 0 <= cache_bytes < math.inf
+        ):
+            raise InputError("--cache-bytes must be a number of bytes, 0 or more.")
         self._checkpoint, self._given_device = checkpoint, device
         self._given_dtype = None if dtype is None else devices.named_dtype(dtype)
         self._place(device)
@@ -114,7 +118,8 @@ class TorchBackend(Backend):
 
 def _was_begun_in(run: Manifest, native: str) -> bool:
     """Format 1 does not name the precision of a PRM within a wrapper."""
-    return native in run.verifier.get("dtype", native if run.format == 1 else "").split(" + ")
+    members = run.verifier.get("dtype", native if run.format == 1 else "").split(" + ")
+    return set(members) - {"none"} == {native}
 
 
 def _stored_dtype(checkpoint: Checkpoint) -> torch.dtype:

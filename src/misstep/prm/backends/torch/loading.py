@@ -14,6 +14,7 @@ from misstep.prm.backends.torch.engine import Engine, PlainEngine, TreeEngine
 from misstep.prm.backends.torch.forward import runs_as_tree
 from misstep.prm.backends.torch.network import load_network, state_dtype
 from misstep.prm.backends.torch.stock import load_backbone, skeleton_of, stock_network
+from misstep.support.progress import progress_bar
 
 _NARROW = 1_024
 
@@ -37,7 +38,8 @@ class Loader:
         if runs_as_tree(config) and device != "auto":
             network = load_network(self.checkpoint, skeleton, torch.device(device), dtype)
         else:
-            backbone = load_backbone(self.checkpoint, device, dtype)
+            with progress_bar("Loading", None):
+                backbone = load_backbone(self.checkpoint, device, dtype)
             if (stock := stock_network(backbone)) is None:
                 return PlainEngine(backbone, self.head)
             network = stock

@@ -36,10 +36,10 @@ def free_bytes(device: str) -> int | None:
 
 
 def weight_bytes(skeleton: Any, dtype: torch.dtype) -> int:
-    """Without the embeddings, which stay in their file."""
     weights: int = skeleton.num_parameters(exclude_embeddings=True)
     layer = weights // int(getattr(skeleton.config, "num_hidden_layers", 1))
-    return weights * dtype.itemsize + _LAYERS_IN_TRANSIT * layer * max(dtype.itemsize, 2)
+    unquantised: int = skeleton.num_parameters() - weights + _LAYERS_IN_TRANSIT * layer
+    return weights * dtype.itemsize + unquantised * max(dtype.itemsize, 2)
 
 
 def refuse_too_large(

@@ -25,13 +25,13 @@ def load_network(
 ) -> Network:
     weights, kernels = _Weights(checkpoint, skeleton, device), _kernels(device, dtype)
     checkpoint.fetch_weights()
+    # A copy, like every weight, since its file may be overwritten while the model is in use.
+    table = weights.tensor(skeleton.embed_tokens).clone()
     layers = []
     with progress_bar("Loading", len(skeleton.layers)) as advance:
         for layer in skeleton.layers:
             layers.append(_Layer(layer, weights, kernels))
             advance()
-    # Left in the file, so that only the rows in use take memory.
-    table = weights.tensor(skeleton.embed_tokens)
     return Network(
         embed=lambda ids: table[ids].to(device).float(),
         rotary=type(skeleton.rotary_emb)(skeleton.config).to(device),
