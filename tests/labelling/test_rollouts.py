@@ -113,9 +113,10 @@ def test_a_rollout_that_was_cut_off_is_no_evidence(tiny, tmp_path):
 
 
 def test_an_empty_rollout_counts_only_after_an_answer(tiny):
-    rows = [{"problem": "p", "steps": [s, "\\boxed{7}"], "answer": 7} for s in ("\\boxed{7}", "a")]
+    firsts = ("\\boxed{7}", "a", "So Tom has 5 apples.")
+    rows = [{"problem": "p", "steps": [first, "\\boxed{7}"], "answer": 7} for first in firsts]
     with serving(lambda *_: completions(("", "stop"))) as server:
-        assert [row.get("label") for row in rollouts(rows, server, tiny, n=1)] == [-1, None]
+        assert [row.get("label") for row in rollouts(rows, server, tiny, n=1)] == [-1, None, None]
 
 
 def test_a_server_that_templates_or_cuts_the_prompt_gives_no_label(solutions, tiny):
@@ -134,6 +135,9 @@ def test_a_server_that_templates_or_cuts_the_prompt_gives_no_label(solutions, ti
         pytest.raises(misstep.ServerError, match="template"),
     ):
         rollouts(solutions, server, tiny)
+    long = [{"problem": "What is it? " * 200, "steps": ["a", "b"], "answer": 7}]
+    with counting(lambda tokens: tokens + 8) as server, pytest.raises(misstep.ServerError):
+        rollouts(long, server, tiny)
     with counting(lambda tokens: min(tokens, longest)) as server:
         rows = rollouts(solutions, server, tiny)
     assert (rows[0]["label"], "label" in rows[3]) == (0, False)

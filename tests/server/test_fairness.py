@@ -4,11 +4,15 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import httpx
 import pytest
 from real_server import started
 from support import COMMAND
+
+import misstep
+from misstep.server.batcher import Batcher
 
 # A score is the number of solutions that were judged before.
 COUNTING = """
@@ -47,6 +51,26 @@ def test_a_small_request_does_not_wait_for_a_large_one(counting, tmp_path):
         verdicts = large.result().json()["verdicts"]
     assert [verdict["id"] for verdict in verdicts] == list(range(1_000))
     assert small["scores"] < verdicts[-1]["scores"] == [1_001]
+
+
+def test_a_verifier_without_batches_turns_after_each_solution():
+    entered, released, seen = Event(), Event(), []
+
+    class OneByOne(misstep.BaseVerifier):
+        batch_size = 1
+
+        def verify(self, solutions):
+            entered.set(), released.wait()
+            seen.extend(solution.problem for solution in solutions)
+            return [misstep.Verdict(scores=[1]) for _ in solutions]
+
+    batcher = Batcher(OneByOne(), 100)
+    large = batcher.submit([misstep.Solution("large", ["a"])] * 9)
+    entered.wait()
+    batcher.submit([misstep.Solution("small", ["a"])])
+    released.set()
+    large.result()
+    assert seen.index("small") <= 2
 
 
 def test_junk_counts_and_malformed_bodies_are_422():

@@ -11,9 +11,9 @@ import subprocess
 import sys
 from collections.abc import Hashable
 from fractions import Fraction
-from functools import cache, lru_cache
-from queue import Empty, SimpleQueue
-from threading import Lock, Thread
+from functools import lru_cache
+from queue import Empty, LifoQueue, SimpleQueue
+from threading import Thread
 from typing import IO, Any, NamedTuple
 
 from misstep.errors import MisstepError
@@ -140,30 +140,32 @@ def _magnitudes(answer: str) -> list[float] | None:
 @lru_cache(maxsize=_REMEMBERED)
 def _asked(question: str, *answers: str) -> Any:
     """None if the helper fails, or takes too long."""
-    return _helper().ask(question, *answers)
+    helper = _idle_helpers.get()
+    try:
+        return helper.ask(question, *answers)
+    finally:
+        _idle_helpers.put(helper)
 
 
 class _Helper:
     def __init__(self) -> None:
-        self._lock = Lock()
         self._process: subprocess.Popen[str] | None = None
         self._lines: SimpleQueue[str] = SimpleQueue()
         atexit.register(self._stop)
 
     def ask(self, *words: str) -> Any:
-        with self._lock:
-            reply = ""
-            try:
-                if self._process is None or self._process.poll() is not None:
-                    self._start()
-                assert self._process and self._process.stdin
-                print(json.dumps(words), file=self._process.stdin, flush=True)
-                reply = self._next_line(_SECONDS)
-            finally:
-                # Also after Ctrl-C: a late reply must not be taken for the next question's.
-                if not reply:
-                    self._stop()
-            return json.loads(reply or "null")
+        reply = ""
+        try:
+            if self._process is None or self._process.poll() is not None:
+                self._start()
+            assert self._process and self._process.stdin
+            print(json.dumps(words), file=self._process.stdin, flush=True)
+            reply = self._next_line(_SECONDS)
+        finally:
+            # Also after Ctrl-C: a late reply must not be taken for the next question's.
+            if not reply:
+                self._stop()
+        return json.loads(reply or "null")
 
     def _start(self) -> None:
         self._lines = SimpleQueue()
@@ -200,6 +202,7 @@ def _relay(stream: IO[str], lines: SimpleQueue[str]) -> None:
     lines.put("")
 
 
-@cache
-def _helper() -> _Helper:
-    return _Helper()
+# The second starts only while the first is busy, so a costly answer holds up no other thread.
+_idle_helpers: LifoQueue[_Helper] = LifoQueue()
+_idle_helpers.put(_Helper())
+_idle_helpers.put(_Helper())

@@ -54,13 +54,14 @@ def _of_one_turn(text: str, problem: str) -> str | None:
         # A model without a stop token goes on to pose and solve questions of its own.
         start, end = question.span()
         restates = bool(problem) and problem[:_PROBLEMS_OPENING] in text[end : end + _TAIL]
-        if not restates and _is_marked(text[max(start - _TAIL, looked_to) : start]):
+        if not restates and is_marked(text[max(start - _TAIL, looked_to) : start]):
             return _answer_in(text[:start].strip(), problem) or _answer_in(text, problem)
         looked_to = looked_to if restates else start
     return _answer_in(text, problem)
 
 
-def _is_marked(text: str) -> bool:
+def is_marked(text: str) -> bool:
+    """Whether it names an answer as such, and does not merely end on a result."""
     return has_box(text) or bool(_HASHES.search(text) or _SAYS_IT_IS_THE_ANSWER.search(text))
 
 
@@ -68,7 +69,7 @@ def _answer_in(text: str, problem: str) -> str | None:
     if tagged := max(_TAGGED.finditer(text), key=re.Match.start, default=None):
         content, rest = tagged[1].strip(), text[tagged.end() :]
         # Tags may also be spoken of, before the answer is given in another way.
-        later = _answer_in(rest, problem) if _is_marked(rest) else None
+        later = _answer_in(rest, problem) if is_marked(rest) else None
         return (
             later or _answer_in(content, problem) or stated_in(content, problem, is_the_answer=True)
         )
@@ -83,5 +84,5 @@ def _answer_in(text: str, problem: str) -> str | None:
         return stated_in(line[1], problem, is_the_answer=True)
     if mark := max(_HASHES.finditer(tail), key=re.Match.start, default=None):
         rest = tail[mark.end() :]
-        return (_is_marked(rest) and "=" in rest and stated_in(rest, problem)) or mark[1]
+        return (is_marked(rest) and "=" in rest and stated_in(rest, problem)) or mark[1]
     return stated_in(text, problem)

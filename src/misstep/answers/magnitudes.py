@@ -1,9 +1,11 @@
 """Numbers that equal answers have in common, in whatever form they are written."""
 
+import math
 import zlib
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 _DIGITS = 30
 _NEGLIGIBLE = 1e-25
@@ -22,17 +24,22 @@ def magnitudes(answer: Any) -> list[float]:
     return [_size(answer)]
 
 
-def _size(answer: Any) -> float:
-    """That of the largest finite part, since a set may equal a tuple or an interval."""
+def _size(*answers: Any) -> float:
+    """From the largest and the smallest part, since a set may equal a tuple or an interval."""
+    sizes = [size for answer in answers for size in _sizes(answer) if size]
+    return math.sqrt(max(sizes)) * math.sqrt(min(sizes)) if sizes else 0.0
+
+
+def _sizes(answer: Any) -> list[float]:
     if isinstance(answer, sympy.MatrixBase):
-        return max(map(_size, answer))
+        return [size for part in answer for size in _sizes(part)]
     if isinstance(answer, sympy.Interval):
-        return max(_size(answer.start), _size(answer.end))
+        return [*_sizes(answer.start), *_sizes(answer.end)]
     if isinstance(answer, sympy.Tuple | sympy.FiniteSet | sympy.Union):
-        return max(map(_size, answer.args))
+        return [size for part in answer.args for size in _sizes(part)]
     if isinstance(answer, sympy.Eq) and answer.lhs.is_Symbol:
-        return _size(answer.rhs)
-    return 0.0 if answer in (sympy.oo, -sympy.oo) else abs(_value(answer, 0))
+        return _sizes(answer.rhs)
+    return [] if answer in (sympy.oo, -sympy.oo) else [abs(_value(answer, 0))]
 
 
 def _of_equation(equation: Any) -> list[float]:
@@ -45,8 +52,10 @@ def _of_condition(condition: Any) -> list[float]:
     relations = condition.atoms(sympy.core.relational.Relational)
     bounds = [side for relation in relations for side in relation.args if not side.is_Symbol]
     if len(condition.free_symbols) == 1 and all(bound.is_number for bound in bounds):
-        return [max(map(_size, bounds))]
-    raise ValueError("Only a variable between numbers is known.")
+        return [_size(*bounds)]
+    if len(condition.free_symbols) > 1 and relations == {condition}:
+        return _up_to_a_factor(condition)
+    raise ValueError("Only one relation, or a variable between numbers, is known.")
 
 
 def _up_to_a_factor(equation: Any) -> list[float]:
@@ -57,9 +66,12 @@ def _up_to_a_factor(equation: Any) -> list[float]:
 
 
 def _value(expression: Any, point: int) -> complex:
-    """With a fixed number for each letter, in either case."""
+    """With a fixed number for each letter, in either case, and a fixed rule for a function."""
     if expression.has(sympy.UnevaluatedExpr):
         raise ValueError("A percentage within it has two values.")
+    expression = expression.replace(
+        lambda part: isinstance(part, AppliedUndef), lambda call: 2 + sum(call.args)
+    )
     numbers = {
         symbol: 1 + sympy.Rational(zlib.crc32(f"{symbol}{point}".lower().encode()), 2**32)
         for symbol in expression.free_symbols

@@ -5,7 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import wraps
 from typing import Annotated, Any, TextIO
 
@@ -122,11 +122,19 @@ app.add_typer(_labelling, name="label")
 
 
 def main() -> None:
+    if sys.stdout is None:
+        complain("Standard output is closed. To discard it, send it to the null device.")
+        sys.exit(2)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # As on standard error, a character that the encoding lacks is shown by its escape.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="misstep")
+    except OSError as error:  # In printing the help, or an error's message.
+        with suppress(OSError):
+            complain(f"{error.strerror or error}.")
+        _flush_or_discard(sys.stderr)
+        sys.exit(2)
     finally:
         # What a library prints as Python exits, as Ray does, is no part of the result.
         _flush_or_discard(sys.stdout)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from misstep.answers.comparison import same_answer
-from misstep.answers.extraction import final_answer
+from misstep.answers.extraction import final_answer, is_marked
 from misstep.errors import InputError
 from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
@@ -76,7 +76,8 @@ def label_rollouts(
                 shares[step] = float(same_answer(reference, own))
                 return not shares[step]
             begun = text_of(steps[: step + 1], item.solution.answer_starts)
-            may_end = final_answer(begun, problem) is not None
+            so_far = final_answer(begun, problem)
+            may_end = so_far is not None and (is_marked(begun) or same_answer(reference, so_far))
             replies = policy.continue_from(problem, begun, n, log, position, may_end=may_end)
             usage.update(replies.usage)
             texts = [f"{begun}\n\n{reply.text}" for reply in replies.items if not reply.cut_off]
@@ -85,7 +86,7 @@ def label_rollouts(
             if not right and len(texts) < n:
                 raise _UndecidedError(
                     f"{n - len(texts)} of {n} rollouts from step {step + 1} were cut off, and no "
-                    "other was right; raise --max-tokens, or the server's context"
+                    "other was right; raise --max-tokens, or the server's context, in a new run"
                 )
             shares[step] = right / len(texts)
             return not right

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Self
@@ -11,10 +12,10 @@ from misstep.errors import InputError
 from misstep.llm.connection import Connection
 from misstep.llm.doubts import PromptCounts, Variety
 from misstep.llm.endpoint import Endpoint, split_address
-from misstep.llm.extra_body import described, extra_body_of
-from misstep.llm.failures import UnusableError
+from misstep.llm.extra_body import described, extra_body_of, secrets_in
+from misstep.llm.failures import RequestError, UnusableError
 from misstep.llm.negotiation import Entry, Negotiator
-from misstep.llm.replies import Replies, Reply
+from misstep.llm.replies import Replies, Reply, lowered_limits
 from misstep.llm.reply_log import ReplyLog
 from misstep.llm.request import Request
 from misstep.llm.sampling import Sampling
@@ -44,7 +45,10 @@ class LanguageModel:
         if re.fullmatch(r"\w+://[^/?]+/?", url):
             url = f"{url.rstrip('/')}/v1"
         self._extra_body = extra_body_of(connection.extra_body)
-        self._endpoint = Endpoint(url, key, _KEY, timeout or _TIMEOUT_SECONDS)
+        self._endpoint = Endpoint(
+            url, key, _KEY, timeout or _TIMEOUT_SECONDS, secrets_in(self._extra_body)
+        )
+        self._gives_endings: bool | None = None
         self._negotiator = Negotiator(
             self._endpoint, self._send, partial(self._send, is_control=True)
         )
@@ -92,7 +96,7 @@ class LanguageModel:
 
         def check(entry: Entry) -> None:
             counted = entry["usage"]["prompt_tokens"]
-            self._prompt_counts.check(tokens, counted, entry.get("choices", 1))
+            self._prompt_counts.check(prompt, tokens, counted, entry.get("choices", 1))
 
         request = Request(prompt, None, count, sampling, sampling.max_tokens, may_be_empty=may_end)
         return self._gather(request, log, job, check)
@@ -106,12 +110,17 @@ class LanguageModel:
     ) -> Replies:
         """Asks until there are enough, since many servers return one choice whatever `n` is."""
         key = jsonl.digest([job, request.content()])
-        replies = Replies()
+        replies, turn = Replies(), 0
         while missing := max(request.count - len(replies.items), 0):
+            asked = replace(request, count=missing)
             if (entry := log.take(key)) is None:
-                entry = self._negotiator.answer(replace(request, count=missing))
+                entry = self._negotiator.answer(asked)
                 check(entry)
                 log.keep(key, entry)
+            if longer := self._with_more_room(asked, entry):
+                check(longer)
+                log.keep(key, (entry := longer) | {"replaces": turn})
+            turn += 1
             # An older folder may have kept an empty one.
             stored = (Reply(**reply) for reply in entry["replies"])
             replies.items += [each for each in stored if request.may_be_empty or not each.is_empty]
@@ -122,19 +131,35 @@ class LanguageModel:
             self._variety.note(replies.items)
         return replies
 
+    def _with_more_room(self, request: Request, entry: Entry) -> Entry | None:
+        """A limit may have been lowered for another prompt, or for a cause that has passed."""
+        limits = lowered_limits(entry["usage"])
+        is_cut_off = any(reply["cut_off"] for reply in entry["replies"])
+        return self._negotiator.above(max(limits), request) if limits and is_cut_off else None
+
     def _send(self, request: Request, *, is_control: bool = False) -> Entry:
+        def read(answer: Any) -> Entry:
+            choices = answer["choices"] or []
+            if any(choice.get("finish_reason") for choice in choices):
+                self._gives_endings = True
+            elif is_control and choices and not self._gives_endings:
+                self._gives_endings = False
+            elif self._gives_endings is None and any("finish_reason" in each for each in choices):
+                # Either this reply broke off, or this server never says why one ends.
+                with suppress(RequestError):
+                    self._send(request.control(), is_control=True)
+            return _entry(request, answer, needs_ending=bool(self._gives_endings))
+
         body = {"model": self.name, **request.content(), **request.parameters(), **self._extra_body}
-        return self._endpoint.ask(
-            request.path, body, partial(_entry, request), is_control=is_control
-        )
+        return self._endpoint.ask(request.path, body, read, is_control=is_control)
 
 
-def _entry(request: Request, answer: Any) -> Entry:
+def _entry(request: Request, answer: Any, *, needs_ending: bool) -> Entry:
     """The replies that ended normally, as a run folder keeps them."""
     replies, fault = [], UnusableError("the server sent no reply")
     for choice in answer["choices"] or []:
         try:
-            reply = Reply.from_choice(choice)
+            reply = Reply.from_choice(choice, needs_ending=needs_ending)
             if reply.is_empty and not request.may_be_empty:
                 raise UnusableError("the reply is empty")
             replies.append(asdict(reply))

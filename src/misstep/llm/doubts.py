@@ -11,7 +11,7 @@ from misstep.llm.replies import Reply
 _FEWEST_IDENTICAL = 3
 _IDENTICAL_PER_VARIED = 4
 # A server's tokenizer may add a BOS, or split rare characters in its own way.
-_SLACK_TOKENS, _SLACK_SHARE = 3, 0.01
+_SLACK_TOKENS, _SLACK_SHARE, _SLACK_SHARE_IN_ASCII = 3, 0.01, 0.001
 
 
 class Variety:
@@ -46,10 +46,10 @@ class PromptCounts:
     def __init__(self) -> None:
         self._have_matched = False
 
-    def check(self, sent: int, counted: int, replies: int) -> None:
+    def check(self, prompt: str, sent: int, counted: int, replies: int) -> None:
         if not counted:
             return
-        slack = _SLACK_TOKENS + _SLACK_SHARE * sent
+        slack = _SLACK_TOKENS + (_SLACK_SHARE_IN_ASCII if prompt.isascii() else _SLACK_SHARE) * sent
         # Some count the prompt once for each reply.
         if any(abs(counted / times - sent) <= slack for times in (1, replies)):
             self._have_matched = True

@@ -6,7 +6,7 @@ control: a tiny, harmless request, which any server that is in order will answer
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from http import HTTPStatus
 from time import monotonic, sleep
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import openai
 
 from misstep.errors import InputError, ServerError
-from misstep.llm.failures import ForeignError, RequestError, UnusableError
+from misstep.llm.failures import ForeignError, ReportedError, RequestError, UnusableError
 
 T = TypeVar("T")
 Control = Callable[[], object]
@@ -45,7 +45,14 @@ def split_address(target: str, base_url: str | None) -> tuple[str, str | None]:
 class Endpoint:
     """Safe to share among threads."""
 
-    def __init__(self, url: str, key: str | None, key_name: str, timeout: float = 600) -> None:
+    def __init__(
+        self,
+        url: str,
+        key: str | None,
+        key_name: str,
+        timeout: float = 600,
+        more_secrets: Iterable[str] = (),
+    ) -> None:
         try:
             parts = urlsplit(url)
             valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -58,6 +65,8 @@ class Endpoint:
         self._key = (key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{key_name} holds characters that no key has.")
+        # Local servers take stand-in keys such as "x", which are no secret and occur in any text.
+        self._secrets = [s for s in (self._key, *more_secrets) if len(s) >= _SHORTEST_SECRET]
         self.url = url.rstrip("/")
         self._key_name = key_name
         self._patient = openai.OpenAI(
@@ -86,16 +95,17 @@ class Endpoint:
             try:
                 result = _read(self._redacted(text), read)
             except UnusableError as error:
-                fault = error
+                problem = self._redacted(str(error))[:_LONGEST_DETAIL]
+                status = HTTPStatus.OK if isinstance(error, ReportedError) else None
                 self._was_understood |= not isinstance(error, ForeignError)
+                if not self._was_understood and (is_control or body is None):
+                    advice = "Check the URL, and what it serves."
+                    raise ServerError(f"{self.url}{path}: {problem}. {advice}") from None
                 sleep(wait or 0)
             else:
                 self._was_understood, self._failures = True, 0
                 return result
-        problem = str(fault)[:_LONGEST_DETAIL]
-        if not self._was_understood:
-            raise ServerError(f"{self.url}{path}: {problem}. Check the URL, and what it serves.")
-        raise RequestError(problem, transient=True)
+        raise RequestError(problem, transient=True, status=status)
 
     def _text(self, path: str, body: Mapping[str, Any] | None, is_control: bool) -> str:
         client = self._hasty if is_control or self._answered_at is None else self._patient
@@ -156,7 +166,8 @@ class Endpoint:
         self._failures += 1
         is_lasting = not error.transient or error.status == HTTPStatus.TOO_MANY_REQUESTS
         is_frequent = self._failures >= _FAILURES_IN_A_ROW
-        if not (is_lasting or is_frequent):
+        may_be_another_service = self._answered_at is not None and not self._was_understood
+        if not (is_lasting or is_frequent or may_be_another_service):
             return error
         try:
             control()
@@ -174,20 +185,21 @@ class Endpoint:
         )
 
     def _redacted(self, text: str) -> str:
-        # Local servers take stand-in keys such as "x", which are no secret and occur in any text.
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]").replace(secret.replace("/", "\\/"), "[key]")
+        return text
 
 
 def _read(text: str, read: Callable[[Any], T]) -> T:
     try:
         answer = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         raise ForeignError("the answer is not JSON") from None
     if isinstance(answer, dict) and answer.get("error"):
-        raise UnusableError(f"the server sent an error: {answer['error']}")
+        raise ReportedError(f"the server sent an error: {answer['error']}")
     try:
         return read(answer)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         fault = f"{type(error).__name__}: {error}"
         raise ForeignError(f"the answer has another shape than expected ({fault})") from None
 

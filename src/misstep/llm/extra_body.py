@@ -16,7 +16,7 @@ _OURS = {
     "top_p": " Use --top-p.",
     **dict.fromkeys(("max_tokens", "max_completion_tokens"), " Use --max-tokens."),
 }
-_NAMES_A_SECRET = re.compile(r'(?:key|token|secret|password|authorization)":', re.IGNORECASE)
+_NAMES_A_SECRET = re.compile(r"key|token$|secret|password|auth|credential", re.IGNORECASE)
 
 
 def extra_body_of(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
@@ -36,4 +36,16 @@ def extra_body_of(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
 def described(options: Mapping[str, Any]) -> str:
     """For a signature, which is published. So with anything like a key, it is a hash."""
     text = json.dumps(options, sort_keys=True, separators=(",", ":"))
-    return f"#{jsonl.digest([options])}" if _NAMES_A_SECRET.search(text) else text
+    return f"#{jsonl.digest([options])}" if secrets_in(options) else text
+
+
+def secrets_in(value: Any, *, is_secret: bool = False) -> list[str]:
+    if isinstance(value, str):
+        return [value] if is_secret else []
+    named = value.items() if isinstance(value, Mapping) else []
+    listed = [("", each) for each in value] if isinstance(value, list | tuple) else []
+    return [
+        secret
+        for name, part in (*named, *listed)
+        for secret in secrets_in(part, is_secret=is_secret or bool(_NAMES_A_SECRET.search(name)))
+    ]

@@ -15,3 +15,7 @@ class UnusableError(Exception):
 
 class ForeignError(UnusableError):
     """It does not even have the shape of an answer."""
+
+
+class ReportedError(UnusableError):
+    """It is an error's message."""

@@ -16,7 +16,7 @@ from misstep.llm.request import Request
 Entry = dict[str, Any]
 
 _ABOUT_LENGTH = re.compile(r"token|context|length|too (?:long|large|big)", re.IGNORECASE)
-"""It decides only what is tried first."""
+"""It decides only what is tried, and never what is final."""
 
 
 class Negotiator:
@@ -26,12 +26,13 @@ class Negotiator:
         self,
         endpoint: Endpoint,
         send: Callable[[Request], Entry],
-        probe: Callable[[Request], object],
+        probe: Callable[[Request], Entry],
     ) -> None:
-        """`send` returns a request's replies, and `probe` sends one as a control."""
+        """`send` returns a request's replies, and `probe` does so without waiting out a failure."""
         self._endpoint, self._send, self._probe = endpoint, send, probe
         self._without: frozenset[str] = frozenset()
         self._accepted: dict[str, float] = {}
+        self._highest_limit = 0
         self._lowered: dict[int, int] = {}
         """For a limit that had to be used, the shortest prompt that needed it."""
         self._first_trial = Lock()
@@ -61,74 +62,112 @@ class Negotiator:
                     raise
         return self.answer(request)
 
+    def above(self, limit: int, request: Request) -> Entry | None:
+        """New replies with a higher limit than one that cut them off, if the server takes any."""
+        form = replace(request, without=self._without)
+        higher = [each for each in (form, *form.smaller()) if each.limit > limit]
+        with suppress(RequestError, ServerError):
+            return self._first_accepted(form, higher)
+        return None
+
     def _as_learned(self, request: Request) -> Request:
-        # A prompt that is shorter by a few hundred characters leaves too little more to ask for it.
-        limits = [
-            limit
-            for limit, length in self._lowered.copy().items()
-            if len(request.prompt) > length - limit // 2
-        ]
+        limits = [n for n, length in self._lowered.items() if _applies(n, length, request)]
         return replace(request, without=self._without, limit=min([request.limit, *limits]))
 
-    def _sent(self, request: Request) -> Entry:
-        entry = self._send(request)
+    def _sent(self, request: Request, *, hastily: bool = False) -> Entry:
+        entry = (self._probe if hastily else self._send)(request)
         self._without |= request.without
         most_at_once = max(self._accepted.get("n", 1), request.parameters().get("n", 1))
         self._accepted = self._accepted | request.parameters() | {"n": most_at_once}
+        self._highest_limit = max(self._highest_limit, request.limit)
         return entry
 
     def _mended(self, request: Request, failure: RequestError) -> Entry:
         if failure.transient:
             return self._despite(request, failure)
-        lowers = bool(_ABOUT_LENGTH.search(str(failure)))
+        smaller = list(request.smaller()) if _ABOUT_LENGTH.search(str(failure)) else []
+        plainer = request.plainer(self._accepted)
         try:
-            while True:
-                # Unchanged first, so that one stray refusal teaches nothing.
-                plainer = [request, *request.plainer(self._accepted)]
-                smaller = list(request.smaller()) if lowers else []
-                if entry := self._first_accepted(request, [request, *smaller, *plainer[1:]]):
-                    return entry
-                served = self._served(plainer, failure)
-                if served == request and lowers:
-                    break
-                request, lowers = served, True
-        except RequestError as in_transit:
-            raise self._given_up(request, in_transit) from None
+            # Unchanged first, so that one stray refusal teaches nothing.
+            if entry := self._first_accepted(request, [request, *smaller, *plainer]):
+                return entry
+            served = self._served([request, *plainer], failure)
+            untried = [form for form in served.smaller() if form not in smaller]
+            if entry := self._first_accepted(served, untried):
+                return entry
+            self._require_own_fault(served, failure)
+        except RequestError as passing:
+            raise self._given_up(request, passing) from None
         raise failure
 
-    def _first_accepted(self, refused: Request, forms: Iterable[Request]) -> Entry | None:
+    def _first_accepted(
+        self, refused: Request, forms: Iterable[Request], *, hastily: bool = False
+    ) -> Entry | None:
         for form in forms:
             try:
-                entry = self._sent(form)
+                entry = self._sent(form, hastily=hastily)
             except RequestError as error:
-                if error.transient:
+                if error.transient and not hastily:
                     raise
                 continue
-            if form.limit < refused.limit:
-                length = len(form.prompt)
-                self._lowered[form.limit] = min(length, self._lowered.get(form.limit, length))
+            self._learn(form, was_lowered=form.limit < refused.limit)
             return entry
         return None
 
-    def _served(self, forms: Iterable[Request], failure: RequestError) -> Request:
+    def _learn(self, accepted: Request, *, was_lowered: bool) -> None:
+        lowered = {
+            limit: length
+            for limit, length in self._lowered.items()
+            if limit >= accepted.limit or not _applies(limit, length, accepted)
+        }
+        if was_lowered:
+            length = len(accepted.prompt)
+            lowered[accepted.limit] = min(length, lowered.get(accepted.limit, length))
+        self._lowered = lowered
+
+    def _is_served(self, control: Request, failure: RequestError) -> bool:
+        try:
+            self._probe(control)
+        except RequestError as error:
+            if error.transient:
+                raise RequestError(str(failure), transient=True) from None
+            return False
+        return True
+
+    def _served(self, forms: list[Request], failure: RequestError) -> Request:
         """The first form whose control is answered. If there is none, the run stops."""
         for form in forms:
-            try:
-                self._probe(form.control())
-            except RequestError as error:
-                if error.transient:
-                    raise RequestError(str(failure), transient=True) from None
-            else:
+            if self._is_served(form.control(), failure):
                 return form
+        # An option such as a budget for reasoning may rule out the control's small limit.
+        if self._is_served(forms[0].control(self._highest_limit or forms[0].limit), failure):
+            return forms[0]
         raise self._endpoint.out_of_order(failure)
 
+    def _require_own_fault(self, request: Request, failure: RequestError) -> None:
+        """The last of the credit may pay for a small control, and for no real request."""
+        if self._is_served(request.control(self._highest_limit or request.limit), failure):
+            return
+        if self._highest_limit:
+            raise self._endpoint.out_of_order(failure)
+        raise RequestError(str(failure), transient=True)
+
     def _despite(self, request: Request, failure: RequestError) -> Entry:
-        """Some servers refuse `n` with a status that means a fault of their own."""
-        is_untried = request.parameters().get("n", 1) > self._accepted.get("n", 1)
-        if is_untried and failure.status == HTTPStatus.INTERNAL_SERVER_ERROR:
-            with suppress(RequestError):
-                return self._sent(replace(request, without=request.without | {"n"}))
+        """Some servers refuse `n` or a limit with a status that means something else."""
+        forms = []
+        if failure.status in (HTTPStatus.INTERNAL_SERVER_ERROR, HTTPStatus.OK):
+            if request.parameters().get("n", 1) > self._accepted.get("n", 1):
+                forms.append(replace(request, without=request.without | {"n"}))
+            if _ABOUT_LENGTH.search(str(failure)):
+                forms += request.smaller()
+        if entry := self._first_accepted(request, forms, hastily=True):
+            return entry
         raise self._given_up(request, failure)
 
     def _given_up(self, request: Request, failure: RequestError) -> RequestError:
         return self._endpoint.settled(failure, lambda: self._probe(request.control()))
+
+
+def _applies(limit: int, length: int, request: Request) -> bool:
+    """A prompt that is shorter by a few hundred characters leaves too little more to ask for it."""
+    return len(request.prompt) > length - limit // 2

@@ -23,9 +23,9 @@ class Reply:
         return not (self.text.strip() or self.cut_off)
 
     @classmethod
-    def from_choice(cls, choice: Mapping[str, Any]) -> Self:
+    def from_choice(cls, choice: Mapping[str, Any], *, needs_ending: bool) -> Self:
         """Raises UnusableError unless it ended normally, or at the token limit."""
-        ending = str(choice.get("finish_reason") or "stop")
+        ending = str(choice.get("finish_reason") or (None if needs_ending else "stop"))
         cut_off = ending.lower() in _AT_THE_LIMIT
         if choice.get("error") or not (cut_off or ending.lower() in _NORMAL_ENDS):
             raise UnusableError(f"the reply ended with {choice.get('error') or ending!r}")
@@ -63,6 +63,11 @@ def total_usage(usages: Iterable[Mapping[str, int] | None]) -> dict[str, int]:
     return dict(total)
 
 
+def lowered_limits(usage: Mapping[str, int]) -> dict[int, int]:
+    """How many replies had each limit that is lower than the one asked for."""
+    return {int(name[6:]): count for name, count in usage.items() if name.startswith("limit_")}
+
+
 def usage_notes(usage: Mapping[str, int]) -> list[str]:
     """What a person should know about a run's replies."""
     notes = []
@@ -81,8 +86,7 @@ def usage_notes(usage: Mapping[str, int]) -> list[str]:
         for name, count in usage.items()
         if name.startswith("without_")
     ]
-    limits = {int(name[6:]): count for name, count in usage.items() if name.startswith("limit_")}
-    if limits:
+    if limits := lowered_limits(usage):
         used = ", ".join(f"{limits[n]:,} had {n:,}" for n in sorted(limits, reverse=True))
         notes.append(f"The server refused the token limit, so of the replies {used}.")
     return notes

@@ -15,7 +15,9 @@ class ReplyLog:
         self._lock = Lock()
         self._offsets: dict[str, list[int]] = {}
         for offset, entry in self._journal or []:
-            self._offsets.setdefault(entry["request"], []).append(offset)
+            offsets = self._offsets.setdefault(entry["request"], [])
+            turn = entry.get("replaces", len(offsets))
+            offsets[turn : turn + 1] = [offset]
 
     def take(self, request: str) -> dict[str, Any] | None:
         """The next answer that an earlier run got to this request. Each is given out once."""

@@ -42,12 +42,11 @@ class Request:
         messages.append({"role": "user", "content": self.prompt})
         return {"messages": messages}
 
-    def control(self) -> Self:
+    def control(self, limit: int = _CONTROL_TOKENS) -> Self:
         """The same parameters, with nothing of the solution. No cache has its answer."""
         prompt = f"The number after {randbelow(10**6)} is"
-        return replace(
-            self, prompt=prompt, limit=min(self.limit, _CONTROL_TOKENS), may_be_empty=True
-        )
+        limit = min(limit, self.sampling.max_tokens)
+        return replace(self, prompt=prompt, limit=limit, may_be_empty=True)
 
     def smaller(self) -> Iterator[Self]:
         """With lower and lower limits: 6,144, 4,096, 3,072 and so on."""

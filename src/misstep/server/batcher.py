@@ -55,6 +55,8 @@ class Batcher:
         self._linger = _LINGER_SECONDS if gains_from_batches else 0
         # Copies, or a server, work on a large batch all at once.
         self._share = verifier.batch_size if verifier.batch_size > _USUAL_BATCH else _USUAL_SHARE
+        if verifier.batch_size == 1:  # As the checker, whose time no size foretells.
+            self._share = 1
         self._new: SimpleQueue[_Request] = SimpleQueue()
         self._begun: deque[_Request] = deque()
         self._lock = Lock()

@@ -97,7 +97,8 @@ class Loop:
         with restoring(path):
             state = torch.load(path, "cpu", weights_only=True)
             self._model.load_state_dict(state["weights"], strict=False)
-            done, optimiser = int(state["done"]), state["optimiser"]
+            done = int(state["done"])
+            optimiser = {part: state["optimiser"][part] for part in ("state", "param_groups")}
         self._optimiser.load_state_dict(optimiser)
         return done
 

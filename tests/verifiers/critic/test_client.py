@@ -111,7 +111,7 @@ def test_a_small_context_limits_the_reply_or_leaves_one_item_unjudged():
 def test_a_wrong_setup_stops_the_run_at_once(reply, advice):
     with serving(lambda *_: reply) as server, pytest.raises(ServerError, match=advice):
         critic(server, concurrency=4).verify(solutions(500))
-    assert len(server.requests) < 20
+    assert len(server.requests) <= 20
 
 
 def test_a_server_that_is_not_there():

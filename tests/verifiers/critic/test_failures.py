@@ -1,7 +1,9 @@
 """What servers do after a first success, in words that the client has never seen."""
 
+import json
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from stand_in import CUT, failure, is_control, item_of, right, said, serving, solutions
@@ -195,3 +197,84 @@ def test_extra_body_is_sent_and_signed(tmp_path):
 def test_a_bad_extra_body_is_refused(body):
     with pytest.raises(InputError, match="--extra-body"):
         misstep.load("openai:m@http://127.0.0.1:1", extra_body=body)
+
+
+def needing_300_tokens(body):
+    return right(body) if body["max_tokens"] >= 300 else said("Let me see", finish="length")
+
+
+def test_a_limit_learned_from_one_dense_prompt_cuts_off_no_other():
+    def cramped(path, body):
+        room = 130 if item_of(body) == 0 else 1_100
+        return needing_300_tokens(body) if body["max_tokens"] <= room else failure(400, "length")
+
+    with serving(cramped) as server:
+        first, *others = run(server, 4)
+    assert first.transient and "cut off at 128 tokens" in first.reason
+    assert [verdict.first_error for verdict in others] == [1, 2, 0]
+    assert [body["max_tokens"] for body in server.requests[-2:]] == [1_024, 1_024]
+
+
+@pytest.mark.parametrize("credit", [40, 200])
+def test_the_last_of_the_credit_makes_nothing_final(tmp_path, credit):
+    def metered(path, body):
+        if item_of(body) != 0 and body["max_tokens"] > credit:
+            return failure(403, "Your balance is too low")
+        return needing_300_tokens(body)
+
+    with serving(metered) as server:
+        for _ in range(2):  # The second time, nothing has been accepted before.
+            with suppress(ServerError):
+                run(server, 4, tmp_path)
+        credit = 10**6
+        assert all_right(run(server, 4, tmp_path))
+
+
+def test_a_replaced_reply_is_not_asked_for_again(tmp_path):
+    def cramped(path, body):
+        return needing_300_tokens(body) if body["max_tokens"] <= room else failure(400, "length")
+
+    with serving(cramped) as server:
+        rows, model = [{"problem": "item 1."}], f"openai:m@{server.url}"
+        texts = []
+        for allowed in (130, 600, 600):
+            room, asked = allowed, len(server.requests)
+            texts += misstep.sample(rows, model, n=1, out=tmp_path)[0]["candidates"]
+    assert texts == ["Let me see", "\\boxed{1}", "\\boxed{1}"]
+    assert len(server.requests) == asked
+
+
+def test_one_refused_solution_where_the_controls_limit_is_too_small():
+    def thinking(path, body):
+        is_refused = item_of(body) == 1 or body.get("max_tokens", 0) <= 1_024
+        return failure(400, "No") if is_refused else right(body)
+
+    with serving(thinking) as server:
+        assert [verdict.judged for verdict in run(server, 3)] == [True, False, True]
+
+
+@pytest.mark.parametrize("refusal", [failure(500, "over the context"), {"error": "too long"}])
+def test_a_limit_is_lowered_under_a_status_that_means_something_else(refusal):
+    with serving(lambda _, body: refusal if body["max_tokens"] > 5_000 else right(body)) as server:
+        assert all_right(run(server, 3))
+
+
+@pytest.mark.parametrize("broken", [said("\\boxed{2} but wai", finish=None), {"id": "a"}])
+def test_a_broken_first_reply_is_no_result_and_stops_nothing(broken):
+    with serving(lambda _, body: broken if item_of(body) == 0 else right(body)) as server:
+        assert [verdict.transient for verdict in run(server, 2)] == [True, None]
+
+
+def test_a_server_that_never_says_why_a_reply_ended():
+    with serving(lambda _, body: said("\\boxed{0}", finish=None)) as server:
+        assert [verdict.first_error for verdict in run(server, 3)] == [0, 0, 0]
+    assert len(server.requests) == 4
+
+
+def test_an_echoed_secret_is_not_kept(tmp_path):
+    key, extra = "abc/defghijk", {"vertex_credentials": {"id": "lmnopqrstuv"}}
+    echo = json.dumps({"error": [key, extra]}).replace("/", "\\/").encode()
+    with serving(lambda _, body: echo if item_of(body) == 1 else right(body)) as server:
+        assert "[key]" in run(server, 2, tmp_path, api_key=key, extra_body=extra)[1].reason
+    stored = "".join(path.read_text() for path in tmp_path.iterdir())
+    assert "defghijk" not in stored and "lmnopqrstuv" not in stored

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.llm.replies import Reply
+from misstep.llm.replies import Reply, lowered_limits
 from misstep.solution import Solution
 from misstep.text.boxes import has_box, last_box
 from misstep.verdict import Finding, Verdict
@@ -85,7 +85,7 @@ def first_error_verdict(
     reply, index = replies[answers.index(winner)], _index(winner, count)
     if index is None:
         named = f'names "{winner:.40}", which is no paragraph' if winner else "names no paragraph"
-        return Verdict.unjudged(solution, _fault(reply, named), **extras)
+        return _unread(solution, reply, named, extras)
     verdict = Verdict.from_first_error(solution, index, **extras)
     return replace(
         verdict,
@@ -107,7 +107,7 @@ def per_step_verdict(
     extras = _extras(replies, {**usage, "unreadable": len(replies) - len(readable)})
     if not readable:
         fault = f"does not give each of the {count} steps two scores from -1 to 1"
-        return Verdict.unjudged(solution, _fault(replies[0], fault), **extras)
+        return _unread(solution, replies[0], fault, extras)
     scores, redundancy = (
         [(fmean(step) + 1) / 2 for step in zip(*kind, strict=True)]
         for kind in zip(*readable, strict=True)
@@ -134,7 +134,12 @@ def _extras(replies: Sequence[Reply], usage: Mapping[str, int]) -> dict[str, Any
     }
 
 
-def _fault(reply: Reply, otherwise: str) -> str:
+def _unread(solution: Solution, reply: Reply, fault: str, extras: dict[str, Any]) -> Verdict:
+    if reply.cut_off and (limits := lowered_limits(extras["usage"])):
+        reason = f"the reply was cut off at {max(limits):,} tokens, and the server allows no more"
+        return Verdict.unjudged(solution, reason, transient=True, **extras)
     if reply.cut_off:
-        return "the reply was cut off; --max-tokens may be too low"
-    return f"the reply {otherwise if reply.text.strip() else 'is empty'}"
+        fault = "was cut off; --max-tokens may be too low"
+    elif not reply.text.strip():
+        fault = "is empty"
+    return Verdict.unjudged(solution, f"the reply {fault}", **extras)
