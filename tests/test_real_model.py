@@ -65,7 +65,8 @@ def test_from_problems_to_labels_to_a_new_prm(model, tiny, tmp_path):
     # Whatever the model wrote, both sources will agree on this one, which needs no rollout.
     row["candidates"] += [r"1 + 1 = \boxed{3}", "We add.\n\nSo \\boxed{2}"]
     pool = write_lines(tmp_path / "pool.jsonl", [row])
-    assert cli("label", "rollouts", pool, *short, "--out", tmp_path / "mc").exit_code == 0
+    rolled = cli("label", "rollouts", pool, *short, "--out", tmp_path / "mc")
+    assert rolled.exit_code == 1 and "--max-tokens" in rolled.stderr
     assert read_lines(tmp_path / "mc" / "labels.jsonl")[-1]["usage"]["completion_tokens"] > 0
     cli("label", "judge", pool, "--out", tmp_path / "judge")
     cli("label", "consensus", tmp_path / "mc", tmp_path / "judge", "--out", tmp_path / "both")

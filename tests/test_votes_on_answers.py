@@ -10,6 +10,7 @@ FORMS = [
     *[r"\{1, 2\}", "2, 1", r"x \ge 3", r"[3, \infty)", "1 + i", "i + 1", r"30^\circ", "30"],
     *[r"\begin{pmatrix}1\\2\end{pmatrix}", r"\begin{pmatrix}2/2\\2\end{pmatrix}", r"\infty"],
     *[r"1 \pm \sqrt{2}", r"1 + \sqrt{2}, 1 - \sqrt{2}", "x + y > 1", "1 < y + x", r"\}{"],
+    *["f(2) + 1", "1 + f(2)", "(0, 5)", "0 < x < 5", "2x + 2y > 2"],
 ]
 
 
@@ -42,7 +43,8 @@ def test_comparisons_do_not_grow_with_the_square(monkeypatch):
         return comparison.same_answer(*pair)
 
     monkeypatch.setattr(votes, "same_answer", counted)
-    answers = [form % n for form in (r"\sqrt{%d} + \pi", "x^2 + %d", "1000%d") for n in range(40)]
+    forms = (r"\sqrt{%d} + \pi", "x^2 + %d", "1000%d", "(%d, 99999)", "x + y < %d", "f(%d) + 1")
+    answers = [form % n for form in forms for n in range(20)]
     assert votes.answer_groups(answers) == list(range(120))
     assert len(pairs) < 120
 

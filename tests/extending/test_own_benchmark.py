@@ -52,7 +52,7 @@ def test_named_by_their_files(command, tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "slips: 40 solutions" in page
     assert "accuracy by subset" in page
-    assert '"a":"missed"' in page
+    assert '["a","missed"' in page
 
 
 def test_installed_by_another_package(command, tmp_path):

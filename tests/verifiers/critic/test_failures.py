@@ -218,7 +218,7 @@ def test_a_limit_learned_from_one_dense_prompt_cuts_off_no_other():
 @pytest.mark.parametrize("credit", [40, 200])
 def test_the_last_of_the_credit_makes_nothing_final(tmp_path, credit):
     def metered(path, body):
-        if item_of(body) != 0 and body["max_tokens"] > credit:
+        if item_of(body) != 0 and body.get("max_tokens", 8_192) > credit:
             return failure(403, "Your balance is too low")
         return needing_300_tokens(body)
 

@@ -73,7 +73,7 @@ def test_the_private_calls_are_there_if_the_cpu_has_the_instructions():
     has = torch.cpu.get_capabilities()
     if not has.get("avx2"):
         pytest.skip("no x86 CPU")
-    assert cpu.packs(torch.float32)
+    assert cpu.packs(torch.float32) == has["avx512_f"]
     assert cpu.packs(torch.bfloat16) == has["avx512_bf16"]
     assert cpu.packs(torch.int8) == (has["avx512_vnni"] or has["avx_vnni"])
 
