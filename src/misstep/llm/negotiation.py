@@ -96,6 +96,9 @@ class Negotiator:
             if entry := self._first_accepted(served, untried):
                 return entry
             self._require_own_fault(served, failure)
+            # An outage may have ended just before the controls.
+            if entry := self._first_accepted(request, [request]):
+                return entry
         except RequestError as passing:
             raise self._given_up(request, passing) from None
         raise failure

@@ -200,7 +200,8 @@ def test_a_bad_extra_body_is_refused(body):
 
 
 def needing_300_tokens(body):
-    return right(body) if body["max_tokens"] >= 300 else said("Let me see", finish="length")
+    has_room = body.get("max_tokens", 8_192) >= 300
+    return right(body) if has_room else said("Let me see", finish="length")
 
 
 def test_a_limit_learned_from_one_dense_prompt_cuts_off_no_other():
@@ -278,3 +279,16 @@ def test_an_echoed_secret_is_not_kept(tmp_path):
         assert "[key]" in run(server, 2, tmp_path, api_key=key, extra_body=extra)[1].reason
     stored = "".join(path.read_text() for path in tmp_path.iterdir())
     assert "defghijk" not in stored and "lmnopqrstuv" not in stored
+
+
+@pytest.mark.parametrize("length", range(1, 20))
+def test_an_outage_of_any_length_makes_nothing_final(tmp_path, length):
+    def answer(path, body):
+        is_down = 1 < len(server.requests) <= 1 + length
+        return failure(403, "Token not refreshed") if is_down else needing_300_tokens(body)
+
+    with serving(answer) as server:
+        for _ in range(2):
+            with suppress(ServerError):
+                run(server, 3, tmp_path)
+        assert all_right(run(server, 3, tmp_path))
