@@ -42,7 +42,7 @@ def described(options: Mapping[str, Any]) -> str:
 def secrets_in(value: Any, *, is_secret: bool = False) -> list[str]:
     if isinstance(value, str):
         return [value] if is_secret else []
-    named = value.items() if isinstance(value, Mapping) else []
+    named = [(str(key), each) for key, each in value.items()] if isinstance(value, Mapping) else []
     listed = [("", each) for each in value] if isinstance(value, list | tuple) else []
     return [
         secret

@@ -272,6 +272,12 @@ def test_a_server_that_never_says_why_a_reply_ended():
     assert len(server.requests) == 4
 
 
+def test_an_extra_body_from_python_may_have_numbers_as_keys():
+    with serving(lambda _, body: right(body)) as server:
+        assert all_right(run(server, 1, extra_body={"logit_bias": {50256: -100}}))
+    assert server.requests[0]["logit_bias"] == {"50256": -100}
+
+
 def test_an_echoed_secret_is_not_kept(tmp_path):
     key, extra = "abc/defghijk", {"vertex_credentials": {"id": "lmnopqrstuv"}}
     echo = json.dumps({"error": [key, extra]}).replace("/", "\\/").encode()
