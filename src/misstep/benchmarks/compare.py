@@ -11,7 +11,7 @@ from misstep.benchmarks.registry import BenchmarkLike
 from misstep.benchmarks.statistics import Key, Tally, interval
 from misstep.errors import RunError
 from misstep.support.options import takes
-from misstep.support.tables import Table, counted, shown
+from misstep.support.tables import Table, counted, first_few, shown
 
 _IDS_SHOWN = 10
 _FEWEST_PROBLEMS = 10  # With a handful, every resample may happen to agree.
@@ -64,9 +64,8 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
         entries["notes"].append(
             _statement(first.task, differences[headline], first.name, second.name)
         )
-    ids = ", ".join(str(entry["id"]) for entry in differing[:_IDS_SHOWN])
-    more = ", … (compare --json lists all)" if len(differing) > _IDS_SHOWN else ""
-    listed = f": {ids}{more}" if differing else ""
+    ids = first_few([entry["id"] for entry in differing], _IDS_SHOWN, "compare --json")
+    listed = f": {ids}" if differing else ""
     entries["notes"].append(f"They disagree on {counted(len(differing), 'item')}{listed}.")
     if any(unjudged):
         entries["warnings"].append(

@@ -23,7 +23,7 @@ from misstep.cli.options import (
 )
 from misstep.generation.results import RowResult
 from misstep.support import jsonl
-from misstep.support.tables import counted
+from misstep.support.tables import counted, first_few
 
 Solutions = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Solutions, or a pool.")]
 Labels = Annotated[str, typer.Argument(metavar="LABELS", help="A file or run folder of labels.")]
@@ -159,9 +159,8 @@ def votes(
     voters = ", ".join(f"{name} ({count:,})" for name, count in result.voters.items())
     terminal.remark(f"Votes: {voters or 'none'}.", "")
     if result.pending:
-        ids = ", ".join(str(row["id"]) for row in result.pending[:_IDS_SHOWN])
-        more = ", … (--pending lists all)" if len(result.pending) > _IDS_SHOWN else ""
-        terminal.remark(f"Another vote: {ids}{more}", "")
+        ids = first_few([row["id"] for row in result.pending], _IDS_SHOWN, "--pending")
+        terminal.remark(f"Another vote: {ids}", "")
     pairwise, unanimous, kappa = result.agreement.values()
     if pairwise is not None:
         by_chance = "" if kappa is None else f"; Fleiss's kappa {kappa:.2f}"

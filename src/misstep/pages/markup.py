@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
 from misstep.pages.formulas import stretches
+from misstep.text.reasoning import Span
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 Node = str | list[Any]
 """Text, or a tag and its children. The first child of "li" is its marker as it was typed."""
-Span = tuple[int, int]
 
 
 class Text(TypedDict):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from misstep.errors import InputError
@@ -25,6 +26,12 @@ def shown(figure: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[object], most: int, listed_by: str) -> str:
+    """`listed_by` is the flag that shows the rest."""
+    more = f", … ({listed_by} lists all)" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more
 
 
 def _is_figure(cell: str) -> bool:
