@@ -7,7 +7,7 @@ import argparse
 import random
 
 from misstep import Solution, Verdict
-from misstep.benchmarks.compare import paired
+from misstep.benchmarks.compare import difference
 from misstep.benchmarks.suite.processbench import ProcessBench
 from misstep.runs.format import Item
 
@@ -27,7 +27,7 @@ def trial(draw):
                 found = label if draw.random() < chance else -1 - label
                 results.append((item, Verdict.from_first_error(item.solution, found)))
     benchmark = ProcessBench()
-    return paired(benchmark, *map(benchmark.tally, runs))["f1",]["distinguishable"]
+    return difference(*map(benchmark.tally, runs), ("f1",))["distinguishable"]
 
 
 def main():

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from misstep.answers.comparison import same_answer
     from misstep.answers.extraction import final_answer
     from misstep.benchmarks.base import Benchmark
+    from misstep.benchmarks.calibrate import calibrate
     from misstep.benchmarks.compare import compare
     from misstep.benchmarks.evaluate import evaluate
     from misstep.benchmarks.evaluation import Evaluation
+    from misstep.benchmarks.table import table
     from misstep.checking.check import check, check_many
     from misstep.filtering.filter import Filtered
     from misstep.filtering.filter import filter as filter
@@ -37,7 +39,7 @@ if TYPE_CHECKING:
     from misstep.server.serving import serve
     from misstep.training.train import train
     from misstep.verifiers.base import BaseVerifier, Verifier
-    from misstep.verifiers.loading import load
+    from misstep.verifiers.loading import combine, load
 
 # `filter` is public too. Listed here, it would hide Python's own after `from misstep import *`.
 __all__ = [
@@ -59,8 +61,10 @@ __all__ = [
     "Verdict",
     "Verifier",
     "__version__",
+    "calibrate",
     "check",
     "check_many",
+    "combine",
     "compare",
     "evaluate",
     "final_answer",
@@ -77,6 +81,7 @@ __all__ = [
     "select",
     "serve",
     "split",
+    "table",
     "to_dataframe",
     "train",
 ]
@@ -92,8 +97,10 @@ _HOMES = {
     "Reward": "rewards.reward",
     "StepRewards": "rewards.reward",
     "Verifier": "verifiers.base",
+    "calibrate": "benchmarks.calibrate",
     "check": "checking.check",
     "check_many": "checking.check",
+    "combine": "verifiers.loading",
     "compare": "benchmarks.compare",
     "evaluate": "benchmarks.evaluate",
     "filter": "filtering.filter",
@@ -111,6 +118,7 @@ _HOMES = {
     "select": "selection.select",
     "serve": "server.serving",
     "split": "generation.split",
+    "table": "benchmarks.table",
     "to_dataframe": "frames",
     "train": "training.train",
 }

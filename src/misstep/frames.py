@@ -13,8 +13,8 @@ def to_dataframe(results: Any) -> Any:
 
     Args:
         results: Solutions, verdicts, the pairs of `check_many`, the choices of `select`, or the
-            records of `sample`, `split` or `label_…`: a row for each. Or the result of `evaluate`
-            or `compare`: a row for each figure.
+            records of `sample`, `split` or `label_…`: a row for each. Or the result of `evaluate`,
+            `compare` or `table`: a row for each figure.
     """
     try:
         import pandas
@@ -43,6 +43,13 @@ def _row(result: Any) -> dict[str, Any]:
 
 
 def _figures(evaluation: Mapping[str, Any]) -> list[dict[str, Any]]:
+    if "columns" in evaluation and "rows" in evaluation:
+        return [
+            {"verifier": row["name"], "published": row["published"], **column, **cell}
+            for row in evaluation["rows"]
+            for column, cell in zip(evaluation["columns"], row["cells"], strict=True)
+            if cell
+        ]
     if "intervals" not in evaluation:
         return [{"figure": name, **entry} for name, entry in _leaves(evaluation.get("figures", {}))]
     values = dict(_leaves(evaluation))

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import Any, Literal, NoReturn, Self
+from typing import Any, Literal, NoReturn, Self, TypeVar
 
 from misstep.errors import InputError
 from misstep.solution import Id, Solution
 
 DEFAULT_THRESHOLD = 0.5
+
+V = TypeVar("V", bound="Verdict")
 
 
 def _each(kind: type) -> Callable[[Any], Any]:
@@ -76,7 +78,7 @@ class Verdict:
     reasoning: list[str] | None = None
     agreement: float | None = None
     usage: dict[str, int] | None = None
-    """Counts of a critic's tokens and replies."""
+    """Counts of a language model's tokens and replies, and of what a cascade's members did."""
     answer_starts: int | None = None
     """In a reasoning trace, the index of the first step after the reasoning."""
     answer_correct: bool | None = None
@@ -85,6 +87,12 @@ class Verdict:
     """The index of the last step that was scored, where later ones were not."""
     windowed: bool | None = None
     """True if some steps were scored without all of the steps before them."""
+    scored_by: list[str | None] | None = None
+    """In a cascade or a minimum, the member whose score each step has."""
+    decided_by: str | None = None
+    """The member that gave the first error."""
+    settled: bool | None = None
+    """True if no other threshold decides it anew, since that would need scores that are missing."""
 
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):
@@ -99,6 +107,9 @@ class Verdict:
             settle("reason", self.reason or "no reason was given")
         elif self.first_error is None:
             settle("first_error", _first_failure(step_passes(self)))
+        if self.scored_by:
+            members: dict[int | None, str | None] = dict(enumerate(self.scored_by))
+            settle("decided_by", members.get(self.first_error))
 
     @property
     def judged(self) -> bool:
@@ -123,13 +134,12 @@ class Verdict:
 
     def at_threshold(self, threshold: float | None) -> Self:
         """The same scores decided anew: a step passes above `threshold`. None changes nothing."""
-        if threshold is None or not self.judged:
+        if threshold is None or not self.judged or self.settled:
             return self
         passed = _above(step_scores(self), threshold)
         if self.stopped_at is not None and all(passed):
             refuse_stopped(f"The threshold {threshold}")
-        usual = passed == _above(self.scores, DEFAULT_THRESHOLD)
-        return replace(self, first_error=_first_failure(passed), passed=None if usual else passed)
+        return with_decisions(self, passed)
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as `--json` prints it."""
@@ -148,6 +158,11 @@ class Verdict:
         return cls(**known)
 
 
+def with_decisions(verdict: V, passed: list[bool]) -> V:
+    usual = passed == _above(verdict.scores, DEFAULT_THRESHOLD)
+    return replace(verdict, first_error=_first_failure(passed), passed=None if usual else passed)
+
+
 def step_scores(verdict: Verdict) -> list[float | None]:
     """The scores, with 0 for a step that is flagged without one."""
     flagged = {step for step, passes in enumerate(verdict.passed or []) if not passes}
@@ -160,6 +175,17 @@ def step_scores(verdict: Verdict) -> list[float | None]:
 
 def step_passes(verdict: Verdict) -> list[bool]:
     return verdict.passed or _above(step_scores(verdict), DEFAULT_THRESHOLD)
+
+
+def step_decisions(verdict: Verdict) -> list[bool]:
+    """Whether each step passes, which the first error never does, whatever its score."""
+    passes = step_passes(verdict)
+    return [passed and step != verdict.first_error for step, passed in enumerate(passes)]
+
+
+def are_graded(scores: Iterable[float | None]) -> bool:
+    """Whether they say more than yes and no."""
+    return any(score not in (None, 0, 1) for score in scores)
 
 
 def step_redundancies(verdict: Verdict) -> list[bool] | None:

@@ -7,14 +7,26 @@ from collections.abc import Hashable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import fields
 from pathlib import Path
+from statistics import fmean
 from types import MappingProxyType
 from typing import Any, ClassVar
 
+import numpy as np
+
 from misstep.benchmarks.charts import Chart, series_of
 from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
+from misstep.benchmarks.published import Published
 from misstep.benchmarks.request import Loaded, Request
 from misstep.benchmarks.sampling import sample
-from misstep.benchmarks.statistics import Counted, Counts, Floats, Key, Tally, mean_of_defined
+from misstep.benchmarks.statistics import (
+    Counted,
+    Counts,
+    Floats,
+    Key,
+    Ranked,
+    Tally,
+    mean_of_defined,
+)
 from misstep.benchmarks.task import Results, Task
 from misstep.errors import InputError
 from misstep.runs.format import WITH_VERDICTS, WITHOUT_VERDICTS, Item
@@ -24,6 +36,7 @@ from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict
 from misstep.verifiers.critic.protocols import CriticProtocol
 from misstep.verifiers.jobs import identified
+from misstep.verifiers.setting import within
 
 _KEYS_OF_EVERY_RESULT = frozenset(
     "benchmark signature partial items unjudged threshold subsets intervals published usage notes "
@@ -93,9 +106,14 @@ class Benchmark(Task):
 
     # The rest serves misstep's own benchmarks, whose data, figures or tables have other shapes.
 
-    parts_key, part_noun = "subsets", "subset"
+    parts_key, part_noun, whole_title = "subsets", "subset", "mean"
+    published_figures: ClassVar[Published] = MappingProxyType({})
+    scores_lines = False
+    """Whether a PRM scores each line of a step, which takes the lowest."""
     data_files: ClassVar[tuple[str, ...]] = ()
     """The names of its data's files."""
+    has_users_data = False
+    """Whether its runs may be on unrelated data."""
     takes_threshold = True
     tuning_subset: ClassVar[str | None] = None
     """Where `--tune-threshold` looks."""
@@ -112,6 +130,11 @@ class Benchmark(Task):
     def critic_protocol(self, data: Path | None) -> CriticProtocol | None:
         """How a language model is asked and read, unless the user says otherwise."""
         return None
+
+    def at_work(self, data: Path | None) -> AbstractContextManager[None]:
+        """Within it, verifiers follow this benchmark's protocol."""
+        protocol = self.critic_protocol(data)
+        return within(benchmark=self.name, protocol=protocol, scores_lines=self.scores_lines)
 
     def requested_items(self, request: Request) -> Loaded:
         with self._explained():
@@ -158,26 +181,36 @@ class Benchmark(Task):
             for item, verdict in results:
                 counts = {name: float(n) for name, n in self.counts(item, verdict).items()}
                 part = self.part_of(item)
-                rows.append(Counted(part, part, item.solution.problem, counts))
+                rankings = self.rankings(item, verdict)
+                rows.append(Counted(part, part, item.solution.problem, counts, rankings))
         return Tally(rows, self.all_figures)
+
+    def rankings(self, item: Item, verdict: Verdict) -> Mapping[str, Ranked]:
+        """What one verdict adds to each total that is an AUC."""
+        return {}
+
+    def overall(self, parts: Mapping[str, Counts]) -> Mapping[str, Floats] | None:
+        """The figures of the whole, where they are not the means of its parts'."""
+        return None
 
     def all_figures(self, parts: Mapping[str, Counts]) -> dict[Key, Floats]:
         figures = {}
         with self._explained():
             for part, totals in parts.items():
-                zeros = 0 * sum(totals.values())  # Gives a constant the totals' shape.
+                zeros = np.zeros_like(sum(totals.values()))  # Gives a constant the totals' shape.
                 figures[part] = {name: zeros + n for name, n in self.figures(totals).items()}
         names = next(iter(figures.values()))
         if taken := names.keys() & _KEYS_OF_EVERY_RESULT:
             raise InputError(f'Every result has "{min(taken)}". Give the figure another name.')
         if self.metric not in names:
             raise InputError(f'{type(self).__name__}.figures gives no "{self.metric}", its metric.')
-        means: dict[Key, Floats] = {
-            (n,): mean_of_defined([own[n] for own in figures.values()]) for n in names
+        whole = self.overall(parts) or {
+            n: mean_of_defined([own[n] for own in figures.values()]) for n in names
         }
-        return means | {
+        of_parts: dict[Key, Floats] = {
             (self.parts_key, part, n): own[n] for part, own in figures.items() for n in names
         }
+        return {**{(n,): figure for n, figure in whole.items()}, **of_parts}
 
     def summarise(self, results: Results, figures: Figures) -> Summary:
         names = [key[0] for key in figures.values if len(key) == 1 and key != self.headline]
@@ -202,14 +235,24 @@ class Benchmark(Task):
         sizes = Counter(self.part_of(item) for item, _ in results)
         rows = [row(part, size, self.parts_key, part) for part, size in sizes.items()]
         if len(rows) > 1:
-            rows.append(row("mean", len(results)))
+            rows.append(row(self.whole_title, len(results)))
         headings = list(columns.values())
         headings.insert(interval_at, "95% interval")
         return Table(self.title, [self.part_noun, "solutions", *headings], rows, len(rows) - 1)
 
     def published_beside(self, figures: Mapping[str, Any]) -> Mapping[str, float]:
         """The published results that these figures can be set against."""
-        return self.published
+        parts = figures[self.parts_key]
+        keys = [
+            (self.parts_key, p, self.metric) for p in parts if parts[p][self.metric] is not None
+        ]
+        return self.published or {
+            name: fmean(own[key] for key in keys) for name, own in self.published_figures.items()
+        }
+
+    def columns(self, figures: Mapping[str, Any], metric: str) -> dict[str, Key]:
+        """For a table of several runs, each part's heading and where its figure stands."""
+        return {part: (self.parts_key, part, metric) for part in figures[self.parts_key]}
 
     def is_compared(self, key: Key) -> bool:
         """Whether `compare` gives this figure's difference."""

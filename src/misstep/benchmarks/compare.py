@@ -1,8 +1,9 @@
 """Whether the difference between two runs is more than noise."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Evaluation, nested
@@ -22,6 +23,7 @@ def compare(
     first: str | Path,
     second: str | Path,
     *,
+    shared: bool = False,
     benchmark: BenchmarkLike | Sequence[BenchmarkLike] | None = None,
 ) -> Evaluation:
     """The paired difference, second minus first, between two runs on the same data.
@@ -32,19 +34,44 @@ def compare(
     Args:
         first: A finished run folder.
         second: Another.
+        shared: Compare them on the items that both have, where their data differs.
         benchmark: Their benchmark, if it is your own and is neither imported nor installed.
     """
-    return compared(*read_runs([first, second], benchmark))
+    runs = read_runs([first, second], benchmark)
+    return _on_shared_items(*runs) if shared else compared(*runs)
+
+
+def _on_shared_items(first: JudgedRun, second: JudgedRun) -> Evaluation:
+    task = first.task
+    if first.manifest.task != second.manifest.task:
+        _refuse(first, second)
+    ours, theirs = task.shared(first.results, second.results)
+    shared, *sizes = map(task.size_of, (ours, first.results, second.results))
+    if not shared:
+        raise RunError(f"{first.name} and {second.name} share no {task.item_noun} with its labels.")
+    result = _compared(replace(first, results=ours), replace(second, results=theirs))
+    result["notes"].insert(
+        0,
+        f"On the {counted(shared, task.item_noun)} that they share, of {sizes[0]:,} in "
+        f"{first.name} and {sizes[1]:,} in {second.name}.",
+    )
+    return Evaluation({**result, "shared": shared}, result._tables)
 
 
 def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
-    tasks = [(run.manifest.task, run.manifest.data) for run in (first, second)]
-    if tasks[0] != tasks[1]:
-        found = [
-            f"{run.name} has {' '.join(task)}"
-            for run, task in zip((first, second), tasks, strict=True)
-        ]
-        raise RunError(f"Runs on different data cannot be compared: {', and '.join(found)}.")
+    if first.manifest.task != second.manifest.task:
+        _refuse(first, second)
+    if first.manifest.data != second.manifest.data:
+        _refuse(first, second, " --shared compares them on what both have.")
+    return _compared(first, second)
+
+
+def _refuse(first: JudgedRun, second: JudgedRun, advice: str = "") -> NoReturn:
+    found = [f"{run.name} has {run.manifest.task} {run.manifest.data}" for run in (first, second)]
+    raise RunError(f"Runs on different data cannot be compared: {', and '.join(found)}.{advice}")
+
+
+def _compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
     differing = list(first.task.disagreements(first.results, second.results).values())
     unjudged = [
         sum(run.task.is_counted(item) and not verdict.judged for item, verdict in run.results)
@@ -54,7 +81,8 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
     tables = []
     if isinstance(first.task, Benchmark) and first.tally and second.tally:
         headline = first.task.headline
-        differences = paired(first.task, first.tally, second.tally)
+        keys = filter(first.task.is_compared, first.tally.values())
+        differences = {key: difference(first.tally, second.tally, key) for key in keys}
         entries |= {
             "metric": first.task.metric,
             **differences[headline],
@@ -76,23 +104,18 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
     return Evaluation(entries | {"unjudged": sum(unjudged), "disagreements": differing}, tables)
 
 
-def paired(benchmark: Benchmark, first: Tally, second: Tally) -> dict[Key, dict[str, Any]]:
-    """The differences in the benchmark's main figures. Both get the same resampled problems."""
-    old, new = first.values(), second.values()
-    old_draws, new_draws = first.resampled(), second.resampled()
-    differences = {}
-    for key in filter(benchmark.is_compared, old):
-        before, after = old[key], new[key]
-        ends = interval(new_draws[key] - old_draws[key])
-        excludes_zero = ends is not None and not min(ends) <= 0 <= max(ends)
-        differences[key] = {
-            "first": before,
-            "second": after,
-            "difference": None if before is None or after is None else after - before,
-            "interval": ends,
-            "distinguishable": excludes_zero and first.size >= _FEWEST_PROBLEMS,
-        }
-    return differences
+def difference(first: Tally, second: Tally, key: Key) -> dict[str, Any]:
+    """In one figure. Both get the same resampled problems."""
+    before, after = first.values()[key], second.values()[key]
+    ends = interval(second.resampled()[key] - first.resampled()[key])
+    excludes_zero = ends is not None and not min(ends) <= 0 <= max(ends)
+    return {
+        "first": before,
+        "second": after,
+        "difference": None if before is None or after is None else after - before,
+        "interval": ends,
+        "distinguishable": excludes_zero and first.size >= _FEWEST_PROBLEMS,
+    }
 
 
 def _table(

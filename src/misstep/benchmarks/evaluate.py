@@ -9,7 +9,7 @@ from misstep.benchmarks import registry
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.official_output import write_official
-from misstep.benchmarks.request import Request
+from misstep.benchmarks.request import Request, subsets_in
 from misstep.benchmarks.scoring import score
 from misstep.benchmarks.thresholds import best_threshold
 from misstep.checking.judging import describe, judge, with_threshold
@@ -17,14 +17,14 @@ from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, sources_in
 from misstep.runs.folder import claimed
-from misstep.runs.format import FIGURES, Item
+from misstep.runs.format import FIGURES, Item, Manifest
 from misstep.selection.pool_scores import Fallback, pool_verifier, refuse_threshold
 from misstep.support import jsonl
 from misstep.support.options import takes
 from misstep.verdict import refuse_stopped
-from misstep.verifiers.base import asked_threshold
+from misstep.verifiers.base import asked_threshold, tuned_on
 from misstep.verifiers.loading import VerifierLike
-from misstep.verifiers.setting import within
+from misstep.verifiers.saving import problem_hash
 from misstep.verifiers.stopping import require_all_steps
 
 
@@ -47,8 +47,9 @@ def evaluate(
     """A verifier's figures, under the keys of `misstep eval --json`.
 
     Args:
-        benchmark: "processbench", "prmbench", "bon", labelled files or tables, or your own
-            `Benchmark`: as an object, by its name, or as "py:FILE.py:NAME".
+        benchmark: "processbench", "prmbench", "mr-math", "deltabench", "socratic-prmbench", "bon",
+            labelled files or tables, or your own `Benchmark`: as an object, by its name, or as
+            "py:FILE.py:NAME".
         verifier: By default the scores that come with a pool, or else the built-in checker.
         data: A local copy of the benchmark. For "bon", one pool or several.
         subset: Only these subsets or categories.
@@ -62,18 +63,17 @@ def evaluate(
         fields: For your own files, the options of `read_solutions`.
     """
     chosen = registry.resolve(benchmark)
-    named = [subset] if isinstance(subset, str) else subset or []
-    subsets = [part.strip() for entry in named for part in entry.split(",")]
     if official_out and not chosen.has_official_output:
         raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
-    request = Request(sources_in(data), subsets, limit, seed, Fields(**fields).for_folder(out))
+    reading = Fields(**fields).for_folder(out)
+    request = Request(sources_in(data), subsets_in(subset), limit, seed, reading)
     items, partial, given = chosen.requested_items(request)
     resolved = pool_verifier(given, verifier)
     if not chosen.takes_threshold:
         refuse_threshold(verifier, threshold)
     if tune_threshold:
         _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
-    with within(benchmark=chosen.name, protocol=chosen.critic_protocol(request.folder)):
+    with chosen.at_work(request.folder):
         manifest = describe(chosen.name, items, resolved, threshold, out, partial=partial)
         reader = "--tune-threshold" if tune_threshold else chosen.title
         needs_all = tune_threshold or chosen.reads_later_steps
@@ -83,13 +83,18 @@ def evaluate(
             manifest = replace(manifest, threshold=None, threshold_label="none")
         elif tune_threshold:
             manifest = replace(manifest, threshold=None)
+        else:
+            seen = tuned_on(resolved, own_threshold=threshold is None)
+            manifest = _with_tuning(manifest, items, seen)
         results = list(judge(items, resolved, manifest, out, progress))
     # Recorded verdicts need not say in their identity that they stop.
     if needs_all and any(verdict.stopped_at is not None for _, verdict in results):
         refuse_stopped(reader)
     if tune_threshold:
-        tuned = best_threshold([r for r in results if chosen.part_of(r[0]) == chosen.tuning_subset])
+        tuning = [pair for pair in results if chosen.part_of(pair[0]) == chosen.tuning_subset]
+        tuned = best_threshold(tuning)
         manifest = with_threshold(manifest, tuned, f"tuned on {chosen.tuning_subset}")
+        manifest = replace(manifest, tuned_on=len(tuning))
         results = [(item, verdict.at_threshold(tuned)) for item, verdict in results]
     evaluation = score(chosen, results, manifest, chosen.tally(results))
     if out is not None:
@@ -98,6 +103,13 @@ def evaluate(
     if official_out is not None:
         write_official(Path(official_out).expanduser(), results)
     return evaluation
+
+
+def _with_tuning(manifest: Manifest, items: list[Item], seen: frozenset[str]) -> Manifest:
+    """`seen` are the problems on which a threshold was chosen."""
+    count = sum(problem_hash(item.solution.problem) in seen for item in items) if seen else 0
+    label = f"{manifest.threshold_label}, tuned on {count} of these"
+    return replace(manifest, tuned_on=count, threshold_label=label) if count else manifest
 
 
 def _check_tuning(benchmark: Benchmark, items: list[Item], threshold: float | None) -> None:

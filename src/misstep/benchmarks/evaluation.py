@@ -62,7 +62,7 @@ class Evaluation(Mapping[str, Any]):
         return deepcopy(self._entries)
 
     def to_text(self, style: str = "markdown") -> str:
-        """The tables as "markdown", "latex" or "csv"."""
+        """The tables as "text", "markdown", "latex" or "csv"."""
         return formatted(self._tables, style)
 
 

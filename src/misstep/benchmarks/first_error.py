@@ -10,7 +10,7 @@ from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart, Series
 from misstep.benchmarks.evaluation import Figures, Summary
 from misstep.benchmarks.sampling import grouped
-from misstep.benchmarks.statistics import Counts, Floats, harmonic_mean, mean_of_defined, ratio
+from misstep.benchmarks.statistics import Counts, Floats, harmonic_mean, ratio
 from misstep.benchmarks.task import Results
 from misstep.benchmarks.thresholds import f1_at
 from misstep.inputs.fields import Fields
@@ -34,27 +34,16 @@ class FirstErrorBenchmark(Benchmark):
     has_official_output = True
 
     def counts(self, item: Item, verdict: Verdict) -> dict[str, float]:
-        is_right = verdict.first_error == item.labels["label"]
-        is_clean = item.labels["label"] == -1
-        is_hidden = not is_clean and item.labels.get("final_answer_correct", False)
-        return {
-            "erroneous": not is_clean,
-            "erroneous_found": not is_clean and is_right,
-            "clean": is_clean,
-            "clean_passed": is_clean and is_right,
+        counts = first_error_counts(item.labels["label"], verdict)
+        is_hidden = counts["erroneous"] and item.labels.get("final_answer_correct", False)
+        return counts | {
             "hidden": is_hidden,
-            "hidden_found": is_hidden and is_right,
+            "hidden_found": is_hidden and counts["erroneous_found"],
         }
 
     def figures(self, totals: Counts) -> Mapping[str, Floats]:
-        on_erroneous = 100 * ratio(totals["erroneous_found"], totals["erroneous"])
-        on_clean = 100 * ratio(totals["clean_passed"], totals["clean"])
-        return {
-            "f1": harmonic_mean(on_erroneous, on_clean),
-            "error_acc": on_erroneous,
-            "correct_acc": on_clean,
-            "detected": 100 * ratio(totals["hidden_found"], totals["hidden"]),
-        }
+        detected = 100 * ratio(totals["hidden_found"], totals["hidden"])
+        return first_error_figures(totals) | {"detected": detected}
 
     def summarise(self, results: Results, figures: Figures) -> Summary:
         columns = {"error_acc": "erroneous", "correct_acc": "clean", "f1": "F1"}
@@ -64,10 +53,9 @@ class FirstErrorBenchmark(Benchmark):
             notes.append("detected: the same as erroneous, where the final answer is right.")
         unjudged = sum(not verdict.judged for _, verdict in results)
         summary = Summary(unjudged, [self.table_of_parts(results, figures, columns)], notes=notes)
-        if clean := [verdict for item, verdict in results if item.labels["label"] == -1]:
-            flagged = sum(verdict.judged and verdict.first_error != -1 for verdict in clean)
-            summary.extras["false_alarms"] = share = 100 * flagged / len(clean)
-            notes.append(f"False alarms: {flagged:,} of {len(clean):,} clean ({share:.1f}%).")
+        if alarms := false_alarms_in(results):
+            summary.extras["false_alarms"] = share = 100 * sum(alarms) / len(alarms)
+            notes.append(f"False alarms: {sum(alarms):,} of {len(alarms):,} clean ({share:.1f}%).")
         if unjudged:
             summary.warnings.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
         summary.warnings += [
@@ -92,15 +80,36 @@ class FirstErrorBenchmark(Benchmark):
         if is_yes_or_no or any(verdict.stopped_at is not None for _, verdict in results):
             return None
         thresholds = np.linspace(min(scores), max(scores), _POINTS_ON_A_CURVE)
-        subsets: dict[str, list[tuple[Item, Verdict]]] = {}
-        for item, verdict in results:
-            subsets.setdefault(self.part_of(item), []).append((item, verdict))
-        f1 = mean_of_defined([f1_at(subset, thresholds) for subset in subsets.values()])
+        f1 = f1_at(results, thresholds)
         return (
             None
             if np.isnan(f1).any()
             else {"name": name, "x": thresholds.tolist(), "y": f1.tolist()}
         )
+
+
+def first_error_counts(label: int | None, verdict: Verdict) -> dict[str, float]:
+    """Without a label, nothing counts."""
+    is_right, is_clean = verdict.first_error == label, label == -1
+    is_erroneous = label not in (None, -1)
+    return {
+        "erroneous": is_erroneous,
+        "erroneous_found": is_erroneous and is_right,
+        "clean": is_clean,
+        "clean_passed": is_clean and is_right,
+    }
+
+
+def first_error_figures(totals: Counts) -> dict[str, Floats]:
+    on_erroneous = 100 * ratio(totals["erroneous_found"], totals["erroneous"])
+    on_clean = 100 * ratio(totals["clean_passed"], totals["clean"])
+    f1 = harmonic_mean(on_erroneous, on_clean)
+    return {"f1": f1, "error_acc": on_erroneous, "correct_acc": on_clean}
+
+
+def false_alarms_in(results: Results) -> list[bool]:
+    """For each clean solution, whether it was flagged."""
+    return [v.first_error not in (None, -1) for item, v in results if item.labels["label"] == -1]
 
 
 def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[list[Item], int]:

@@ -30,6 +30,11 @@ class JudgedRun:
         """None for a run without figures."""
         return self.task.tally(self.results) if isinstance(self.task, Benchmark) else None
 
+    @property
+    def items_hash(self) -> str:
+        """Equal for runs whose figures can be paired."""
+        return self.manifest.data
+
     @cached_property
     def evaluation(self) -> Evaluation | None:
         if isinstance(self.task, Benchmark) and self.tally:

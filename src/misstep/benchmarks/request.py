@@ -20,6 +20,11 @@ class Loaded(NamedTuple):
     """For each item, the scores that came with the data."""
 
 
+def subsets_in(given: str | Sequence[str] | None) -> list[str]:
+    named = [given] if isinstance(given, str) else given or []
+    return [part.strip() for entry in named for part in entry.split(",")]
+
+
 @dataclass(frozen=True)
 class Request:
     data: list[Source]

@@ -6,6 +6,7 @@ from misstep.benchmarks import published
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Evaluation, Figures
 from misstep.benchmarks.statistics import Tally
+from misstep.benchmarks.step_figures import step_figures, step_note
 from misstep.benchmarks.task import Results
 from misstep.llm.replies import total_usage, usage_notes
 from misstep.runs.format import Manifest
@@ -23,6 +24,11 @@ def score(benchmark: Benchmark, results: Results, manifest: Manifest, tally: Tal
         summary.tables.append(
             published.ranking(near, ours, benchmark.metric_title, benchmark.published_in)
         )
+    steps = [step for item, verdict in results for step in benchmark.scored_steps(item, verdict)]
+    is_whole = all(verdict.stopped_at is None for _, verdict in results)
+    if is_whole and (of_steps := step_figures(steps)):
+        summary.extras |= {k: v for k, v in of_steps.items() if (k,) not in figures.values}
+        summary.notes.append(step_note(of_steps))
     if summary.unjudged:
         reasons = Counter(verdict.reason for _, verdict in results if not verdict.judged)
         summary.notes += [
@@ -33,10 +39,16 @@ def score(benchmark: Benchmark, results: Results, manifest: Manifest, tally: Tal
         summary.notes += usage_notes(usage)
     if manifest.partial:
         summary.warnings.append("Partial run: these figures are not those of the whole set.")
+    if manifest.tuned_on:
+        summary.warnings.append(
+            f"The threshold was tuned on the problems of {manifest.tuned_on:,} of these "
+            f"{len(results):,} solutions, so the figures flatter."
+        )
     entries = {
         "benchmark": manifest.task,
         "signature": manifest.signature(),
         "partial": manifest.partial,
+        "tuned_on": manifest.tuned_on,
         "items": len(results),
         "unjudged": summary.unjudged,
         "threshold": manifest.threshold,

@@ -1,15 +1,22 @@
 """Intervals and paired draws for every benchmark, from per-item counts."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from misstep.verdict import are_graded
+
 Floats = NDArray[np.float64]
 Counts = Mapping[str, Floats]
 Key = tuple[str, ...]
 """Where a figure stands in the result, such as ("subsets", "gsm8k", "f1")."""
+
+Ranked = Sequence[tuple[float, bool]]
+"""Scores, each with whether it should be among the high ones."""
 
 RESAMPLES = 2_000
 _PERCENTILES = (2.5, 97.5)
@@ -25,6 +32,8 @@ class Counted(NamedTuple):
     problem: Hashable
     """A problem's items are resampled together, within their stratum."""
     counts: Mapping[str, float]
+    rankings: Mapping[str, Ranked] = MappingProxyType({})
+    """Their totals are AUCs, in percent; undefined for scores that are only yes and no."""
 
 
 class Tally:
@@ -44,39 +53,59 @@ class Tally:
         for row, item in zip(counts, items, strict=True):
             row[self._parts.index(item.part)] = [item.counts.get(name, 0) for name in self._names]
         self._counts = counts.reshape(len(items), -1)
+        self._rankings: dict[tuple[str, str], list[tuple[float, bool, int]]] = {}
+        for position, item in enumerate(items):
+            for name, ranked in item.rankings.items():
+                rows = self._rankings.setdefault((item.part, name), [])
+                rows += [(score, is_positive, position) for score, is_positive in ranked]
 
     @property
     def size(self) -> int:
         """The number of problems."""
         return len(set(self._problems))
 
-    def _scored(self, totals: Floats) -> dict[Key, Floats]:
+    def _scored(self, totals: Floats, weights: Floats) -> dict[Key, Floats]:
+        """`weights` says how often each item was drawn, and is read only for rankings."""
         columns = iter(np.moveaxis(totals, -1, 0))
-        parts: dict[str, Counts] = {
-            part: {name: next(columns) for name in self._names} for part in self._parts
-        }
+        parts = {part: {name: next(columns) for name in self._names} for part in self._parts}
+        for (part, name), rows in self._rankings.items():
+            scores, positive, positions = np.array(rows).reshape(-1, 3).T
+            drawn = weights[..., positions.astype(int)] * are_graded(scores)
+            parts[part][name] = 100 * weighted_auc(scores, positive == 1, drawn)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return self._figures(parts)
+            return self._figures(dict(parts))
 
     def values(self) -> dict[Key, float | None]:
-        figures = self._scored(self._counts.sum(axis=0))
-        return {key: float(value) if np.isfinite(value) else None for key, value in figures.items()}
+        return self._values
 
     def resampled(self) -> dict[Key, Floats]:
         """The figures of seeded bootstrap resamples; the same draws for the same problems."""
+        return self._resampled
+
+    @cached_property
+    def _values(self) -> dict[Key, float | None]:
+        figures = self._scored(self._counts.sum(axis=0), np.ones(len(self._problems)))
+        return {key: float(value) if np.isfinite(value) else None for key, value in figures.items()}
+
+    @cached_property
+    def _resampled(self) -> dict[Key, Floats]:
         strata: dict[Hashable, dict[Hashable, Floats]] = {}
         for (stratum, problem), row in zip(self._problems, self._counts, strict=True):
             sums = strata.setdefault(stratum, {})
             sums[problem] = sums.get(problem, 0) + row
         random = np.random.default_rng(_SEED)
         totals = np.zeros((RESAMPLES, self._counts.shape[1]))
-        for sums in strata.values():
+        drawn: dict[Hashable, list[Floats]] = {}
+        for stratum, sums in strata.items():
             rows = np.array(list(sums.values()))
             chances = np.full(len(rows), 1 / len(rows))
             for start in range(0, RESAMPLES, _AT_ONCE):
                 draws = random.multinomial(len(rows), chances, size=_AT_ONCE)
                 totals[start : start + _AT_ONCE] += draws.astype(float) @ rows
-        return self._scored(totals)
+                for problem, times in zip(sums, draws.T, strict=True) if self._rankings else ():
+                    drawn.setdefault((stratum, problem), []).append(times.astype(float))
+        weights = [np.concatenate(drawn[problem]) for problem in self._problems if drawn]
+        return self._scored(totals, np.array(weights).T)
 
     def intervals(self) -> dict[Key, list[float] | None]:
         return {key: interval(draws) for key, draws in self.resampled().items()}
@@ -101,10 +130,22 @@ def mean_of_defined(figures: Sequence[Floats]) -> Floats:
     return ratio(np.nansum(stacked, axis=0), (~np.isnan(stacked)).sum(axis=0))
 
 
+def pooled(parts: Mapping[str, Counts]) -> Counts:
+    names = next(iter(parts.values()))
+    return {name: np.sum([totals[name] for totals in parts.values()], axis=0) for name in names}
+
+
+def weighted_auc(scores: Floats, positive: NDArray[np.bool_], weights: Floats) -> Floats:
+    """For each row of weights, the chance that a positive outscores a negative. A tie is half."""
+    order = np.argsort(scores[~positive])
+    negatives, lighter = scores[~positive][order], weights[..., ~positive][..., order]
+    below = np.insert(np.cumsum(lighter, axis=-1), 0, 0, axis=-1)
+    ends = [np.searchsorted(negatives, scores[positive], side) for side in ("left", "right")]
+    beaten = (below[..., ends[0]] + below[..., ends[1]]) / 2
+    heavier = weights[..., positive]
+    return ratio((heavier * beaten).sum(axis=-1), heavier.sum(axis=-1) * below[..., -1])
+
+
 def auc(scores: Floats, positive: NDArray[np.bool_]) -> float | None:
-    """The chance that a positive outscores a negative; a tie counts half."""
-    negatives = np.sort(scores[~positive])
-    if not 0 < negatives.size < scores.size:
-        return None
-    beaten = [np.searchsorted(negatives, scores[positive], side) for side in ("left", "right")]
-    return float(np.mean(beaten) / negatives.size)
+    area = weighted_auc(scores, positive, np.ones(len(scores)))
+    return None if np.isnan(area) else float(area)

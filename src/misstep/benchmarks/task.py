@@ -1,11 +1,12 @@
 """How the verdicts of a run are read, by `compare` and by a report."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from misstep.benchmarks.charts import Chart
+from misstep.benchmarks.statistics import Ranked
 from misstep.runs.format import Item
-from misstep.verdict import Verdict, step_passes
+from misstep.verdict import Verdict, step_decisions, step_scores
 
 Results = Sequence[tuple[Item, Verdict]]
 
@@ -17,7 +18,9 @@ UNCHECKED = "nothing checked"
 class Task:
     """As it stands, for a run without figures, such as `check`. A benchmark extends it."""
 
-    title = "Solutions"
+    title, item_noun = "Solutions", "solution"
+    lists_errors = False
+    """Whether an item's `errors` may list all of its wrong steps."""
     outcomes_note = (
         'Right: "found" the labelled step first, or left a "clean" solution alone. Wrong: flagged '
         'too "early" or too "late", "missed" the error, or raised a "false alarm".'
@@ -30,18 +33,37 @@ class Task:
         """False for an item that is judged only to be compared with others."""
         return True
 
+    def size_of(self, results: Results) -> int:
+        """In units of `item_noun`."""
+        return sum(self.is_counted(item) for item, _ in results)
+
     def wrong_steps(self, item: Item) -> list[int] | None:
-        """By its label, in order. None without a label."""
-        label = item.labels.get("label")
-        return None if label is None else [n for n in range(len(item.solution.steps)) if n == label]
+        """By its labels, in order. None without any."""
+        named = item.labels.get("errors") if self.lists_errors else None
+        if named is None and (label := item.labels.get("label")) is not None:
+            named = [label]
+        return None if named is None else [n for n in range(len(item.solution.steps)) if n in named]
+
+    def step_labels(self, item: Item) -> list[bool]:
+        """Whether each step is correct, as far as that is known: not after a first error."""
+        if (wrong := self.wrong_steps(item)) is None:
+            return []
+        known = wrong[0] + 1 if wrong and "label" in item.labels else len(item.solution.steps)
+        return [step not in wrong for step in range(known)]
+
+    def scored_steps(self, item: Item, verdict: Verdict) -> Ranked:
+        """The score of each step that has one, with whether it is correct."""
+        labelled = zip(step_scores(verdict), self.step_labels(item), strict=False)
+        return [(score, correct) for score, correct in labelled if score is not None]
 
     def decisions(self, item: Item, verdict: Verdict) -> list[bool]:
         """Whether each step passes."""
-        passes = step_passes(verdict)
-        return [passed and step != verdict.first_error for step, passed in enumerate(passes)]
+        return step_decisions(verdict)
 
     def first_flagged(self, item: Item, verdict: Verdict) -> int | None:
-        return verdict.first_error
+        if not (self.lists_errors and verdict.judged):
+            return verdict.first_error
+        return next((n for n, passed in enumerate(self.decisions(item, verdict)) if not passed), -1)
 
     def outcome(self, item: Item, verdict: Verdict) -> str:
         """What became of a solution, in a word."""
@@ -61,6 +83,8 @@ class Task:
         return "early" if flagged < errors[0] else "late"
 
     def disagree(self, item: Item, first: Verdict, second: Verdict) -> bool:
+        if self.lists_errors and self.decisions(item, first) != self.decisions(item, second):
+            return True
         return first.first_error != second.first_error
 
     def disagreements(self, first: Results, second: Results) -> dict[int, dict[str, Any]]:
@@ -71,6 +95,24 @@ class Task:
             for place, ((item, one), (_, other)) in enumerate(zip(first, second, strict=True))
             if self.is_counted(item) and self.disagree(item, one, other)
         }
+
+    def shared(self, first: Results, second: Results) -> tuple[Results, Results]:
+        """Of two runs, the solutions that both have with the same labels, as in the first."""
+
+        def key(item: Item) -> Hashable:
+            return item.solution.problem, tuple(item.solution.steps), str(self.wrong_steps(item))
+
+        others: dict[Hashable, list[tuple[Item, Verdict]]] = {}
+        for item, verdict in second:
+            others.setdefault(key(item), []).append((item, verdict))
+        ours, theirs = [], []
+        for item, verdict in first:
+            if equals := others.get(key(item)):
+                ids = [other.solution.id for other, _ in equals]
+                place = ids.index(item.solution.id) if item.solution.id in ids else 0
+                ours.append((item, verdict))
+                theirs.append((item, equals.pop(place)[1]))
+        return ours, theirs
 
     def threshold_charts(self, runs: dict[str, Results]) -> list[Chart]:
         """How the figures of each named run would change with the threshold."""

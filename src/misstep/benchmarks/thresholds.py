@@ -1,50 +1,78 @@
 """F1 as a function of the threshold, on solutions labelled with their first error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from misstep.benchmarks.statistics import Floats, harmonic_mean, ratio
+from misstep.benchmarks.statistics import Floats, harmonic_mean, mean_of_defined, ratio
+from misstep.benchmarks.task import Results
 from misstep.errors import InputError
 from misstep.runs.format import Item
-from misstep.verdict import DEFAULT_THRESHOLD, Verdict
+from misstep.verdict import DEFAULT_THRESHOLD, Verdict, step_scores
 
 _FLOAT_DIGITS = 17
+_ALWAYS, _NEVER = (-np.inf, np.inf), (np.inf, np.inf)
+
+Range = tuple[float, float]
+"""The thresholds from the first up to, but not including, the second."""
 
 
-def f1_at(results: Sequence[tuple[Item, Verdict]], thresholds: Floats) -> Floats:
-    # A verdict is right from the labelled step's score up to the lowest score before it.
-    clean: list[tuple[float, float]] = []
-    erroneous: list[tuple[float, float]] = []
+def _right_at(item: Item, verdict: Verdict) -> Range:
+    """A verdict is right from the labelled step's score up to the lowest score before it."""
+    label = item.labels["label"]
+    if verdict.settled or not verdict.judged:
+        return _ALWAYS if verdict.first_error == label else _NEVER
+    scores = [np.inf if score is None else score for score in step_scores(verdict)]
+    low = scores[label] if 0 <= label < len(scores) else -np.inf
+    high = min(scores if label == -1 else scores[:label], default=np.inf)
+    return low, max(low, high)
+
+
+def _share_within(ranges: Iterable[Range], thresholds: Floats) -> Floats:
+    lows, highs = np.sort(np.array(list(ranges)).reshape(-1, 2), axis=0).T
+    begun, ended = (np.searchsorted(ends, thresholds, side="right") for ends in (lows, highs))
+    return ratio(100.0 * (begun - ended), np.array(float(len(lows))))
+
+
+def f1_at(results: Results, thresholds: Floats) -> Floats:
+    """The mean over the subsets that have one."""
+    subsets: dict[str, dict[bool, list[Range]]] = {}
     for item, verdict in results:
-        label = item.labels["label"]
-        scores = [np.inf if score is None else score for score in verdict.scores]
-        low = scores[label] if 0 <= label < len(scores) else -np.inf
-        high = min(scores if label == -1 else scores[:label], default=np.inf)
-        ranges = clean if label == -1 else erroneous
-        ranges.append((low, max(low, high) if verdict.judged else low))
-
-    def accuracy(spans: list[tuple[float, float]]) -> Floats:
-        lows, highs = np.sort(np.array(spans).reshape(-1, 2), axis=0).T
-        begun, ended = (np.searchsorted(ends, thresholds, side="right") for ends in (lows, highs))
-        return 100 * ratio((begun - ended).astype(float), np.array(float(len(spans))))
-
-    return harmonic_mean(accuracy(erroneous), accuracy(clean))
-
-
-def best_threshold(results: Sequence[tuple[Item, Verdict]]) -> float:
-    """The threshold with the best F1: midway between two scores, and of equals nearest to 0.5."""
-    scores = np.unique(
-        [score for _, verdict in results for score in verdict.scores if score is not None]
+        by_kind = subsets.setdefault(item.labels.get("subset", ""), {True: [], False: []})
+        by_kind[item.labels["label"] == -1].append(_right_at(item, verdict))
+    return mean_of_defined(
+        [
+            harmonic_mean(*(_share_within(ranges, thresholds) for ranges in by_kind.values()))
+            for by_kind in subsets.values()
+        ]
     )
+
+
+def _false_alarms_at(results: Results, thresholds: Floats) -> Floats:
+    clean = [(item, verdict) for item, verdict in results if item.labels["label"] == -1]
+    unflagged = [_right_at(item, v) if v.judged else _ALWAYS for item, v in clean]
+    flagged = [(-np.inf if low == np.inf else high, np.inf) for low, high in unflagged]
+    return _share_within(flagged, thresholds)
+
+
+def best_threshold(results: Results, false_alarms: float = 100) -> float:
+    """The threshold with the best F1 among those that flag at most this percentage of the clean.
+
+    It lies midway between two scores, and of equals it is the nearest to 0.5.
+    """
+    scores = np.unique([s for _, verdict in results for s in step_scores(verdict) if s is not None])
     candidates = np.append(scores[:-1] / 2 + scores[1:] / 2, DEFAULT_THRESHOLD)
     candidates = candidates[np.argsort(np.abs(candidates - DEFAULT_THRESHOLD), kind="stable")]
     f1 = f1_at(results, candidates)
     if not scores.size or np.isnan(f1).all():
+        raise InputError("Tuning needs scores for both erroneous and clean solutions of a subset.")
+    alarms = _false_alarms_at(results, candidates)
+    if alarms.min() > false_alarms:
         raise InputError(
-            "Tuning needs scores for both erroneous and clean solutions of its subset."
+            f"No threshold that flags anything stays within {false_alarms:g}% of false alarms. "
+            f"The fewest are {alarms.min():.3g}%."
         )
-    best = float(candidates[np.argmax(f1)])
+    best = float(candidates[np.argmax(np.where(alarms <= false_alarms, f1, -1))])
     # The signature states the threshold, so it gets no more digits than it needs.
     short = np.array([round(best, digits) for digits in range(1, _FLOAT_DIGITS + 1)] + [best])
     scores_below = np.searchsorted(scores, best, side="right")

@@ -2,18 +2,21 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from misstep.answers.comparison import same_answer
+from misstep.errors import InputError
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
-from misstep.runs.format import SOLUTIONS, Item, Manifest, manifest_in
+from misstep.runs.format import SOLUTIONS, VERIFIER, Item, Manifest, manifest_in
 from misstep.runs.stored import NOT_YET, StoredRun
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
 from misstep.verdict import Verdict, checked_threshold
+from misstep.verifiers import saving
 from misstep.verifiers.base import BaseVerifier, checked_stream
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.setting import within
@@ -64,6 +67,9 @@ def judge(
     resumed = manifest_in(folder)
     with claimed(folder, manifest):
         jsonl.write_lines(folder / SOLUTIONS, (item.to_dict() for item in items))
+        if verifier._saved:
+            with suppress(InputError):  # Options from Python need not be ones that TOML can hold.
+                saving.save(verifier._saved, folder / VERIFIER)
         with within(folder=folder, resumed=resumed, replies=ReplyLog(folder), owner=verifier):
             _finish(StoredRun(folder), verifier, progress)
         return StoredRun(folder).results()

@@ -12,6 +12,7 @@ from typing import Annotated, Any, TextIO
 import typer
 
 from misstep.cli import (
+    calibrate,
     check,
     compare,
     evaluate,
@@ -22,6 +23,7 @@ from misstep.cli import (
     select,
     serve,
     split,
+    table,
     train,
 )
 from misstep.cli.options import with_groups
@@ -114,7 +116,8 @@ _labelling = typer.Typer(
     help="Make step labels.\n\nExample: `misstep label judge solutions.jsonl --out runs/labels`",
 )
 _add(app, check=check.command, filter=filter.command, eval=evaluate.command, select=select.command)
-_add(app, compare=compare.command, report=report.command)
+_add(app, calibrate=calibrate.command, compare=compare.command, table=table.command)
+_add(app, report=report.command)
 _add(app, sample=sample.command, split=split.command, train=train.command, serve=serve.command)
 _add(_labelling, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
 _add(_labelling, page=label.page, votes=label.votes)

@@ -14,6 +14,9 @@ def command(
     first: Run,
     second: Run,
     *,
+    shared: Annotated[
+        bool, typer.Option("--shared", help="Use the items that both runs have.")
+    ] = False,
     benchmark: OwnBenchmark = None,
     style: Format = None,
     as_json: Json = False,
@@ -22,4 +25,5 @@ def command(
 
     Example: `misstep compare runs/old runs/new --format markdown`
     """
-    terminal.print_evaluation(misstep.compare(first, second, benchmark=benchmark), as_json, style)
+    result = misstep.compare(first, second, shared=shared, benchmark=benchmark)
+    terminal.print_evaluation(result, as_json, style)

@@ -37,8 +37,9 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
         yield Text.assemble(name, ": ", ("no error found", "green"), f" ({coverage})", answer)
     else:
         where = " (in the reasoning)" if first < (verdict.answer_starts or 0) else ""
+        by = (f", found by {safe(verdict.decided_by)}" if verdict.decided_by else "", "dim")
         yield Text.assemble(
-            name, ": ", (f"error in step {first + 1} of {count}", "bold red"), where, answer
+            name, ": ", (f"error in step {first + 1} of {count}", "bold red"), where, answer, by
         )
         text_width = max(width - len(_gutter()), _NARROWEST)
         yield from _evidence(solution.steps[first], verdict, first, text_width)

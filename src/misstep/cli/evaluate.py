@@ -6,15 +6,25 @@ import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import FieldOptions, Format, Json, Out, Seed, VerifierOptions, option
+from misstep.cli.options import (
+    FieldOptions,
+    Format,
+    Json,
+    Limit,
+    Out,
+    Seed,
+    Subset,
+    VerifierOptions,
+    option,
+)
 
 
 def command(
     benchmark: Annotated[
         list[str],
         typer.Argument(
-            help="`processbench`, `prmbench`, `bon`, files of labelled solutions, "
-            "or your own as `py:FILE.py:NAME`."
+            help="`processbench`, `prmbench`, `mr-math`, `deltabench`, `socratic-prmbench`, `bon`, "
+            "files of labelled solutions, or your own as `py:FILE.py:NAME`."
         ),
     ],
     *,
@@ -24,10 +34,8 @@ def command(
         list[Path] | None,
         option("Input", "A local copy of the benchmark; for `bon` a pool, and may be repeated."),
     ] = None,
-    subset: Annotated[
-        list[str] | None, option("Input", "Only this subset or category; may be repeated.")
-    ] = None,
-    limit: Annotated[int | None, option("Input", "A seeded sample of this many.", min=1)] = None,
+    subset: Subset = None,
+    limit: Limit = None,
     seed: Seed = 0,
     tune_threshold: Annotated[
         bool, option("Verifier", "Use the threshold with the best F1 on gsm8k.", "--tune-threshold")

@@ -23,7 +23,7 @@ Out = Annotated[
 ]
 Page = Annotated[Path, typer.Option("-o", "--out", metavar="FILE.html", help="The page to write.")]
 Format = Annotated[
-    Literal["markdown", "latex", "csv"] | None,
+    Literal["text", "markdown", "latex", "csv"] | None,
     typer.Option("--format", help="Print the tables in this form; remarks go to standard error."),
 ]
 Seed = Annotated[int, typer.Option(help="Seed for everything drawn at random.")]
@@ -37,11 +37,12 @@ def model_option(text: str) -> Any:
     return typer.Option("--model", "-m", metavar="openai:NAME", help=text)
 
 
-def last_model(specs: list[str]) -> str:
+def last_model(specs: list[str], unless: str = "") -> str:
     """`-m` is collected as a list, since one given twice would otherwise go unnoticed."""
     if len(specs) > 1:
         names = ", ".join(spec.partition("@http")[0] for spec in specs)
-        warnings.warn(f"-m is given more than once ({names}). Only the last is used.", stacklevel=2)
+        message = f"-m is given more than once ({names}). Only the last is used{unless}."
+        warnings.warn(message, stacklevel=2)
     return specs[-1]
 
 
@@ -50,6 +51,10 @@ Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT)]
 InputsOrNone = Annotated[list[str] | None, typer.Argument(metavar="INPUT...", help=_INPUT)]
 Text = Annotated[str | None, option("Input", "A solution, in place of a file.")]
 Problem = Annotated[str | None, option("Input", "The problem, if the input has none.")]
+Subset = Annotated[
+    list[str] | None, option("Input", "Only this subset or category; may be repeated.")
+]
+Limit = Annotated[int | None, option("Input", "A seeded sample of this many.", min=1)]
 Tokenizer = Annotated[str | None, option("Server", "The served model's hub id or folder.")]
 MaxTokens = Annotated[int | None, option("Sampling", "The longest reply.")]
 Policy = Annotated[list[str], model_option("Who solves.")]
@@ -128,12 +133,15 @@ class _ModelOptions:
         option(
             "Verifier",
             "`symbolic` (the default), a PRM's hub id or folder, `vllm:NAME`, `openai:NAME`, "
-            "`http://HOST:PORT`, `recorded:PATH`, `py:FILE.py:NAME`, `py:MODULE:NAME` or "
-            "`FILE.toml`.",
+            "`genprm:NAME@URL`, `http://HOST:PORT`, `recorded:PATH`, `py:FILE.py:NAME`, "
+            "`py:MODULE:NAME` or `FILE.toml`.",
             "--model",
             "-m",
             metavar="SPEC",
         ),
+    ] = None
+    combine: Annotated[
+        str | None, option("Verifier", "Join each `-m` in a `cascade`, a `mean` or a `min`.")
     ] = None
     threshold: Annotated[float | None, option("Verifier", "A step passes above this score.")] = None
     family: Annotated[str | None, option("PRM", "The input format, if the files do not tell.")] = (
@@ -163,7 +171,9 @@ class _ModelOptions:
         str | None, option("Scale", "Run them on this Ray cluster.", metavar="ADDRESS")
     ] = None
     gpus: Annotated[float | None, option("Scale", "GPUs for each copy on Ray.")] = None
-    protocol: Annotated[str | None, option("Critic", "`first-error` or `per-step`.")] = None
+    protocol: Annotated[
+        str | None, option("Critic", "`first-error`, `per-step` or `sections`.")
+    ] = None
     prompt: Annotated[Path | None, option("Critic", "A template of your own.")] = None
     reading: Annotated[str | None, option("Critic", "`official` or `lenient`.")] = None
     votes: Annotated[int | None, option("Critic", "Replies for each solution (1).")] = None
@@ -174,7 +184,10 @@ class _ModelOptions:
 class VerifierOptions(ServerOptions, SamplingOptions, _ModelOptions):
     def load(self) -> "misstep.BaseVerifier":
         options = asdict(self)
-        return misstep.load(last_model(options.pop("model") or ["symbolic"]), **options)
+        specs, how = options.pop("model") or ["symbolic"], options.pop("combine")
+        if how is not None:
+            return misstep.combine(specs, how, **options)
+        return misstep.load(last_model(specs, ", unless you add --combine"), **options)
 
     def load_for_pool(self) -> "misstep.BaseVerifier | Fallback":
         """Only `-m` sets a pool's own scores aside."""

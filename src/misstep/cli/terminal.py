@@ -19,7 +19,7 @@ from misstep.generation.results import RowResult
 from misstep.llm.replies import total_usage, usage_notes
 from misstep.runs.format import output_of
 from misstep.support import jsonl
-from misstep.support.tables import Table
+from misstep.support.tables import Table, starred
 
 _json_stream: ContextVar[TextIO] = ContextVar("json_stream")
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -82,19 +82,26 @@ def print_tables(tables: Iterable[Table]) -> None:
         for index, name in enumerate(table.header):
             drawn.add_column(safe(name), justify="right" if index else "left")
         for index, row in enumerate(table.rows):
-            drawn.add_row(*map(safe, row), style="bold" if index == table.emphasised else None)
+            cells = [
+                Text(safe(starred(cell)), "bold") if (index, column) in table.best else safe(cell)
+                for column, cell in enumerate(row)
+            ]
+            drawn.add_row(*cells, style="bold" if index == table.emphasised else None)
         say(table.title, "bold")
         # In a narrow window a line may wrap, but no figure is cut short.
         needed = output.measure(drawn, options=output.options.update_width(1000)).maximum
         output.width = max(output.width, needed)
         output.print(drawn)
         output.print()
+        for line in table.legend_with("*"):
+            say(line)
 
 
 def print_evaluation(evaluation: "misstep.Evaluation", as_json: bool, style: str | None) -> None:
     if as_json:
         print_json(evaluation.to_dict())
     else:
+        style = None if style == "text" else style
         if style:
             print(safe(evaluation.to_text(style)))
         else:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
+from misstep.errors import InputError
 from misstep.verifiers import saved
 
 
@@ -15,6 +16,8 @@ def with_saved(
     The file may hold the fields of the dataclasses `groups`, and `more` options of these types.
     """
     stored = saved.unfolded(str(model))
+    if stored.members:
+        raise InputError(f"{model} is a combination of verifiers. This needs one language model.")
     parameters = [p for group in groups for p in inspect.signature(group).parameters.values()]
     saved.check_options(stored, {p.name: p.annotation for p in parameters} | more, takes_any=False)
     given = {name: value for name, value in options.items() if value is not None}

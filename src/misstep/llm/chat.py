@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -86,17 +86,19 @@ class LanguageModel:
         log: ReplyLog,
         job: object,
         *,
-        tokens: int,
+        tokens: int | None = None,
         may_end: bool,
     ) -> Replies:
         """`count` continuations of a text. A chat request would start a new turn instead.
 
-        The prompt has so many `tokens`. If it `may_end` as it is, a continuation may be empty.
+        The prompt has so many `tokens`, if that is known. If it `may_end` as it is, a continuation
+        may be empty.
         """
 
         def check(entry: Entry) -> None:
-            counted = entry["usage"]["prompt_tokens"]
-            self._prompt_counts.check(prompt, tokens, counted, entry.get("choices", 1))
+            if tokens is not None:
+                counted = entry["usage"]["prompt_tokens"]
+                self._prompt_counts.check(prompt, tokens, counted, entry.get("choices", 1))
 
         request = Request(prompt, None, count, sampling, sampling.max_tokens, may_be_empty=may_end)
         return self._gather(request, log, job, check)
@@ -150,7 +152,8 @@ class LanguageModel:
                     self._send(request.control(), is_control=True)
             return _entry(request, answer, needs_ending=bool(self._gives_endings))
 
-        body = {"model": self.name, **request.content(), **request.parameters(), **self._extra_body}
+        body = {"model": self.name, **request.content(), **request.parameters()}
+        body |= self._extra_body | request.sampling.demands()
         return self._endpoint.ask(request.path, body, read, is_control=is_control)
 
 
@@ -162,7 +165,7 @@ def _entry(request: Request, answer: Any, *, needs_ending: bool) -> Entry:
             reply = Reply.from_choice(choice, needs_ending=needs_ending)
             if reply.is_empty and not request.may_be_empty:
                 raise UnusableError("the reply is empty")
-            replies.append(asdict(reply))
+            replies.append(reply.to_dict())
         except UnusableError as error:
             fault = error
     if not replies:

@@ -1,11 +1,15 @@
 """A language model's reply, and the totals of many."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from misstep.llm.failures import UnusableError
+from misstep.llm.logprobs import Place, places_in
+
+ASKED, SPARED = "asked:", "spared:"
+"""In a usage, before the name of a cascade's member."""
 
 _NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete", "completed")
 _AT_THE_LIMIT = ("length", "max_tokens", "model_length")
@@ -16,6 +20,11 @@ class Reply:
     text: str
     reasoning: str = ""
     cut_off: bool = False
+    places: Sequence[Place] = field(default=(), compare=False)
+    """Each token with its rivals, if they were asked for."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value or name != "places"}
 
     @property
     def is_empty(self) -> bool:
@@ -31,7 +40,7 @@ class Reply:
             raise UnusableError(f"the reply ended with {choice.get('error') or ending!r}")
         if not isinstance(message := choice.get("message"), Mapping):
             if isinstance(choice.get("text"), str):
-                return cls(choice["text"], "", cut_off)
+                return cls(choice["text"], "", cut_off, places_in(choice.get("logprobs")))
             raise UnusableError("the reply has no message")
         content = message.get("content") or ""
         if isinstance(content, list):
@@ -68,9 +77,19 @@ def lowered_limits(usage: Mapping[str, int]) -> dict[int, int]:
     return {int(name[6:]): count for name, count in usage.items() if name.startswith("limit_")}
 
 
+def _savings(usage: Mapping[str, int]) -> Iterator[str]:
+    for key, spared in usage.items():
+        if (member := key.removeprefix(SPARED)) != key:
+            whole = spared + usage.get(ASKED + member, 0)
+            yield (
+                f"The cascade asked {member} about {whole - spared:,} of {whole:,} solutions, "
+                f"and saved {spared:,} ({spared / whole:.0%})."
+            )
+
+
 def usage_notes(usage: Mapping[str, int]) -> list[str]:
-    """What a person should know about a run's replies."""
-    notes = []
+    """What a person should know about a run's replies, and about those that were not needed."""
+    notes = list(_savings(usage))
     if "unreadable" in usage:
         recovered = f", and a lenient reading would recover {usage.get('recoverable', 0):,}"
         notes.append(

@@ -12,6 +12,9 @@ class Sampling:
     temperature: float
     top_p: float | None = None
     top_k: int | None = None
+    stop: str | None = field(default=None, kw_only=True)
+    logprobs: int | None = field(default=None, kw_only=True)
+    """How many of the likeliest tokens are wanted at each place."""
     chosen: frozenset[str] = field(default=frozenset(), kw_only=True)
     """The settings that are the user's, and no defaults."""
 
@@ -27,6 +30,11 @@ class Sampling:
     def randomness(self) -> dict[str, float]:
         settings = {"temperature": self.temperature, "top_p": self.top_p, "top_k": self.top_k}
         return {name: value for name, value in settings.items() if value is not None}
+
+    def demands(self) -> dict[str, Any]:
+        """What a protocol cannot do without."""
+        wanted = {"stop": self.stop and [self.stop], "logprobs": self.logprobs}
+        return {name: value for name, value in wanted.items() if value}
 
     def __str__(self) -> str:
         settings = {"max_tokens": self.max_tokens, **self.randomness()}

@@ -73,7 +73,7 @@ def _section(group: list[JudgedRun], rows: list[Row]) -> dict[str, Any]:
     failures = failure_charts([run.name for run in group], rows)
     is_labelled = is_pool or any(task.wrong_steps(item) is not None for item, _ in first.results)
     return {
-        "title": f"{task.title}: {counted(len(rows), 'problem' if is_pool else 'solution')}",
+        "title": f"{task.title}: {counted(len(rows), task.item_noun)}",
         "runs": [
             {"name": run.name, "signature": run.manifest.signature(), "evaluation": run.evaluation}
             for run in group

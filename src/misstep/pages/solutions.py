@@ -65,6 +65,8 @@ def _verdict(task: Task, item: Item, run: str, verdict: Verdict) -> dict[str, An
     decisions = task.decisions(item, verdict) if verdict.judged else []
     messages = {finding.message for finding in verdict.findings}
     remarks = [(finding.step, finding.message) for finding in verdict.findings]
+    if verdict.decided_by and verdict.first_error is not None:
+        remarks.append((verdict.first_error, f"Found by {verdict.decided_by}."))
     remarks += [(note.step, f"Note: {note.message}") for note in verdict.notes or []]
     return {
         "run": run,

@@ -17,6 +17,7 @@ MANIFEST = "run.json"
 SOLUTIONS = "solutions.jsonl"
 VERDICTS = "verdicts.jsonl"
 FIGURES = "figures.json"
+VERIFIER = "verifier.toml"
 OUTPUTS = {
     "split": SOLUTIONS,
     "sample": "pool.jsonl",
@@ -59,6 +60,8 @@ class Manifest:
     verifier: dict[str, str]
     threshold: float | None = None
     threshold_label: str = "none"
+    tuned_on: int = 0
+    """How many of the solutions are of problems on which a threshold was chosen."""
     version: str = __version__
 
     @classmethod

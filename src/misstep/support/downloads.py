@@ -21,7 +21,8 @@ def hub_data_file(repository: str, revision: str, name: str) -> Path:
         ) from error
 
 
-def github_file(repository: str, commit: str, name: str) -> Path:
+def github_file(repository: str, commit: str, name: str, or_else: str = "") -> Path:
+    """`or_else` is the flag that names a local copy."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     path = cache / "misstep" / commit / name
     if not path.is_file():
@@ -33,8 +34,9 @@ def github_file(repository: str, commit: str, name: str) -> Path:
             with urlopen(url, timeout=60) as response:
                 content = response.read()
         except (OSError, HTTPException) as error:
+            place = f"name its folder with {or_else}" if or_else else f"save it as {path}"
             raise ServerError(
-                f"Could not download {url} ({error}). Fetch it another way, and save it as {path}."
+                f"Could not download {url} ({error}). Fetch it another way, and {place}."
             ) from None
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:

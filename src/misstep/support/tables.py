@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from misstep.errors import InputError
@@ -18,6 +18,35 @@ class Table:
     rows: list[list[str]]
     emphasised: int | None = None
     """The row that holds the headline."""
+    best: frozenset[tuple[int, int]] = frozenset()
+    """The row and column of each cell that is the best of its column."""
+    legend: Sequence[str] = ()
+
+    def legend_with(self, mark_of_the_best: str) -> list[str]:
+        best = [f"{mark_of_the_best} the best run of its column."] if self.best else []
+        return [*best, *self.legend]
+
+    def cells(self, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
+        """The header and the rows. In the best cells, the figure is set in the template `bold`."""
+
+        def written(row: int, column: int, cell: str) -> str:
+            figure, rest = _figure_and_rest(cell) if (row, column) in self.best else ("", cell)
+            return (bold % figure if figure else "") + escaped(re.sub(r"\s+", " ", rest)).rstrip()
+
+        lines = enumerate([self.header, *self.rows], -1)
+        return [
+            [written(n, *cell) for cell in enumerate(map(str.strip, line))] for n, line in lines
+        ]
+
+
+def _figure_and_rest(cell: str) -> tuple[str, str]:
+    rest = cell.lstrip("-.0123456789")
+    return cell.removesuffix(rest), rest
+
+
+def starred(cell: str) -> str:
+    """One of the best, where bold type may not show."""
+    return "*".join(_figure_and_rest(cell))
 
 
 def shown(figure: float | None) -> str:
@@ -40,13 +69,12 @@ def _is_figure(cell: str) -> bool:
 
 def _markdown(table: Table) -> str:
     def escaped(cell: str) -> str:
-        return re.sub(r"([\\|*_<>\[\]`$&])", r"\\\1", " ".join(cell.split()))
+        return re.sub(r"([\\|*_<>\[\]`$&])", r"\\\1", cell)
 
-    def line(cells: list[str]) -> str:
-        return f"| {' | '.join(map(escaped, cells))} |"
-
+    header, *rows = (f"| {' | '.join(cells)} |" for cells in table.cells(escaped, "**%s**"))
     rule = "|---" + "|--:" * (len(table.header) - 1) + "|"
-    return "\n".join([f"**{table.title}**", "", line(table.header), rule, *map(line, table.rows)])
+    legend = ["", escaped(" ".join(lines))] if (lines := table.legend_with("Bold:")) else []
+    return "\n".join([f"**{escaped(table.title)}**", "", header, rule, *rows, *legend])
 
 
 def _latex(table: Table) -> str:
@@ -57,19 +85,24 @@ def _latex(table: Table) -> str:
         "<": "textless",
         ">": "textgreater",
         "|": "textbar",
+        "†": "dag",
+        "‡": "ddag",
+        "§": "S",
     }
     escapes = {ord(sign): f"\\{sign}" for sign in "&%$#_{}"}
     escapes |= {ord(sign): f"\\{name}{{}}" for sign, name in names.items()}
 
     def line(cells: list[str]) -> str:
         # After a line break, a bracket or a star would be read as that command's option.
-        text = " & ".join(" ".join(cell.split()).translate(escapes) for cell in cells)
+        text = " & ".join(cells)
         guard = "{}" if text.startswith(("[", "*")) else ""
         return guard + text + r" \\"
 
     opening = rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"
-    rows = [line(table.header), r"\hline", *map(line, table.rows)]
-    return "\n".join([f"% {table.title}", opening, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+    header, *rows = map(line, table.cells(lambda cell: cell.translate(escapes), r"\textbf{%s}"))
+    remarks = [f"% {' '.join(text.split())}" for text in (table.title, *table.legend_with("Bold:"))]
+    body = [r"\hline", header, r"\hline", *rows, r"\hline"]
+    return "\n".join([*remarks, opening, *body, r"\end{tabular}"])
 
 
 def _csv(table: Table) -> str:
@@ -84,8 +117,17 @@ def _csv(table: Table) -> str:
     return text.getvalue().rstrip("\n")
 
 
+def _text(table: Table) -> str:
+    lines = table.cells(str, "%s*")
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    rows = [
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines
+    ]
+    return "\n".join([table.title, *rows, *table.legend_with("*")])
+
+
 def formatted(tables: list[Table], style: str) -> str:
-    writers = {"markdown": _markdown, "latex": _latex, "csv": _csv}
+    writers = {"text": _text, "markdown": _markdown, "latex": _latex, "csv": _csv}
     if style not in writers:
-        raise InputError(f'--format is markdown, latex or csv, not "{style}".')
+        raise InputError(f'--format is text, markdown, latex or csv, not "{style}".')
     return "\n\n".join(map(writers[style], tables))

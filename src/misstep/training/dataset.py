@@ -15,7 +15,7 @@ from misstep.prm.tree import Integers
 from misstep.solution import Solution, obstacle
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
-from misstep.training.exclusion import problem_key
+from misstep.text.problems import problem_key
 from misstep.training.settings import Settings
 
 Problem = list[Example]

@@ -1,6 +1,5 @@
 """The problems that must stay out of training."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -10,13 +9,9 @@ from misstep.inputs.layouts import PROBLEM_NAMES
 from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, is_path
+from misstep.text.problems import problem_key
 
 _NAMES = (*PROBLEM_NAMES, "instruction", "original_question", "modified_question")
-
-
-def problem_key(problem: str) -> str:
-    """The same for copies that differ only in spacing, letter case or math delimiters."""
-    return re.sub(r"[\s$]|\\[()\[\]$]", "", problem).casefold()
 
 
 def excluded_problems(names: Sequence[Source], data: Sequence[Path]) -> set[str]:

@@ -12,7 +12,8 @@ from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier, held_by, in_batches, name_of, prepare_once
 from misstep.verifiers.jobs import Job
 
-_DECIDES_NO_SCORE = re.compile(r"concurrency|timeout|(\w+_)?(key|token|secret|password)")
+SECRET_OPTION = re.compile(r"(\w+_)?(key|token|secret|password)")
+_DECIDES_NO_SCORE = re.compile(rf"concurrency|timeout|{SECRET_OPTION.pattern}")
 
 
 class Adapted(BaseVerifier):

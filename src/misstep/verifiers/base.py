@@ -12,6 +12,7 @@ from misstep.runs.format import WRAPS
 from misstep.solution import Solution, obstacle
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, fitted
 from misstep.verifiers.jobs import Job, identified, windows
+from misstep.verifiers.saved import Saved
 from misstep.verifiers.setting import Setting, current_setting
 
 _USUAL_BATCH = 64
@@ -49,6 +50,10 @@ class BaseVerifier:
     """How a signature describes those decisions."""
     _is_prepared = False
     _threshold_was_asked_for = False
+    _tuned_on: frozenset[str] = frozenset()
+    """Hashes of the problems on which its threshold was chosen."""
+    _saved: Saved | None = None
+    """How to load it again, if it came from a spec."""
 
     def __init_subclass__(cls) -> None:
         if (
@@ -129,6 +134,12 @@ def set_threshold(verifier: BaseVerifier, threshold: float, *, asked_for: bool) 
 def asked_threshold(verifier: BaseVerifier) -> float | None:
     """That of `--threshold`, unlike one that comes with a class or a TOML file."""
     return verifier.threshold if verifier._threshold_was_asked_for else None
+
+
+def tuned_on(verifier: BaseVerifier, *, own_threshold: bool = True) -> frozenset[str]:
+    """The problems on which its members' thresholds were chosen, and perhaps its own."""
+    own = verifier._tuned_on if own_threshold else frozenset()
+    return own.union(*map(tuned_on, verifier.members()))
 
 
 def verdicts_of(verifier: BaseVerifier, solutions: Iterable[Solution]) -> list[Verdict]:

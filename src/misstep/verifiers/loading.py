@@ -2,20 +2,24 @@
 
 import inspect
 import os
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.support.extras import require
 from misstep.support.options import flag, suggestion
 from misstep.verdict import checked_threshold
-from misstep.verifiers import registry, saved
+from misstep.verifiers import combined, registry, saved
 from misstep.verifiers.adapted import adapted
 from misstep.verifiers.base import BaseVerifier, Verifier, set_threshold
 from misstep.verifiers.parallel.copies import Recipe
+from misstep.verifiers.saved import TUNED_ON, Saved
 
 VerifierLike = str | os.PathLike[str] | Verifier
 
-_FOR_EVERY_VERIFIER = {"threshold": float, "workers": int, "ray": str, "gpus": float}
+COPYING = {"workers": int, "ray": str, "gpus": float}
+_OF_A_THRESHOLD = {"threshold": float, TUNED_ON: str}
+_FOR_EVERY_VERIFIER = _OF_A_THRESHOLD | COPYING
 
 
 def load(
@@ -30,8 +34,8 @@ def load(
     """The verifier that a spec names.
 
     Args:
-        spec: "symbolic", a PRM's hub id or folder, "openai:NAME", "vllm:NAME", "http://HOST:PORT",
-            "recorded:PATH", "py:FILE.py:NAME", "py:MODULE:NAME" or "FILE.toml".
+        spec: "symbolic", a PRM's hub id or folder, "openai:NAME", "vllm:NAME", "genprm:NAME",
+            "http://HOST:PORT", "recorded:PATH", "py:FILE.py:NAME", "py:MODULE:NAME" or "FILE.toml".
         threshold: A step passes above this score. By default the verifier decides.
         workers: Run this many copies of it, in local processes or on Ray.
         ray: The address of a Ray cluster on which to run the copies.
@@ -41,13 +45,47 @@ def load(
     """
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"load takes a spec, not {spec!r:.60}. A verifier needs no loading.")
-    stored = saved.unfolded(os.fspath(spec))
     given = {"threshold": threshold, "workers": workers, "ray": ray, "gpus": gpus, **options}
-    given = {name: value for name, value in given.items() if value is not None}
+    return _loaded(saved.unfolded(os.fspath(spec)).but(_set(given)))
+
+
+def combine(
+    verifiers: Iterable[VerifierLike], how: str, *, threshold: float | None = None, **options: Any
+) -> BaseVerifier:
+    """One verifier made of several.
+
+    Args:
+        verifiers: At least two specs or verifiers.
+        how: "cascade" asks each only about what none before it has flagged. "mean" and "min"
+            join their scores step by step, skipping None.
+        threshold: A step passes above this score. In a cascade, it is the last member's.
+        options: Those of `load`. Each goes to every spec that takes it.
+    """
+    is_list = isinstance(verifiers, Iterable) and not isinstance(verifiers, str)
+    members = [
+        saved.unfolded(os.fspath(each)) if isinstance(each, str | os.PathLike) else adapted(each)
+        for each in (verifiers if is_list else [])
+    ]
+    if len(members) < 2:
+        raise InputError("A combination needs at least two verifiers, as in -m A -m B.")
+    return _combination(Saved(how, _set({"threshold": threshold, **options}), {}), members)
+
+
+def resolve(verifier: VerifierLike) -> BaseVerifier:
+    return load(verifier) if isinstance(verifier, str | os.PathLike) else adapted(verifier)
+
+
+def _set(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _loaded(stored: Saved) -> BaseVerifier:
+    if stored.members:
+        return _combination(stored, stored.members)
     build = registry.builder(stored.spec)
-    _check_options(stored, given, build)
-    own = stored.options | given
-    workers, ray, gpus = (own.pop(name, None) for name in ("workers", "ray", "gpus"))
+    _check_options(stored, build)
+    own = {name: value for name, value in stored.options.items() if name != TUNED_ON}
+    workers, ray, gpus = (own.pop(name, None) for name in COPYING)
     applies_it_itself = "threshold" in inspect.signature(build).parameters
     threshold = None if applies_it_itself else checked_threshold(own.pop("threshold", None))
     if own.get("concurrency", 1) < 1:
@@ -58,24 +96,63 @@ def load(
         raise InputError("--gpus is from 0, and goes with --ray.")
     verifier = adapted(build(**own))
     if threshold is not None:
-        set_threshold(verifier, threshold, asked_for="threshold" in given)
+        set_threshold(verifier, threshold, asked_for="threshold" not in stored.origins)
     if ray or (workers or 1) > 1:
         verifier = _copies(verifier, Recipe(stored.spec, own), workers, ray, gpus)
+    return _remembering(verifier, stored)
+
+
+def _remembering(verifier: BaseVerifier, stored: Saved) -> BaseVerifier:
+    verifier._saved = saved.with_paths(stored, str)
+    verifier._tuned_on = frozenset(stored.options.get(TUNED_ON, "").split())
     return verifier
 
 
-def resolve(verifier: VerifierLike) -> BaseVerifier:
-    return load(verifier) if isinstance(verifier, str | os.PathLike) else adapted(verifier)
+def _combination(stored: Saved, members: Sequence[Saved | BaseVerifier]) -> BaseVerifier:
+    """The threshold is its own, and each other option goes to the members that take it."""
+    kind = combined.kind_of(stored.spec)
+    saved.check_options(stored, _OF_A_THRESHOLD, takes_any=True)
+    own = {name: value for name, value in stored.options.items() if name in _OF_A_THRESHOLD}
+    shared = {name: value for name, value in stored.options.items() if name not in own}
+    for name in shared:
+        if not any(_takes(member, name) for member in members):
+            named = f'{stored.origins[name]}: "{name}"' if name in stored.origins else flag(name)
+            raise InputError(f"{named} applies to no member of the {stored.spec}.")
+
+    def made(member: Saved) -> BaseVerifier:
+        taken = {name: value for name, value in shared.items() if _takes(member, name)}
+        origins = {name: where for name, where in stored.origins.items() if name in taken}
+        return _loaded(member.but(taken, origins))
+
+    verifier = kind([made(member) if isinstance(member, Saved) else member for member in members])
+    if (threshold := checked_threshold(own.get("threshold"))) is not None:
+        set_threshold(verifier, threshold, asked_for="threshold" not in stored.origins)
+    parts = tuple(member._saved for member in verifier.members() if member._saved)
+    _remembering(verifier, stored._replace(options=own, members=parts))
+    if len(parts) < len(members):
+        verifier._saved = None
+    return verifier
 
 
-def _check_options(stored: saved.Saved, given: dict[str, Any], build: registry.Builder) -> None:
+def _takes(member: Saved | BaseVerifier, option: str) -> bool:
+    if not isinstance(member, Saved):
+        return False
+    if member.members:
+        return any(_takes(inner, option) for inner in member.members)
+    parameters = inspect.signature(registry.builder(member.spec)).parameters
+    if option in COPYING:
+        return "concurrency" not in parameters  # Else a server does its work.
+    return option in parameters and not (option == "base_url" and "@http" in member.spec)
+
+
+def _check_options(stored: Saved, build: registry.Builder) -> None:
     parameters = inspect.signature(build).parameters.values()
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
     accepted = _FOR_EVERY_VERIFIER | {parameter.name: parameter.annotation for parameter in named}
     saved.check_options(stored, accepted, takes_any)
     verifier = stored.spec.partition("@http")[0]
-    for name in given:
+    for name in stored.options:
         if name not in accepted and not takes_any:
             flags = [flag(p.name) for p in named if p.name != "api_key"]
             raise InputError(
@@ -83,7 +160,7 @@ def _check_options(stored: saved.Saved, given: dict[str, Any], build: registry.B
                 f"{', '.join(['--threshold', *flags])}.{suggestion(name, accepted)}"
             )
     for parameter in named:
-        if parameter.default is parameter.empty and parameter.name not in stored.options | given:
+        if parameter.default is parameter.empty and parameter.name not in stored.options:
             raise InputError(
                 f'{verifier} needs "{parameter.name}". It is called to make the verifier, and '
                 "takes its arguments from a TOML file or from misstep.load."

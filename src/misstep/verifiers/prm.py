@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
@@ -20,6 +21,7 @@ from misstep.support.progress import Advance, progress_bar
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, stopped
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.jobs import Job, windows
+from misstep.verifiers.lines import line_by_line
 from misstep.verifiers.stopping import STOPS
 
 
@@ -61,6 +63,11 @@ class Prm(BaseVerifier):
         self._backend.as_copy(number, gpus)
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        return (
+            line_by_line(self._scored, jobs) if self.setting().scores_lines else self._scored(jobs)
+        )
+
+    def _scored(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         batches, in_flight = windows(jobs, self._backend.window), self._backend.concurrency
         if self.runs_on == "server":
             for _, verdicts in concurrently(self._ask_server, batches, in_flight):
@@ -138,7 +145,7 @@ def _neighbours_sharing_most(window: list[Job]) -> list[Job]:
 def local(
     name: str,
     *,
-    family: str | None = None,
+    family: str | dict[str, Any] | None = None,
     device: str | None = None,
     dtype: str | None = None,
     batch_tokens: int | None = None,
@@ -175,7 +182,7 @@ def on_vllm(
     *,
     base_url: str | None = None,
     tokenizer: str | None = None,
-    family: str | None = None,
+    family: str | dict[str, Any] | None = None,
     stop_at_error: bool = False,
     long: str | None = None,
     concurrency: int = 16,

@@ -20,7 +20,8 @@ _KINDS = {
     "symbolic": "misstep.verifiers.symbolic.checker:Checker",
     "openai:NAME": "misstep.verifiers.critic.critic:Critic",
     "vllm:NAME": "misstep.verifiers.prm:on_vllm",
-    "recorded:PATH": "misstep.verifiers.recorded:Recorded",
+    "genprm:NAME": "misstep.verifiers.genprm:GenPrm",
+    "recorded:PATH": "misstep.verifiers.recorded.verifier:Recorded",
 }
 _SERVED = "misstep.verifiers.remote:Remote"
 _CHECKPOINT = "misstep.verifiers.prm:local"

@@ -1,23 +1,46 @@
-"""A verifier saved as FILE.toml: a spec under `model`, with the options of `load` beside it."""
+"""A verifier saved as FILE.toml: a spec or a combination, with the options of `load` beside it."""
 
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from types import UnionType
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args, get_origin
 
 from misstep.errors import InputError
 from misstep.support.options import suggestion
 
-_TOML_TYPES = {str: "a text in quotes", int: "a whole number", float: "a number", bool: "a boolean"}
+TUNED_ON = "tuned_on"
+"""The option that lists the problems on which a threshold was chosen."""
+
+_TOML_TYPES = {
+    str: "a text in quotes",
+    int: "a whole number",
+    float: "a number",
+    bool: "a boolean",
+    dict: "a table",
+}
 
 
 class Saved(NamedTuple):
     spec: str
+    """For a combination, how its members are combined."""
     options: dict[str, Any]
-    origins: dict[str, Path]
-    """The file in which each option stands."""
+    origins: dict[str, str]
+    """Where each option stands, if in a file."""
+    members: "tuple[Saved, ...]" = ()
+
+    def __str__(self) -> str:
+        return f"{self.spec}({' + '.join(map(str, self.members))})" if self.members else self.spec
+
+    def but(self, options: dict[str, Any], origins: dict[str, str] | None = None) -> "Saved":
+        """With these options in place of its own."""
+        own = dict(self.options)
+        if "threshold" in options:
+            own.pop(TUNED_ON, None)
+        kept = {name: where for name, where in self.origins.items() if name not in options}
+        return self._replace(options=own | options, origins=kept | (origins or {}))
 
 
 def unfolded(spec: str, opened: tuple[Path, ...] = ()) -> Saved:
@@ -28,16 +51,32 @@ def unfolded(spec: str, opened: tuple[Path, ...] = ()) -> Saved:
         return Saved(spec, {}, {})
     if path.resolve() in opened:
         raise InputError(f"{path} names itself as its model.")
-    options = {name.replace("-", "_"): value for name, value in _read(path).items()}
-    if not isinstance(model := options.pop("model", None), str):
-        raise InputError(f'{path} needs a line such as model = "symbolic".')
-    folder = path.absolute().parent
+    return _from_table(_read(path), str(path), path.absolute().parent, (*opened, path.resolve()))
+
+
+def _from_table(table: Any, where: str, folder: Path, opened: tuple[Path, ...]) -> Saved:
+    table = table if isinstance(table, dict) else {"model": table}
+    options = {name.replace("-", "_"): value for name, value in table.items()}
+    if isinstance(model := options.pop("model", None), str):
+        inner = unfolded(_anchored(model, folder), opened)
+    elif model is None and options.keys() & {"combine", "members"}:
+        how, members = options.pop("combine", None), options.pop("members", None)
+        if not isinstance(how, str) or not isinstance(members, list) or len(members) < 2:
+            raise InputError(
+                f'{where}: a combination needs a line such as combine = "mean", and at least two '
+                "[[members]]."
+            )
+        listed = [
+            _from_table(member, f"{where}, member {number}", folder, opened)
+            for number, member in enumerate(members, 1)
+        ]
+        inner = Saved(how, {}, {}, tuple(listed))
+    else:
+        raise InputError(f'{where} needs a line such as model = "symbolic".')
     for name, value in options.items():
-        is_file_of_ours = name == "prompt" and not model.startswith("py:")
-        if isinstance(value, str) and (is_file_of_ours or _names_a_file(name, value, folder)):
+        if isinstance(value, str) and _names_a_file(inner, name, value, folder):
             options[name] = str(folder / Path(value).expanduser())
-    inner = unfolded(_anchored(model, folder), (*opened, path.resolve()))
-    return Saved(inner.spec, inner.options | options, inner.origins | dict.fromkeys(options, path))
+    return inner.but(options, dict.fromkeys(options, where))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -49,32 +88,49 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML in UTF-8 ({error}).") from None
 
 
-def _names_a_file(option: str, value: str, folder: Path) -> bool:
+def _names_a_file(owner: Saved, option: str, value: str, folder: Path) -> bool:
     """A bare word, such as a device's name, stays a word even if a folder is called so."""
+    if option == "prompt" and not owner.spec.startswith("py:"):
+        return True
     may_be_path = option == "tokenizer" or bool(re.search(r"\w[./]|/", value))
     return value.startswith(("./", "../")) or (may_be_path and os.access(folder / value, os.F_OK))
 
 
-def _anchored(spec: str, folder: Path) -> str:
-    """The spec with its path, if it has one, counted from `folder`."""
+def _anchored(spec: str, folder: Path, written: Callable[[Path], str] = str) -> str:
+    """The spec with its path, if it has one, counted from `folder` and then `written` out."""
     kind, _, rest = spec.partition(":")
     if rest and (kind == "recorded" or (kind == "py" and ".py:" in rest)):
-        return f"{kind}:{folder / Path(rest).expanduser()}"
+        return f"{kind}:{written(folder / Path(rest).expanduser())}"
     path = folder / Path(spec).expanduser()
     is_path = spec.startswith(".") or spec.lower().endswith(".toml") or path.is_dir()
-    return str(path) if is_path and spec != "symbolic" else spec
+    return written(path) if is_path and spec != "symbolic" else spec
+
+
+def with_paths(saved: Saved, written: Callable[[Path], str]) -> Saved:
+    """With each path, as counted from the working folder, `written` out in another way."""
+    here, options = Path.cwd(), dict(saved.options)
+    for name, value in options.items():
+        if isinstance(value, Path) or (
+            isinstance(value, str) and _names_a_file(saved, name, value, here)
+        ):
+            options[name] = written(here / Path(value).expanduser())
+    if saved.members:
+        members = tuple(with_paths(member, written) for member in saved.members)
+        return saved._replace(options=options, members=members)
+    return saved._replace(spec=_anchored(saved.spec, here, written), options=options)
 
 
 def check_options(saved: Saved, accepted: dict[str, Any], takes_any: bool) -> None:
     """Names the file with an unknown key, or a value of another type than `accepted` gives."""
     for name, value in saved.options.items():
-        where = saved.origins[name]
+        if (where := saved.origins.get(name)) is None:
+            continue
         if name not in accepted and not takes_any:
             advice = suggestion(name, accepted) or f" It takes {', '.join(accepted)}."
             raise InputError(f'{where}: its model has no option "{name}".{advice}')
         annotation = accepted.get(name)
         options = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
-        kinds = [kind for kind in _TOML_TYPES if kind in options]
+        kinds = [kind for kind in _TOML_TYPES if kind in [get_origin(o) or o for o in options]]
         is_whole_float = type(value) is int and float in kinds
         if kinds and type(value) not in kinds and not is_whole_float:
             raise InputError(f"{where}: {name} must be {_TOML_TYPES[kinds[0]]}.")

@@ -21,6 +21,8 @@ class Setting:
     """The name of the benchmark that is being measured."""
     protocol: CriticProtocol | None = None
     """How that benchmark has a critic asked and read."""
+    scores_lines: bool = False
+    """Whether it has a PRM score each line of a step."""
     folder: Path | None = None
     """The run folder."""
     resumed: Manifest | None = None
@@ -31,7 +33,8 @@ class Setting:
 
     def portable(self) -> dict[str, Any]:
         """The part that a copy in another process gets. Only this process writes the folder."""
-        return {"benchmark": self.benchmark, "protocol": self.protocol, "resumed": self.resumed}
+        names = ("benchmark", "protocol", "scores_lines", "resumed")
+        return {name: getattr(self, name) for name in names}
 
 
 _OUTSIDE_ANY_RUN = Setting()

@@ -33,7 +33,8 @@ def test_a_renamed_copy_from_the_command_line(tiny, tmp_path):
     first = next(iter(misstep.read_solutions(EXAMPLES / "solutions.jsonl")))
     expected = model.reference(first.problem, first.steps)
     assert parse_lines(result.stdout)[0]["scores"] == pytest.approx(expected, abs=1e-4)
-    assert result.stderr == ""
+    [remark] = result.stderr.splitlines()
+    assert "is assumed to be of the family qwen-prm" in remark
 
 
 def test_a_plain_language_model_needs_a_family_or_a_known_name(tiny, tmp_path):

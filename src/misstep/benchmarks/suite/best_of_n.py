@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
+from misstep.answers.votes import answer_groups
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart, series_of
 from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
@@ -53,7 +55,9 @@ class BestOfN(Benchmark):
         'The highest product of step scores chose a "right" answer, or a "right candidate lost", '
         'or there was "none right" to choose.'
     )
-    takes_threshold = False
+    takes_threshold, has_users_data = False, True
+    parts_key, part_noun = "sets", "set"
+    item_noun = "problem"
 
     @property
     def headline(self) -> Key:
@@ -130,6 +134,31 @@ class BestOfN(Benchmark):
             )
         return summary
 
+    def size_of(self, results: Results) -> int:
+        return len(_problems(results))
+
+    def published_beside(self, figures: Mapping[str, Any]) -> Mapping[str, float]:
+        return {}
+
+    def columns(self, figures: Mapping[str, Any], metric: str) -> dict[str, Key]:
+        return {name: ("sets", name, *metric.split(".")) for name in figures["sets"]}
+
+    def shared(self, first: Results, second: Results) -> tuple[Results, Results]:
+        """The problems that both have with the same reference, each with its own candidates."""
+        theirs = {_question(problem): problem for problem in _problems(second)}
+        pairs = [(p, theirs[_question(p)]) for p in _problems(first) if _question(p) in theirs]
+        return [result for ours, _ in pairs for result in ours], [
+            (
+                Item(
+                    item.solution,
+                    item.labels | {k: ours[0][0].labels[k] for k in ("subset", "group")},
+                ),
+                verdict,
+            )
+            for ours, other in pairs
+            for item, verdict in other
+        ]
+
     def is_compared(self, key: Key) -> bool:
         return key[0] == "accuracy" or super().is_compared(key)
 
@@ -138,7 +167,7 @@ class BestOfN(Benchmark):
         found = {}
         for place, (problem, again) in enumerate(zip(graded(first), graded(second), strict=True)):
             one, other = problem.pick(HEADLINE), again.pick(HEADLINE)
-            if problem.groups[one] != problem.groups[other]:
+            if len(set(answer_groups([problem.answers[one], again.answers[other]]))) > 1:
                 found[place] = {"id": problem.name, "first": one, "second": other}
         return found
 
@@ -177,6 +206,15 @@ def _read_pools(sources: Sequence[Source], fields: Fields) -> list[Problem]:
     if not problems:
         raise InputError("No problem of the pool has a reference answer.")
     return problems
+
+
+def _problems(results: Results) -> list[Results]:
+    return [list(own) for _, own in groupby(results, lambda pair: pair[0].labels["group"])]
+
+
+def _question(problem: Results) -> tuple[str, str]:
+    item, _ = problem[0]
+    return item.solution.problem, item.labels["answer"]
 
 
 def _lowest_is_last(verdict: Verdict) -> bool | None:

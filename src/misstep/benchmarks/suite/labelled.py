@@ -11,6 +11,7 @@ from misstep.support.tables import counted
 
 class Labelled(FirstErrorBenchmark):
     name, title = "labelled", "Labelled solutions"
+    has_users_data = True
 
     def __init__(self, source: Source) -> None:
         self._source, self._name = source, name_of(source)

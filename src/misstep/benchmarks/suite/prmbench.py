@@ -1,253 +1,100 @@
-"""PRMBench, with its figures as its own scorer computes them."""
+"""PRMBench, read by the rules of its own loader."""
 
-from collections import Counter
-from collections.abc import Mapping
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
-import numpy as np
-
-from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Figures, Summary
+from misstep.benchmarks.planted import FIELDS, TWIN, PlantedErrors, clean_twin, planted_item
 from misstep.benchmarks.request import Loaded, Request
-from misstep.benchmarks.statistics import (
-    Counted,
-    Counts,
-    Floats,
-    Key,
-    Tally,
-    mean_of_defined,
-    ratio,
-)
-from misstep.benchmarks.suite import prmbench_data
-from misstep.benchmarks.suite.prmbench_data import CATEGORIES, GROUPS, TWIN
+from misstep.benchmarks.sampling import sample
+from misstep.benchmarks.statistics import Key
 from misstep.benchmarks.task import Results
 from misstep.errors import InputError
-from misstep.inputs.record import quoted
+from misstep.inputs.files import RecordFile
+from misstep.inputs.record import Names, quoted
 from misstep.runs.format import Item
-from misstep.support.tables import Table, counted
-from misstep.verdict import Verdict, step_passes, step_redundancies
-from misstep.verifiers.critic.protocols import PerStep
+from misstep.support.downloads import hub_data_file
+from misstep.verdict import step_redundancies
 
-_WITHOUT_ERRORS = "multi_solutions"
-_UNDEFINED = -1  # What the official scorer puts for a ratio of 0/0.
-_A_FEW_ITEMS, _A_FEW_PERCENT = 5, 1
-_STEP_FIGURES = {
-    "correct_step_acc": "accuracy on correct steps",
-    "wrong_step_acc": "accuracy on wrong steps",
-    "total_step_acc": "accuracy on all steps",
-    "first_error_acc": "first error flagged",
-    "similarity": "similarity (distance from the clean twin)",
+_FILE = "prmbench_preview.jsonl"
+_REPOSITORY = "hitsmy/PRMBench_Preview"
+_REVISION = "5cc7683d0ae5797f84d7aeac0607966f277c39e1"
+_SIZE = 6_211
+_GROUPS = {
+    "simplicity": {"redundency": "NR", "circular": "NCL"},
+    "soundness": {
+        "counterfactual": "ES",
+        "step_contradiction": "SC",
+        "domain_inconsistency": "DC",
+        "confidence": "CI",
+    },
+    "sensitivity": {"missing_condition": "PS", "deception": "DR", "multi_solutions": "MS"},
 }
+_BY_CODE = {code: name for members in _GROUPS.values() for name, code in members.items()}
+_CATEGORIES = list(_BY_CODE.values())
+
+_COLUMNS: list[Key] = [("prm_score",), *(("categories", name, "prm_score") for name in _CATEGORIES)]
 _PUBLISHED = {
-    "Gemini-2.0-thinking-exp-1219": 68.8,
-    "Qwen2.5-Math-PRM-72B": 68.2,
-    "GPT-4o": 66.8,
-    "Qwen2.5-Math-PRM-7B": 65.5,
-    "Skywork-PRM-7B": 65.1,
-    "QwQ-32B-Preview": 63.6,
-    "Skywork-PRM-1.5B": 61.1,
-    "ReasonEval-34B": 60.5,
-    "ReasonEval-7B": 60.1,
-    "RLHFlow-PRM-Mistral-8B": 54.4,
-    "RLHFlow-PRM-Deepseek-8B": 54.2,
-    "Math-Shepherd-PRM-7B": 47.0,
+    "Gemini-2.0-thinking-exp-1219": (68.8, 68.5, 63.8, 72.9, 71.3, 71.0, 71.8, 60.3, 65.7, 99.8),
+    "Qwen2.5-Math-PRM-72B": (68.2, 50.4, 58.8, 73.7, 71.1, 72.2, 78.6, 60.3, 71.2, 99.4),
+    "GPT-4o": (66.8, 57.0, 62.4, 72.0, 69.7, 70.7, 71.1, 62.5, 65.7, 99.2),
+    "Qwen2.5-Math-PRM-7B": (65.5, 49.0, 55.1, 71.8, 67.3, 66.3, 78.5, 57.6, 69.1, 99.7),
+    "Skywork-PRM-7B": (65.1, 56.4, 62.8, 69.4, 67.1, 67.7, 69.9, 60.9, 65.8, 93.2),
+    "QwQ-32B-Preview": (63.6, 57.2, 55.6, 67.4, 72.3, 66.2, 66.9, 57.8, 62.7, 100.0),
+    "Skywork-PRM-1.5B": (61.1, 52.0, 56.4, 64.8, 64.9, 63.3, 66.5, 57.5, 63.3, 91.1),
+    "ReasonEval-34B": (60.5, 54.8, 48.1, 66.4, 60.3, 57.8, 67.5, 57.7, 64.3, 97.2),
+    "ReasonEval-7B": (60.1, 61.0, 50.1, 62.1, 65.9, 61.5, 66.0, 55.7, 58.0, 99.5),
+    "RLHFlow-PRM-Mistral-8B": (54.4, 46.1, 47.3, 56.6, 55.1, 54.4, 63.8, 51.5, 56.2, 97.9),
+    "RLHFlow-PRM-Deepseek-8B": (54.2, 46.4, 48.9, 55.7, 55.0, 53.2, 66.2, 49.0, 55.4, 99.8),
+    "Math-Shepherd-PRM-7B": (47.0, 44.0, 50.3, 49.4, 44.5, 41.3, 47.7, 47.2, 48.6, 86.1),
 }
 
 
-class PrmBench(Benchmark):
+class PrmBench(PlantedErrors):
     name, title = "prmbench", "PRMBench"
-    metric, metric_title = "prm_score", "PRMScore"
-    parts_key, part_noun = "categories", "category"
-    outcomes_note = (
-        'Right: "found" the first labelled error first, or left a "clean" solution alone. Wrong: '
-        'flagged a labelled error but began too "early" or too "late", "missed" every labelled '
-        'error, or raised a "false alarm". A "label past the end" names a step that does not exist.'
-        ' A "clean twin" counts only towards similarity.'
-    )
-    data_files = (prmbench_data.FILE,)
-    published, published_in = _PUBLISHED, "PRMBench's own results, arXiv 2501.03124"
+    groups, by_redundancy = _GROUPS, frozenset(_GROUPS["simplicity"])
+    outcomes_note = f'{PlantedErrors.outcomes_note} A "clean twin" counts only towards similarity.'
+    data_files = (_FILE,)
+    published = {name: row[0] for name, row in _PUBLISHED.items()}  # noqa: RUF012
+    published_figures = {n: dict(zip(_COLUMNS, row, strict=True)) for n, row in _PUBLISHED.items()}  # noqa: RUF012
+    published_in = "PRMBench's own results, arXiv 2501.03124"
 
     def data_file(self, data: Path | None, name: str) -> Path:
-        return prmbench_data.prmbench_file(data)
+        path = data or hub_data_file(_REPOSITORY, _REVISION, name)
+        return path / name if path.is_dir() else path
 
     def items(self, data: Path | None) -> list[Item]:
-        return prmbench_data.read_prmbench(data)
+        """Sorted by problem, so that the data hash and the work ignore the file's order."""
+        items: dict[object, Item] = {}
+        for record in RecordFile(self.data_file(data, _FILE), Names.of(FIELDS)):
+            item = planted_item(record, _CATEGORIES, self.title)
+            for each in (
+                [item, clean_twin(record)] if self.part_of(item) == "redundency" else [item]
+            ):
+                items.setdefault(each.solution.id, each)
+        return sorted(
+            items.values(), key=lambda i: (i.labels["source"], i.labels["idx"], i.solution.id)
+        )
 
     def requested_items(self, request: Request) -> Loaded:
-        short = {code: name for group in GROUPS.values() for name, code in group.items()}
-        categories = request.chosen(CATEGORIES, short)
+        categories = request.chosen(_CATEGORIES, _BY_CODE)
         whole = self.items(request.local_copy(self.name))
-        items = prmbench_data.narrowed(whole, categories, request.limit, request.seed)
-        if not items:
+        chosen = [item for item in whole if self.part_of(item) in categories]
+        if not chosen:
             raise InputError(f"The data has no items in {quoted(categories)}.")
-        return Loaded(items, sum(map(self.is_counted, items)) != prmbench_data.SIZE)
-
-    def critic_protocol(self, data: Path | None) -> PerStep:
-        return PerStep()
-
-    def part_of(self, item: Item) -> str:
-        return str(item.labels["category"])
-
-    def is_counted(self, item: Item) -> bool:
-        return self.part_of(item) != TWIN
-
-    def wrong_steps(self, item: Item) -> list[int]:
-        return sorted(n for n in item.labels["errors"] if 0 <= n < len(item.solution.steps))
-
-    def decisions(self, item: Item, verdict: Verdict) -> list[bool]:
-        """In two categories, a verdict on redundancy takes the place of that on validity."""
-        redundant = step_redundancies(verdict)
-        if redundant and self.part_of(item) in GROUPS["simplicity"]:
-            return [not flagged for flagged in redundant]
-        return step_passes(verdict)
-
-    def first_flagged(self, item: Item, verdict: Verdict) -> int | None:
-        failed = (step for step, passed in enumerate(self.decisions(item, verdict)) if not passed)
-        return next(failed, -1) if verdict.judged else None
-
-    def outcome(self, item: Item, verdict: Verdict) -> str:
-        errors, passed = self.wrong_steps(item), self.decisions(item, verdict)
-        if not self.is_counted(item):
-            return "clean twin"
-        if verdict.judged and item.labels["errors"] and not errors:
-            return "label past the end"
-        if verdict.judged and errors and all(passed[step] for step in errors):
-            return "missed"
-        return super().outcome(item, verdict)
-
-    def disagree(self, item: Item, first: Verdict, second: Verdict) -> bool:
-        steps_differ = self.decisions(item, first) != self.decisions(item, second)
-        return steps_differ or super().disagree(item, first, second)
-
-    def tally(self, results: Results) -> Tally:
-        twins = {
-            item.labels["idx"]: fmean(step_passes(verdict))
-            for item, verdict in results
-            if not self.is_counted(item) and verdict.judged
-        }
-        rows = []
-        for item, verdict in results:
-            if self.is_counted(item):
-                passed = self.decisions(item, verdict) if verdict.judged else []
-                counts = _counts(passed, item.labels["errors"], twins.get(item.labels["idx"]))
-                rows.append(Counted(self.part_of(item), None, item.labels["source"], counts))
-        return Tally(rows, self.all_figures)
-
-    def all_figures(self, parts: Mapping[str, Counts]) -> dict[Key, Floats]:
-        categories = {name: parts[name] for name in CATEGORIES if name in parts}
-        pooled = {
-            name: np.sum([totals[name] for totals in categories.values()], axis=0)
-            for name in next(iter(parts.values()))
-        }
-        overall = _scores(pooled, has_errors=list(categories) != [_WITHOUT_ERRORS])
-        figures: dict[Key, Floats] = {(name,): value for name, value in overall.items()}
-        for category, totals in categories.items():
-            for name, value in _scores(totals, has_errors=category != _WITHOUT_ERRORS).items():
-                figures["categories", category, name] = value
-        for group, members in GROUPS.items():
-            if scores := [figures["categories", c, "prm_score"] for c in members if c in parts]:
-                figures["groups", group] = mean_of_defined(scores)
-        return figures
+        if request.limit is not None:
+            chosen = sample(chosen, request.limit, request.seed, self.part_of)
+        ids = {item.solution.id for item in chosen} | {f"{TWIN}_{i.labels['idx']}" for i in chosen}
+        return Loaded([item for item in whole if item.solution.id in ids], len(chosen) != _SIZE)
 
     def summarise(self, results: Results, figures: Figures) -> Summary:
-        sizes = Counter(item.labels["category"] for item, _ in results)
-        unjudged = Counter(
-            item.labels["category"] for item, verdict in results if not verdict.judged
-        )
-        twins, twins_unjudged = sizes.pop(TWIN, 0), unjudged.pop(TWIN, 0)
-        summary = Summary(unjudged.total(), _tables(sizes, figures))
-        summary.extras = {"items": sizes.total(), "unjudged_twins": twins_unjudged}
-        items = counted(sizes.total(), "item")
-        left_out = f"{summary.unjudged:,} of {items} left out as unjudged"
-        if summary.unjudged > min(_A_FEW_ITEMS, sizes.total() * _A_FEW_PERCENT / 100):
-            summary.warnings.append(f"{left_out}: the figures are of the rest, and may flatter.")
-        else:
-            summary.notes.append(f"{left_out}.")
-        if twins_unjudged:
+        summary = super().summarise(results, figures)
+        twins = [verdict.judged for item, verdict in results if not self.is_counted(item)]
+        summary.extras["unjudged_twins"] = twins.count(False)
+        if not all(twins):
             summary.notes.append(
-                f"{twins_unjudged:,} of {twins:,} clean twins are unjudged; "
+                f"{twins.count(False):,} of {len(twins):,} clean twins are unjudged; "
                 "only similarity uses them."
             )
         if any(step_redundancies(verdict) for _, verdict in results):
             summary.notes.append("NR and NCL are scored by the verifier's redundancy verdicts.")
-        if any(key[-1] == "prm_score" and value == 0 for key, value in figures.values.items()):
-            summary.notes.append(
-                "A PRMScore of 0 follows the official scorer, which counts an F1 of 0/0 as -100."
-            )
         return summary
-
-    def published_beside(self, figures: Mapping[str, Any]) -> Mapping[str, float]:
-        return self.published if len(figures["categories"]) == len(CATEGORIES) else {}
-
-    def is_compared(self, key: Key) -> bool:
-        return key[0] == "groups" or super().is_compared(key)
-
-
-def _counts(passed: list[bool], errors: list[int], twin_share: float | None) -> dict[str, float]:
-    """`twin_share` is the share of passing steps in the clean twin. No steps count for nothing."""
-    correct = [passes for step, passes in enumerate(passed) if step not in errors]
-    wrong = [passes for step, passes in enumerate(passed) if step in errors]
-    first = min(errors, default=-1)
-    has_first = 0 <= first < len(passed)
-    # The official scorer skips a twin with no passing step.
-    distances = [abs(fmean(passed) - twin_share)] if passed and twin_share else []
-    return {
-        "kept": correct.count(True),
-        "rejected": correct.count(False),
-        "missed": wrong.count(True),
-        "caught": wrong.count(False),
-        "first_errors": has_first,
-        "first_errors_caught": has_first and not passed[first],
-        "twins": len(distances),
-        "distance": sum(distances),
-    }
-
-
-def _official_f1(hits: Floats, false_hits: Floats, misses: Floats) -> Floats:
-    precision = ratio(hits, hits + false_hits, _UNDEFINED)
-    recall = ratio(hits, hits + misses, _UNDEFINED)
-    return 100 * ratio(2 * precision * recall, precision + recall, _UNDEFINED)
-
-
-def _scores(totals: Counts, *, has_errors: bool) -> dict[str, Floats]:
-    kept, rejected = totals["kept"], totals["rejected"]
-    missed, caught = totals["missed"], totals["caught"]
-    steps = kept + rejected + missed + caught
-    f1, negative_f1 = _official_f1(kept, missed, rejected), _official_f1(caught, rejected, missed)
-
-    def floored(score: Floats) -> Floats:
-        return np.where(steps == 0, np.nan, np.maximum(score, 0) + 0.0)  # Never -0.0.
-
-    return {
-        "prm_score": floored((f1 + negative_f1) / 2 if has_errors else f1),
-        "f1": floored(f1),
-        "negative_f1": floored(negative_f1 if has_errors else negative_f1 * np.nan),
-        "correct_step_acc": 100 * ratio(kept, kept + rejected),
-        "wrong_step_acc": 100 * ratio(caught, caught + missed),
-        "total_step_acc": 100 * ratio(kept + caught, steps),
-        "first_error_acc": 100 * ratio(totals["first_errors_caught"], totals["first_errors"]),
-        "similarity": 100 * ratio(totals["distance"], totals["twins"]),
-    }
-
-
-def _tables(sizes: Counter[str], figures: Figures) -> list[Table]:
-    def row(name: str, size: int, *key: str) -> list[str]:
-        cells = [figures.cell(*key, figure) for figure in ("f1", "negative_f1", "prm_score")]
-        return [name, f"{size:,}", *cells, figures.range(*key, "prm_score")]
-
-    rows = []
-    for group, members in GROUPS.items():
-        if size := sum(sizes[category] for category in members):
-            score = [figures.cell("groups", group), figures.range("groups", group)]
-            rows.append([group, f"{size:,}", "", "", *score])
-            present = [category for category in members if sizes[category]]
-            rows += [row(f"  {members[c]:3} {c}", sizes[c], "categories", c) for c in present]
-    rows.append(row("overall", sizes.total()))
-    header = ["category", "items", "F1", "neg. F1", "PRMScore", "95% interval"]
-    steps = [[label, figures.cell(key), figures.range(key)] for key, label in _STEP_FIGURES.items()]
-    return [
-        Table("PRMBench", header, rows, emphasised=len(rows) - 1),
-        Table("Steps", ["figure", "percent", "95% interval"], steps),
-    ]

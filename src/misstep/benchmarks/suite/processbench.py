@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from misstep.benchmarks.first_error import FirstErrorBenchmark, read_labelled
+from misstep.benchmarks.published import by_subset
 from misstep.benchmarks.request import Loaded, Request
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
@@ -19,7 +19,7 @@ _SIZES = {"gsm8k": 400, "math": 1_000, "olympiadbench": 1_000, "omnimath": 1_000
 _REPOSITORY = "Qwen/ProcessBench"
 _REVISION = "3bdcd5371ed567559a78f559c01c13a6deee7604"
 
-_COLUMNS = (*_SIZES, "mean as printed")
+# Each subset, and then the mean.
 _PUBLISHED_F1 = {
     "o1-mini": (93.2, 88.9, 87.2, 82.4, 87.9),
     "Qwen2.5-Math-PRM-72B": (87.3, 80.6, 74.3, 71.1, 78.3),
@@ -43,6 +43,7 @@ class ProcessBench(FirstErrorBenchmark):
     name, title = "processbench", "ProcessBench"
     data_files = tuple(f"{subset}.json" for subset in _SIZES)
     published_in = "arXiv 2501.07301, Table 7"
+    published_figures = by_subset({n: row[:-1] for n, row in _PUBLISHED_F1.items()}, _SIZES, ["f1"])
 
     def data_file(self, data: Path | None, name: str) -> Path:
         path = data / name if data else hub_data_file(_REPOSITORY, _REVISION, name)
@@ -65,11 +66,8 @@ class ProcessBench(FirstErrorBenchmark):
     def critic_protocol(self, data: Path | None) -> FirstError:
         return FirstError(OfficialPrompt(data), reading="official")
 
-    def published_beside(self, figures: Mapping[str, Any]) -> dict[str, float]:
-        """Each verifier's mean on the subsets that have an F1 here."""
-        subsets = [name for name, own in figures["subsets"].items() if own["f1"] is not None]
-        columns = ["mean as printed"] if len(subsets) == len(_SIZES) else subsets
-        return {
-            name: fmean(row[_COLUMNS.index(column)] for column in columns)
-            for name, row in _PUBLISHED_F1.items()
-        }
+    def published_beside(self, figures: Mapping[str, Any]) -> Mapping[str, float]:
+        """For all four subsets the mean as printed, which may differ in its last digit."""
+        if sum(own["f1"] is not None for own in figures["subsets"].values()) < len(_SIZES):
+            return super().published_beside(figures)
+        return {name: row[-1] for name, row in _PUBLISHED_F1.items()}

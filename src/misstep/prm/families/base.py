@@ -23,7 +23,7 @@ class Head(NamedTuple):
 
 
 class Family:
-    name: ClassVar[str]
+    name: str
     markers: ClassVar[tuple[str, ...]] = ()
     head: Head
 

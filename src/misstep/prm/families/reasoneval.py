@@ -35,9 +35,13 @@ class ReasonEval(Family):
         return Encoding([token for n, token in enumerate(ids) if n not in hidden], reads[1:])
 
     def verdict(self, outputs: Outputs) -> Verdict:
-        classes = [softmax(logits) for logits in outputs]
-        return Verdict(
-            scores=[neutral + positive for _, neutral, positive in classes],
-            redundancy=[neutral for _, neutral, _ in classes],
-            redundant=[neutral > _REDUNDANT_ABOVE for _, neutral, _ in classes],
-        )
+        return verdict_of_classes([softmax(logits) for logits in outputs])
+
+
+def verdict_of_classes(classes: Outputs) -> Verdict:
+    """From each step's chances of being negative, neutral and positive."""
+    return Verdict(
+        scores=[neutral + positive for _, neutral, positive in classes],
+        redundancy=[neutral for _, neutral, _ in classes],
+        redundant=[neutral > _REDUNDANT_ABOVE for _, neutral, _ in classes],
+    )

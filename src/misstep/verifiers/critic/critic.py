@@ -19,7 +19,7 @@ from misstep.verifiers.critic.reading import checked_reading
 from misstep.verifiers.jobs import Job
 
 # A wrapper waits for a whole batch, so one must keep every connection busy for a while.
-_ROUNDS_IN_A_BATCH = 16
+ROUNDS_IN_A_BATCH = 16
 
 
 class Critic(BaseVerifier):
@@ -52,11 +52,10 @@ class Critic(BaseVerifier):
         )
         self._prompt = read_prompt(prompt) if prompt else None
         self._reading, self._votes = reading, votes
-        self._sampling = _papers_sampling(self._model.name, votes).but(
-            max_tokens=max_tokens, temperature=temperature, top_p=top_p
-        )
+        self._changes = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
+        self._sampling(FirstError())  # Refuses bad settings at once.
         self.signature = self._model.spec
-        self.batch_size = _ROUNDS_IN_A_BATCH * self._model.concurrency
+        self.batch_size = ROUNDS_IN_A_BATCH * self._model.concurrency
 
     def _protocol(self) -> CriticProtocol:
         protocol = self.setting().protocol or FirstError()
@@ -65,10 +64,17 @@ class Critic(BaseVerifier):
         prompt, reading = self._prompt or protocol.prompt, self._reading or protocol.reading
         return replace(protocol, prompt=prompt, reading=reading)
 
+    def _sampling(self, protocol: CriticProtocol) -> Sampling:
+        usual = protocol.sampling or _papers_sampling(self._model.name, self._votes)
+        return usual.but(**self._changes)
+
     def identity(self) -> dict[str, str]:
         protocol = self._protocol()
         return self._model.identity(
-            str(protocol.prompt), self._sampling, reading=protocol.reading, votes=str(self._votes)
+            str(protocol.prompt),
+            self._sampling(protocol),
+            reading=protocol.reading,
+            votes=str(self._votes),
         )
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
@@ -78,10 +84,10 @@ class Critic(BaseVerifier):
             position, solution = job
             # Within a wrapper, positions restart with each batch, and other critics share the log.
             key = position if setting.owner is self else [identity, solution.id]
-            prompt = protocol.prompt.render(solution)
+            prompt = protocol.prompt.render(solution, protocol.counts_from)
             try:
                 replies = self._model.chat(
-                    prompt, self._votes, self._sampling, setting.replies, key
+                    prompt, self._votes, self._sampling(protocol), setting.replies, key
                 )
             except RequestError as error:
                 return Verdict.unjudged(solution, str(error), transient=error.transient or None)

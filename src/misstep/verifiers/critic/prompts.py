@@ -34,10 +34,13 @@ class Prompt:
     def __str__(self) -> str:
         return f"{self.origin}#{self.sha256[:8]}"
 
-    def render(self, solution: Solution) -> str:
+    def render(self, solution: Solution, first: int = 0) -> str:
+        """The paragraphs are numbered from `first`."""
         # A tag in a user's text must not open or close a paragraph.
         problem, *steps = (_TAG.sub("&lt;", text) for text in (solution.problem, *solution.steps))
-        tagged = [f"<paragraph_{n}>\n{step}\n</paragraph_{n}>" for n, step in enumerate(steps)]
+        tagged = [
+            f"<paragraph_{n}>\n{step}\n</paragraph_{n}>" for n, step in enumerate(steps, first)
+        ]
         values = dict(zip(_NAMES, (problem, "\n\n".join(tagged), str(len(steps))), strict=True))
         if _is_format_string(self.template):
             return self.template.format_map(values)
@@ -122,4 +125,20 @@ Give each paragraph two scores from -1 to 1:
 
 End your reply with one JSON object that has the keys "validity" and "redundancy". Each holds a \
 list of exactly {{step_count}} numbers, in the order of the paragraphs.""",
+)
+
+SECTIONS = Prompt(
+    "sections",
+    f"""\
+You are reviewing a long piece of reasoning, one paragraph at a time.
+
+{_MATERIAL.replace("from 0", "from 1")}
+
+Find every paragraph that makes a new mistake, even if a later one puts it right. One that only
+carries an earlier mistake forward does not count, and neither does style or repetition.
+
+If there is none, end your reply with the line "Conclusion: no error". Otherwise end it with the
+line "Conclusion: yes", and after that two lines for each such paragraph:
+Error Section Number: the paragraph's number
+Explanation: what is wrong with it""",
 )

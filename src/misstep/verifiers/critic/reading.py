@@ -115,6 +115,40 @@ def per_step_verdict(
     return Verdict(scores=list(scores), redundancy=list(redundancy), **extras)
 
 
+def sections_verdict(
+    solution: Solution, replies: Sequence[Reply], usage: Mapping[str, int]
+) -> Verdict:
+    """A step's score is the share of the readable replies that do not name it."""
+    steps = range(len(solution.steps))
+    readable = [named for reply in replies if (named := _sections(reply, steps)) is not None]
+    extras = _extras(replies, {**usage, "unreadable": len(replies) - len(readable)})
+    if not readable:
+        return _unread(solution, replies[0], "has no conclusion that fits the sections", extras)
+    explanations = {step: text for named in reversed(readable) for step, text in named.items()}
+    return Verdict(
+        scores=[fmean(step not in named for named in readable) for step in steps],
+        findings=[Finding(step, text) for step, text in sorted(explanations.items()) if text],
+        **extras,
+    )
+
+
+def _sections(reply: Reply, steps: range) -> dict[int, str] | None:
+    """The steps that a reply names, each with its explanation."""
+    head, *errors = re.split(r"(?i)error section numbers?[\s*]*:", reply.text)
+    conclusions = re.findall(r"(?i)conclusion[\s*]*:[\s*]*(yes|no)\b", head)
+    if reply.cut_off or not conclusions:
+        return None
+    if conclusions[-1].lower() == "no":
+        return {}
+    named = {}
+    for error in errors:
+        numbers, *explanation = re.split(r"(?i)explanation[\s*]*:\**", error, maxsplit=1)
+        # As in DeltaBench's scorer, only the first number counts.
+        if (number := re.search(r"\d{1,9}", numbers)) and int(number[0]) - 1 in steps:
+            named[int(number[0]) - 1] = "".join(explanation).strip("* \n")
+    return named or None
+
+
 def _scores(reply: Reply, name: str, count: int) -> list[float] | None:
     found = re.findall(rf"""{name}["'*\s]*+[:=]\s*+(\[[^\[\]]*\])""", reply.text, re.IGNORECASE)
     try:

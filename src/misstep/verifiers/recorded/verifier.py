@@ -1,8 +1,8 @@
-"""Verdicts that exist already: ours, ProcessBench's output, or PRMBench's results."""
+"""The verifier behind `recorded:PATH`, which looks verdicts up."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.inputs.rows import Row
 from misstep.llm.replies import Reply
+from misstep.prm.families.reasoneval import verdict_of_classes
 from misstep.runs.format import is_run
 from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
@@ -22,6 +23,8 @@ from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.critic.reading import checked_reading, first_error_verdict
 from misstep.verifiers.jobs import Job
+from misstep.verifiers.lines import by_step
+from misstep.verifiers.recorded import reasoneval
 
 _OTHER_STEPS = "the verdict recorded for this id is of other steps"
 _NAMES = ("id", "idx", "prediction", "first_error", "scores", "status")
@@ -58,7 +61,18 @@ class Recorded(BaseVerifier):
 
     def identity(self) -> dict[str, str]:
         reading = {"reading": self._reading} if self._reading else {}
-        return {**self._origin, "verifier": self.signature, **reading}
+        other = self._companion if self.setting().scores_lines else None
+        beside = {"beside": other.signature} if other else {}
+        return {**self._origin, "verifier": self.signature, **reading, **beside}
+
+    @cached_property
+    def _companion(self) -> "Recorded | None":
+        path = reasoneval.companion(self._path)
+        return Recorded(str(path)) if path else None
+
+    @cached_property
+    def _subset(self) -> str:
+        return reasoneval.subset_of(self._path, self._entries)
 
     def _read(self) -> Iterator[_Entry]:
         if is_run(self._path):
@@ -118,10 +132,25 @@ class Recorded(BaseVerifier):
         return first_error_verdict(solution, replies, self._reading or "official", {})
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
-        return ((position, self._look_up(solution)) for position, solution in jobs)
+        is_mr_math = self.setting().scores_lines
+        for position, solution in jobs:
+            if is_mr_math and not self._origin:
+                yield position, by_step(self._in_mr_math(solution), solution)
+            else:
+                yield position, self._look_up(solution, str(solution.id))
 
-    def _look_up(self, solution: Solution) -> Verdict:
-        entries = self._entries.get(str(solution.id))
+    def _in_mr_math(self, solution: Solution) -> Verdict:
+        """Its ids are SUBSET/NUMBER, where its authors have a file for each subset."""
+        if str(solution.id) in self._entries:
+            return self._look_up(solution, str(solution.id))
+        subset, _, number = str(solution.id).partition("/")
+        if owner := self if subset == self._subset else self._companion:
+            return owner._look_up(solution, number)
+        reason = f"the file is taken for the subset {self._subset}; --subset chooses that alone"
+        return Verdict.unjudged(solution, reason)
+
+    def _look_up(self, solution: Solution, key: str) -> Verdict:
+        entries = self._entries.get(key)
         if not entries:
             return Verdict.unjudged(solution, "no recorded verdict has this id")
         steps = jsonl.digest(solution.steps)
@@ -147,6 +176,11 @@ def _entry(record: Record) -> _Entry:
     scores = unpacked(record.get("scores"))
     if isinstance(scores, Mapping) or record.boolean("validity") is False:
         return _ready(_prmbench(key, record), first_wins=True)
+    if reasoneval.JUDGEMENT in record:
+        read = partial(reasoneval.critique_verdict, record)
+        return _Entry(key, read, jsonl.digest([record.fields]))
+    if isinstance(scores, list) and scores and isinstance(scores[0], list):
+        return _ready(replace(verdict_of_classes(scores), id=key), steps_hash)
     if record.get("status") == "unjudged" and not isinstance(scores, list):
         scores = []
     decision = next((name for name in ("prediction", "first_error") if name in record), None)

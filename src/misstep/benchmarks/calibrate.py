@@ -1,0 +1,239 @@
+"""Choosing a verifier's threshold on labelled solutions."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from misstep.benchmarks import registry
+from misstep.benchmarks.base import Benchmark
+from misstep.benchmarks.evaluation import Evaluation, Figures
+from misstep.benchmarks.first_error import false_alarms_in
+from misstep.benchmarks.judged_run import read_runs
+from misstep.benchmarks.request import Request, subsets_in
+from misstep.benchmarks.step_figures import step_figures, step_note
+from misstep.benchmarks.suite.labelled import Labelled
+from misstep.benchmarks.task import Results
+from misstep.benchmarks.thresholds import best_threshold
+from misstep.checking.judging import describe, judge, with_threshold
+from misstep.errors import InputError
+from misstep.inputs.fields import Fields
+from misstep.inputs.sources import Source, is_path, sources_in
+from misstep.llm.replies import total_usage, usage_notes
+from misstep.runs.format import OUTPUTS, VERIFIER, Item, Manifest, manifest_in
+from misstep.support import jsonl
+from misstep.support.options import takes
+from misstep.support.tables import Table, counted, shown
+from misstep.verdict import are_graded, refuse_stopped
+from misstep.verifiers import saved, saving
+from misstep.verifiers.base import BaseVerifier, asked_threshold
+from misstep.verifiers.loading import VerifierLike, resolve
+from misstep.verifiers.stopping import require_all_steps
+
+_FOLDS = 5
+_PURPOSE = "Choosing a threshold"
+_FIRST_ERROR = Labelled("")
+
+
+class _Scored(NamedTuple):
+    results: Results
+    manifest: Manifest
+    verifier: saved.Saved | None
+
+
+@takes(Fields)
+def calibrate(
+    labels: registry.BenchmarkLike,
+    verifier: VerifierLike | None = None,
+    out: str | Path | None = None,
+    *,
+    false_alarms: float | None = None,
+    data: Source | None = None,
+    subset: str | Sequence[str] | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    run: str | Path | None = None,
+    progress: bool = False,
+    **fields: Any,
+) -> Evaluation:
+    """The threshold with the best first-error F1, under the keys of `misstep calibrate --json`.
+
+    Args:
+        labels: Labelled files or tables, a benchmark, or a finished run of `evaluate` on either.
+        verifier: A spec, or what `load` or `combine` has made of specs. A run has its own.
+        out: The FILE.toml to write: the verifier with that threshold.
+        false_alarms: Flag at most this percentage of the clean solutions.
+        data: A local copy of the benchmark.
+        subset: Only these subsets.
+        limit: Only a seeded sample of this many solutions.
+        seed: For that sample, and for the folds of the cross-validation.
+        run: A run folder for the scores, which a second call resumes.
+        progress: Show a progress bar on a terminal.
+        fields: For your own files, the options of `read_solutions`.
+    """
+    path = None if out is None else _toml_path(Path(out).expanduser())
+    if false_alarms is not None and not 0 <= false_alarms <= 100:
+        raise InputError(f"--false-alarms is a percentage from 0 to 100, not {false_alarms}.")
+    named = None if verifier is None else resolve(verifier)
+    if named and asked_threshold(named) is not None:
+        raise InputError("calibrate chooses the threshold. Leave out --threshold.")
+    if path and named and not named._saved:
+        raise InputError("Only a spec can be saved. Give your verifier as py:FILE.py:NAME.")
+    request = Request(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
+    if folder := _scored_run(labels):
+        scored = _from_run(folder, named, request)
+    elif named:
+        scored = _scored_now(registry.resolve(labels), named, request, run, progress)
+    else:
+        raise InputError("Name the verifier with -m, or give a finished run of misstep eval.")
+    if any(verdict.stopped_at is not None for _, verdict in scored.results):
+        refuse_stopped(_PURPOSE)
+    result = _calibration(scored, 100 if false_alarms is None else false_alarms, seed)
+    if path and scored.verifier:
+        problems = [item.solution.problem for item, _ in scored.results]
+        remark = (
+            f"The threshold was tuned on {len(problems):,} solutions, whose problems are hashed."
+        )
+        saving.save(saving.tuned(scored.verifier, result["threshold"], problems), path, remark)
+        loads = saved.with_paths(scored.verifier, os.path.relpath)
+        result["notes"].append(f"Wrote {path}, which loads {loads}.")
+    return result
+
+
+def _toml_path(path: Path) -> Path:
+    if path.suffix.lower() != ".toml" or path.is_dir():
+        raise InputError(f"-o names a FILE.toml, not {path}. For a run folder, use --run.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _scored_run(labels: Any) -> Path | None:
+    """The folder, unless it is one whose output is labels."""
+    manifest = manifest_in(labels) if is_path(labels) else None
+    return Path(labels).expanduser() if manifest and manifest.task not in OUTPUTS else None
+
+
+def _labelled(items: Sequence[Item], origin: object) -> list[Item]:
+    if not (labelled := [item for item in items if "label" in item.labels]):
+        raise InputError(
+            f"{origin} has no labels of first wrong steps. Give a labelled file, or the run of "
+            "misstep eval on one."
+        )
+    return labelled
+
+
+def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> _Scored:
+    [run] = read_runs([folder], None)
+    if request.data or request.fields != Fields():
+        raise InputError(f"{folder} holds its data. Leave out --data and the names of fields.")
+    items = _FIRST_ERROR.narrowed(_labelled([item for item, _ in run.results], folder), request)
+    chosen = set(map(id, items))
+    results = [(item, verdict) for item, verdict in run.results if id(item) in chosen]
+    if named:
+        theirs, ours = run.manifest.verifier["verifier"], named.identity()["verifier"]
+        if ours != theirs and not ours.startswith(f"recorded:{theirs}#"):
+            raise InputError(
+                f"{folder} has the scores of {theirs}, and -m is {ours}. Leave out -m, or give the "
+                "labelled file to score it anew."
+            )
+        return _Scored(results, run.manifest, named._saved)
+    if (folder / VERIFIER).is_file():
+        return _Scored(results, run.manifest, saved.unfolded(str(folder / VERIFIER)))
+    warnings.warn(
+        f"{folder} does not say how to load its verifier, so the result knows only its solutions. "
+        "For one that judges others, add -m.",
+        stacklevel=4,
+    )
+    return _Scored(results, run.manifest, saved.Saved(f"recorded:{folder}", {}, {}))
+
+
+def _scored_now(
+    benchmark: Benchmark,
+    verifier: BaseVerifier,
+    request: Request,
+    run: str | Path | None,
+    progress: bool,
+) -> _Scored:
+    whole, partial, _ = benchmark.requested_items(
+        replace(request, fields=request.fields.for_folder(run))
+    )
+    items = _labelled(whole, benchmark.title)
+    with benchmark.at_work(request.folder):
+        partial = partial or len(items) < len(whole)
+        manifest = describe(benchmark.name, items, verifier, None, run, partial=partial)
+        require_all_steps(manifest.verifier, _PURPOSE)
+        results = list(judge(items, verifier, manifest, run, progress))
+    return _Scored(results, manifest, verifier._saved)
+
+
+def _decided(results: Results, thresholds: Sequence[float]) -> Results:
+    return [(item, v.at_threshold(t)) for (item, v), t in zip(results, thresholds, strict=True)]
+
+
+def _held_out_thresholds(results: Results, false_alarms: float, seed: int) -> list[float] | None:
+    """For each solution, the threshold that was chosen without its problem."""
+    problems = [saving.problem_hash(item.solution.problem) for item, _ in results]
+    shuffled = sorted(set(problems), key=lambda problem: jsonl.digest([seed, problem]))
+    fold_of = {problem: place % _FOLDS for place, problem in enumerate(shuffled)}
+    pairs = list(zip(results, map(fold_of.__getitem__, problems), strict=True))
+    try:
+        chosen = {
+            fold: best_threshold([result for result, own in pairs if own != fold], false_alarms)
+            for fold in set(fold_of.values())
+        }
+    except InputError:
+        return None
+    return [chosen[fold] for _, fold in pairs]
+
+
+def _figures(results: Results, title: str, threshold: str) -> tuple[dict[str, Any], list[str]]:
+    """As JSON, and as a table's row."""
+    figures, flagged = Figures(_FIRST_ERROR.tally(results)), false_alarms_in(results)
+    alarms = 100 * sum(flagged) / len(flagged)
+    cells = [*map(figures.cell, ("error_acc", "correct_acc", "f1")), figures.range("f1")]
+    return figures.to_dict() | {"false_alarms": alarms}, [title, threshold, *cells, shown(alarms)]
+
+
+def _calibration(scored: _Scored, false_alarms: float, seed: int) -> Evaluation:
+    results, manifest, _ = scored
+    threshold = best_threshold(results, false_alarms)
+    before, first_row = _figures(results, "before", manifest.threshold_label)
+    tuned, tuned_row = _figures(
+        _decided(results, [threshold] * len(results)), "tuned", str(threshold)
+    )
+    rows, validated, doubts = [first_row, tuned_row], None, []
+    notes = ["The tuned figures flatter: the threshold was chosen on these very solutions."]
+    if held_out := _held_out_thresholds(results, false_alarms, seed):
+        spread = " to ".join(dict.fromkeys(f"{end(held_out):.3g}" for end in (min, max)))
+        validated, row = _figures(_decided(results, held_out), "cross-validated", spread)
+        validated["thresholds"] = sorted(set(held_out))
+        rows.append(row)
+        notes.append(
+            f"Cross-validated: each of {_FOLDS} folds of problems at the others' threshold."
+        )
+    else:
+        doubts.append("There is no cross-validated figure: some fold leaves too little to tune on.")
+    steps = [step for pair in results for step in _FIRST_ERROR.scored_steps(*pair)]
+    if of_steps := step_figures(steps):
+        notes.append(step_note(of_steps))
+    if not are_graded(score for _, verdict in results for score in verdict.scores):
+        doubts.append("The scores are only yes and no, so a threshold has nothing to choose.")
+    if unjudged := sum(not verdict.judged for _, verdict in results):
+        doubts.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
+    entries = {
+        "signature": with_threshold(manifest, threshold, "tuned on this data").signature(),
+        "items": len(results),
+        "unjudged": unjudged,
+        "threshold": threshold,
+        **tuned,
+        **of_steps,
+        "before": before,
+        "cross_validated": validated,
+        "notes": notes + usage_notes(total_usage(verdict.usage for _, verdict in results)),
+        "warnings": doubts,
+    }
+    header = ["", "threshold", "erroneous", "clean", "F1", "95% interval", "false alarms"]
+    title = f"A threshold for {counted(len(results), 'solution')}"
+    return Evaluation(entries, [Table(title, header, rows, emphasised=len(rows) - 1)])

@@ -1,0 +1,125 @@
+"""Several runs as one table: a row for each verifier, and a column for each part of a benchmark."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from misstep.benchmarks.columns import Cell, Column, Group, columns_of, groups_of
+from misstep.benchmarks.evaluation import Evaluation
+from misstep.benchmarks.judged_run import JudgedRun, read_runs
+from misstep.benchmarks.registry import BenchmarkLike
+from misstep.benchmarks.scoreboard import Scoreboard
+from misstep.errors import InputError
+from misstep.support.options import takes
+
+Run = str | Path
+
+_HASH = re.compile(r"(?:\.jsonl?)?[#@][0-9a-f]{6,}\b|^recorded:|(?<=[( ])recorded:")
+_LONGEST_NAME = 40
+_SET_BY_A_BENCHMARK = ("prompt", "reading", "sampling", "beside")
+
+
+@dataclass
+class _Row:
+    name: str | None
+    runs: list[JudgedRun] = field(default_factory=list)
+
+
+@takes()
+def table(
+    runs: Run | Sequence[Run] | Mapping[str, Run | Sequence[Run]],
+    *,
+    metric: str | Sequence[str] | None = None,
+    published: bool = False,
+    intervals: bool = True,
+    benchmark: BenchmarkLike | Sequence[BenchmarkLike] | None = None,
+) -> Evaluation:
+    """Finished runs side by side. The result has `to_text("latex")` and the keys of `--json`.
+
+    Args:
+        runs: Folders, each perhaps as "NAME=FOLDER", or a mapping from names to folders. The runs
+            of one verifier on several benchmarks share a row, and so do those of one name.
+        metric: The figures to show, by their keys. By default each benchmark's own metric.
+        published: Add rows of published results.
+        intervals: Show each figure's 95% interval.
+        benchmark: Their benchmarks, if those are your own and are neither imported nor installed.
+    """
+    if not (named := _named(runs)):
+        raise InputError("A table needs a run folder.")
+    judged = read_runs([folder for _, folder in named], benchmark)
+    groups = groups_of(judged)
+    metrics = [metric] if isinstance(metric, str) else list(metric or [])
+    columns = columns_of(groups, [part.strip() for each in metrics for part in each.split(",")])
+    rows = _rows([name for name, _ in named], judged, groups)
+    cells = {
+        name: [next(filter(None, map(column.cell_of, row.runs)), None) for column in columns]
+        for name, row in zip(_names(rows), rows, strict=True)
+    }
+    known = _published(columns) if published else {}
+    return Scoreboard(columns, cells, known, judged, intervals=intervals, asked_for=published)
+
+
+def _named(
+    runs: Run | Sequence[Run] | Mapping[str, Run | Sequence[Run]],
+) -> list[tuple[str | None, Run]]:
+    def listed(given: Run | Sequence[Run]) -> Sequence[Run]:
+        return [given] if isinstance(given, Run) else given
+
+    def split(run: Run) -> tuple[str | None, Run]:
+        """A name and a folder may both hold "=", so the folder that exists decides."""
+        text = str(run)
+        cuts = [cut for cut, sign in enumerate(text) if sign == "=" and cut]
+        if not cuts or Path(text).expanduser().exists():
+            return None, run
+        cut = next((n for n in cuts if Path(text[n + 1 :]).expanduser().exists()), cuts[-1])
+        return text[:cut].strip(), text[cut + 1 :]
+
+    if isinstance(runs, Mapping):
+        return [(str(name), run) for name, given in runs.items() for run in listed(given)]
+    return list(map(split, listed(runs)))
+
+
+def _verifier_of(run: JudgedRun) -> tuple[object, ...]:
+    identity = run.manifest.verifier.items()
+    return run.manifest.threshold, {k: v for k, v in identity if k not in _SET_BY_A_BENCHMARK}
+
+
+def _rows(names: list[str | None], runs: list[JudgedRun], groups: list[Group]) -> list[_Row]:
+    def has_room(row: _Row, run: JudgedRun) -> bool:
+        return not any(run in group and other in group for group in groups for other in row.runs)
+
+    rows: list[_Row] = []
+    for name, run in zip(names, runs, strict=True):
+        if name:
+            row = next((row for row in rows if row.name == name), None)
+            if row and not has_room(row, run):
+                raise InputError(f'Two runs of {run.task.title} have the name "{name}".')
+        else:
+            alike = (row for row in rows if _verifier_of(row.runs[0]) == _verifier_of(run))
+            row = next((row for row in alike if has_room(row, run)), None)
+        if row is None:
+            rows.append(row := _Row(name))
+        row.runs.append(run)
+    return rows
+
+
+def _names(rows: list[_Row]) -> list[str]:
+    """The user's, or else the verifier's if that is short and says which, or else the folder's."""
+    own = [row.name or _HASH.sub("", row.runs[0].manifest.verifier["verifier"]) for row in rows]
+    names = [
+        name
+        if row.name or (len(name) <= _LONGEST_NAME and own.count(name) == 1)
+        else row.runs[0].name
+        for name, row in zip(own, rows, strict=True)
+    ]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f'Two rows would be called "{repeated[0]}". Name them, as NAME=RUN.')
+    return names
+
+
+def _published(columns: list[Column]) -> dict[str, list[Cell | None]]:
+    known = [column.published() for column in columns]
+    names = dict.fromkeys(name for figures in known for name in figures)
+    return {name: [Cell(own[name]) if name in own else None for own in known] for name in names}

@@ -1,0 +1,67 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.options import (
+    FieldOptions,
+    Format,
+    Json,
+    Limit,
+    Seed,
+    Subset,
+    VerifierOptions,
+    option,
+)
+
+
+def command(
+    labels: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="LABELS...", help="Labelled files, a benchmark, or a finished run of `eval`."
+        ),
+    ],
+    *,
+    saved: Annotated[
+        Path | None,
+        typer.Option("-o", "--out", metavar="FILE.toml", help="The verifier to write, for `-m`."),
+    ] = None,
+    false_alarms: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", help="Flag at most this share of the clean solutions."),
+    ] = None,
+    verifier: VerifierOptions,
+    fields: FieldOptions,
+    data: Annotated[Path | None, option("Input", "A local copy of the benchmark.")] = None,
+    subset: Subset = None,
+    limit: Limit = None,
+    seed: Seed = 0,
+    run: Annotated[
+        Path | None, typer.Option(help="Keep the scores in this folder, and resume it.")
+    ] = None,
+    style: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Choose a verifier's threshold on labelled solutions.
+
+    Example: `misstep calibrate labels.jsonl -m Qwen/Qwen2.5-Math-PRM-7B -o tuned.toml`
+    """
+    result = misstep.calibrate(
+        labels[0] if len(labels) == 1 else labels,
+        None if verifier == VerifierOptions() else verifier.load(),
+        saved,
+        false_alarms=false_alarms,
+        data=data,
+        subset=subset,
+        limit=limit,
+        seed=seed,
+        run=run,
+        progress=True,
+        **asdict(fields),
+    )
+    terminal.print_evaluation(result, as_json, style)
+    raise typer.Exit(1 if result["unjudged"] else 0)

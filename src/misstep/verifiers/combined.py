@@ -1,0 +1,210 @@
+"""Several verifiers as one: a cascade, a mean or a minimum."""
+
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from misstep.errors import InputError
+from misstep.llm.replies import ASKED, SPARED, total_usage
+from misstep.runs.format import WRAPS
+from misstep.solution import Solution
+from misstep.verdict import (
+    Verdict,
+    refuse_stopped,
+    step_decisions,
+    step_redundancies,
+    step_scores,
+    with_decisions,
+)
+from misstep.verifiers.base import BaseVerifier, checked_stream, name_of
+from misstep.verifiers.jobs import Job
+from misstep.verifiers.stopping import require_all_steps
+
+Verdicts = dict[str, Verdict]
+"""What each member has said of one solution so far, by its name."""
+
+
+class Combination(BaseVerifier):
+    """A solution passes from member to member, so each keeps its own batches and connections."""
+
+    how: ClassVar[str]
+
+    def __init__(self, members: Sequence[BaseVerifier]) -> None:
+        self._members: dict[str, BaseVerifier] = {}
+        for number, member in enumerate(members, 1):
+            name = (
+                name_of(member) if hasattr(member, "signature") else member.identity()["verifier"]
+            )
+            self._members[f"{name} ({number})" if name in self._members else name] = member
+        self.signature = f"{self.how}({' + '.join(self._members)})"
+        if all(member.runs_on == "server" for member in members):
+            self.runs_on = "server"
+
+    def members(self) -> list[BaseVerifier]:
+        return list(self._members.values())
+
+    def identity(self) -> dict[str, str]:
+        identity = super().identity()
+        identity["verifier"] = f"{self.how}({identity.pop(WRAPS)})"
+        return identity
+
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        begun: dict[int, tuple[Solution, Verdicts]] = {}
+        ready: deque[tuple[int, Verdict]] = deque()
+
+        def admitted() -> Iterator[Job]:
+            for position, solution in jobs:
+                begun[position] = solution, {}
+                yield position, solution
+
+        def passed_on(name: str, given: Iterator[Job], *, is_last: bool) -> Iterator[Job]:
+            member = self._members[name]
+            for position, verdict in checked_stream(member, given):
+                solution, verdicts = begun[position]
+                verdicts[name] = verdict.at_threshold(member.threshold)
+                if is_last or not self._goes_on(verdicts[name]):
+                    ready.append((position, self._verdict(*begun.pop(position))))
+                if is_last or position in begun:
+                    yield position, solution
+
+        chain = admitted()
+        for number, name in enumerate(self._members, 1):
+            chain = passed_on(name, chain, is_last=number == len(self._members))
+        for _ in chain:
+            while ready:
+                yield ready.popleft()
+        yield from ready
+
+    def _goes_on(self, verdict: Verdict) -> bool:
+        """Whether the next member is asked after this verdict."""
+        raise NotImplementedError
+
+    def _verdict(self, solution: Solution, verdicts: Verdicts) -> Verdict:
+        raise NotImplementedError
+
+
+class Cascade(Combination):
+    """The verdict is that of the first member that flags a step."""
+
+    how, own_threshold = "cascade", "each member's own"
+
+    def _goes_on(self, verdict: Verdict) -> bool:
+        return verdict.first_error in (None, -1)
+
+    def _verdict(self, solution: Solution, verdicts: Verdicts) -> Verdict:
+        remarks = _remarks(verdicts)
+        for name in list(self._members)[1:]:
+            counts = {ASKED + name: int(name in verdicts), SPARED + name: int(name not in verdicts)}
+            remarks["usage"] = (remarks["usage"] or {}) | counts
+        *_, last = verdicts.values()
+        is_whole = all(verdict.judged for verdict in verdicts.values())
+        if self._goes_on(last) and not is_whole:
+            return _unjudged(solution, verdicts, remarks)
+        # An earlier member's score stands only where no later one has an opinion.
+        scores: list[float | None] = [None] * len(solution.steps)
+        scored_by: list[str | None] = [None] * len(solution.steps)
+        for name, verdict in verdicts.items():
+            for step, score in enumerate(step_scores(verdict)):
+                is_read = last.stopped_at is None or step <= last.stopped_at
+                if score is not None and is_read:
+                    scores[step], scored_by[step] = score, name
+        is_settled = last.settled or not is_whole or len(verdicts) < len(self._members)
+        joined = replace(
+            last, scores=scores, scored_by=scored_by, settled=is_settled or None, **remarks
+        )
+        return replace(with_decisions(joined, step_decisions(last)), first_error=last.first_error)
+
+
+def _mean(scores: list[float]) -> float:
+    """Sorted, so that the members' order cannot change the last digit."""
+    return sum(sorted(scores)) / len(scores)
+
+
+class Mean(Combination):
+    how = "mean"
+    _score: Any = staticmethod(_mean)
+    _redundancy: Any = staticmethod(_mean)
+
+    def __init__(self, members: Sequence[BaseVerifier]) -> None:
+        super().__init__(members)
+        for name, member in self._members.items():
+            require_all_steps(member.identity(), f"A {self.how}")
+            if member.threshold is not None:
+                warnings.warn(
+                    f"The threshold of {name} plays no part in a {self.how}, which joins scores. "
+                    "Give the combination its own, or use a cascade.",
+                    stacklevel=4,
+                )
+
+    def _goes_on(self, verdict: Verdict) -> bool:
+        return verdict.judged
+
+    def _verdict(self, solution: Solution, verdicts: Verdicts) -> Verdict:
+        given = verdicts.values()
+        if not all(verdict.judged for verdict in given):
+            return _unjudged(solution, verdicts, _remarks(verdicts))
+        if any(verdict.stopped_at is not None for verdict in given):
+            refuse_stopped(f"A {self.how}")
+        scores = _step_by_step(self._score, map(step_scores, given))
+        outcomes = [verdict.outcome for verdict in given if verdict.outcome is not None]
+        redundant = _step_by_step(self._redundancy, filter(None, map(step_redundancies, given)))
+        return Verdict(
+            scores=scores,
+            outcome=self._score(outcomes) if len(outcomes) == len(given) else None,
+            redundancy=_step_by_step(self._redundancy, [v.redundancy or [] for v in given]) or None,
+            redundant=[2 * (share or 0) >= 1 for share in redundant] or None,
+            **_remarks(verdicts),
+        )
+
+
+class Minimum(Mean):
+    how = "min"
+    _score, _redundancy = staticmethod(min), staticmethod(max)
+
+    def _verdict(self, solution: Solution, verdicts: Verdicts) -> Verdict:
+        joined = super()._verdict(solution, verdicts)
+        if not joined.judged:
+            return joined
+        scores = {name: step_scores(verdict) for name, verdict in verdicts.items()}
+        scored_by = [
+            None if lowest is None else next(n for n in scores if scores[n][step] == lowest)
+            for step, lowest in enumerate(joined.scores)
+        ]
+        return replace(joined, scored_by=scored_by)
+
+
+def kind_of(how: str) -> type[Combination]:
+    kinds = {kind.how: kind for kind in (Cascade, Mean, Minimum)}
+    if (kind := kinds.get(str(how).lower())) is None:
+        raise InputError(f'Verifiers combine by cascade, mean or min, not by "{how}".')
+    return kind
+
+
+def _step_by_step(
+    join: Callable[[list[float]], float], lists: Iterable[Sequence[float | None]]
+) -> list[float | None]:
+    steps = zip(*filter(None, lists), strict=True)
+    opinions = ([score for score in step if score is not None] for step in steps)
+    return [join(step) if step else None for step in opinions]
+
+
+def _remarks(verdicts: Verdicts) -> dict[str, Any]:
+    """What the members have said, and spent, besides their scores."""
+    given = verdicts.values()
+    return {
+        "findings": [finding for verdict in given for finding in verdict.findings],
+        "notes": [note for verdict in given for note in verdict.notes or []] or None,
+        "critiques": [text for verdict in given for text in verdict.critiques or []] or None,
+        "reasoning": [text for verdict in given for text in verdict.reasoning or []] or None,
+        "usage": total_usage(verdict.usage for verdict in given) or None,
+        "windowed": any(verdict.windowed for verdict in given) or None,
+    }
+
+
+def _unjudged(solution: Solution, verdicts: Verdicts, remarks: dict[str, Any]) -> Verdict:
+    failed = {name: verdict for name, verdict in verdicts.items() if not verdict.judged}
+    reason = "; ".join(f"{name}: {verdict.reason}" for name, verdict in failed.items())
+    transient = any(verdict.transient for verdict in failed.values()) or None
+    return Verdict.unjudged(solution, reason, transient=transient, **remarks)

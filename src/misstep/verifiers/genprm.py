@@ -1,0 +1,190 @@
+"""GenPRM, which analyses each step in turn and then says Yes or No. It is not asked for code."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from misstep.errors import InputError, ServerError
+from misstep.llm.chat import LanguageModel
+from misstep.llm.connection import Connection
+from misstep.llm.failures import RequestError
+from misstep.llm.replies import Reply
+from misstep.llm.sampling import Sampling
+from misstep.prm.families.base import softmax
+from misstep.solution import Solution
+from misstep.support.concurrency import concurrently
+from misstep.verdict import DEFAULT_THRESHOLD, Finding, Verdict, stopped
+from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.critic.critic import ROUNDS_IN_A_BATCH
+from misstep.verifiers.jobs import Job
+from misstep.verifiers.stopping import STOPS
+
+# As its authors render it: the newest turn has no <｜Assistant｜>, which a chat route would add.
+_OPENING = (
+    "<｜begin▁of▁sentence｜>You are a math teacher. Your task is to review and critique the "
+    "paragraphs in solution step by step.<｜User｜>"
+)
+_FIRST_TURNS = {"genprm-demo": "Question: {}\n\n{}", "genprm-processbench": "{}\n{}"}
+_LATER_TURN = "<｜Assistant｜>{}<｜end▁of▁sentence｜><｜User｜>{}"
+_ANALYSIS, _ANALYSIS_ENDS = (
+    "<analyze>\nLet's analyze the Paragraph {} step by step: ",
+    "</analyze>\n",
+)
+_JUDGEMENT, _JUDGEMENT_ENDS = "<output>\n**Judgement**: $\\boxed", "</output>\n"
+_SAMPLING = Sampling(2_048, temperature=0.6, top_p=0.95, top_k=20)
+_JUDGEMENT_TOKENS = _LOGPROBS = 20
+
+_DECISION = re.compile(r"\b(Yes|No)\}")
+_MARKUP = re.compile(r"<(?=[|｜]|/?(?:analyze|verify|output|think)>)")
+
+Ask = Callable[[str, int, Sampling], list[Reply]]
+"""From a prompt, a number of replies and their sampling."""
+
+
+class _Critique(NamedTuple):
+    score: float
+    analysis: str
+    text: str
+
+
+class GenPrm(BaseVerifier):
+    runs_on = "server"
+
+    def __init__(
+        self,
+        target: str,
+        *,
+        base_url: str | None = None,
+        votes: int = 1,
+        stop_at_error: bool = False,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        concurrency: int | None = None,
+        timeout: float | None = None,
+        api_key: str | None = None,
+        extra_body: str | dict[str, Any] | None = None,
+    ) -> None:
+        if votes < 1:
+            raise InputError("--votes must be at least 1.")
+        if not base_url and "@http" not in target:
+            raise InputError("genprm:NAME needs the server's address: genprm:NAME@http://HOST:PORT")
+        self._model = LanguageModel(
+            target, Connection(base_url, concurrency, timeout, api_key, extra_body)
+        )
+        self._votes, self._stops = votes, stop_at_error
+        self._sampling = _SAMPLING.but(max_tokens=max_tokens, temperature=temperature, top_p=top_p)
+        self.signature = f"genprm:{self._model.name}"
+        self.batch_size = ROUNDS_IN_A_BATCH * self._model.concurrency
+
+    @property
+    def _passes_above(self) -> float:
+        return DEFAULT_THRESHOLD if self.threshold is None else self.threshold
+
+    def identity(self) -> dict[str, str]:
+        prompt = "processbench" if self.setting().benchmark == "processbench" else "demo"
+        identity = self._model.identity(f"genprm-{prompt}", self._sampling, votes=str(self._votes))
+        stops = {STOPS: str(self._passes_above)} if self._stops else {}
+        return identity | {"verifier": self.signature} | stops
+
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
+        log, identity = self.setting().replies, self.identity()
+
+        def judge(job: Job) -> Verdict:
+            _, solution = job
+            usage = Counter(unreadable=0)
+
+            def ask(prompt: str, count: int, sampling: Sampling) -> list[Reply]:
+                key = [identity, solution.id]
+                replies = self._model.complete(prompt, count, sampling, log, key, may_end=True)
+                usage.update(replies.usage)
+                return replies.items
+
+            try:
+                verdict = self._verdict(solution, _FIRST_TURNS[identity["prompt"]], ask, usage)
+            except RequestError as error:
+                verdict = Verdict.unjudged(solution, str(error), transient=error.transient or None)
+            return replace(verdict, usage={"replies": 0, **usage})
+
+        for (position, _), verdict in concurrently(judge, jobs, self._model.concurrency):
+            yield position, verdict
+
+    def _verdict(
+        self, solution: Solution, first_turn: str, ask: Ask, usage: Counter[str]
+    ) -> Verdict:
+        # A zero-width space keeps the user's text from opening a turn, or a judgement.
+        problem, *steps = (_MARKUP.sub("<\u200b", t) for t in (solution.problem, *solution.steps))
+        dialogue = _OPENING + first_turn.format(problem, steps[0])
+        scores: list[float | None] = []
+        findings, texts = list[Finding](), list[str]()
+        for step, text in enumerate(steps):
+            dialogue += _LATER_TURN.format(texts[-1], text) if step else ""
+            critiques = self._critiques(dialogue, step, ask, usage)
+            if not critiques:
+                return self._broken_off(solution, Verdict(scores=scores, findings=findings), texts)
+            scores.append(score := fmean(critique.score for critique in critiques))
+            texts.append(critiques[0].text)
+            if score <= max(self._passes_above, DEFAULT_THRESHOLD):
+                findings.append(Finding(step, min(critiques).analysis or "judged to be wrong"))
+            if self._stops and score <= self._passes_above:
+                break
+        verdict = Verdict(scores=scores, findings=findings, critiques=texts)
+        return stopped(verdict, len(steps)) if len(scores) < len(steps) else verdict
+
+    def _critiques(
+        self, dialogue: str, step: int, ask: Ask, usage: Counter[str]
+    ) -> list[_Critique]:
+        """Those of the votes that end in a judgement."""
+        opening = _ANALYSIS.format(step + 1)
+        analysing = replace(self._sampling, stop=_ANALYSIS_ENDS)
+        judging = replace(
+            self._sampling, max_tokens=_JUDGEMENT_TOKENS, stop=_JUDGEMENT_ENDS, logprobs=_LOGPROBS
+        )
+        critiques = []
+        for reply in ask(dialogue + opening, self._votes, analysing):
+            usage["cut_off"] += reply.cut_off
+            # Servers drop the stop string, or keep it. A cut-off analysis is closed, and judged.
+            analysis = reply.text.partition(_ANALYSIS_ENDS.strip())[0]
+            begun = opening + analysis + _ANALYSIS_ENDS + _JUDGEMENT
+            [judgement] = ask(dialogue + begun, 1, judging)
+            if (score := _score(judgement)) is None:
+                usage["unreadable"] += 1
+                continue
+            ending = judgement.text.partition(_JUDGEMENT_ENDS.strip())[0] + _JUDGEMENT_ENDS
+            critiques.append(_Critique(score, analysis.strip(), begun + ending))
+        return critiques
+
+    def _broken_off(self, solution: Solution, so_far: Verdict, texts: list[str]) -> Verdict:
+        """A step has no judgement. An error that was found before it stands."""
+        step = len(so_far.scores)
+        reason = f"the reply on step {step + 1} says neither Yes nor No"
+        if (found := so_far.at_threshold(self._passes_above)).first_error == -1:
+            return Verdict.unjudged(solution, reason, critiques=texts or None)
+        unread = len(solution.steps) - step
+        return replace(
+            found,
+            scores=[*found.scores, *[None] * unread],
+            passed=found.passed and [*found.passed, *[True] * unread],
+            notes=[Finding(step, f"{reason}, and no later step was judged")],
+            critiques=texts,
+            settled=True,
+        )
+
+
+def _score(judgement: Reply) -> float | None:
+    """P(Yes) against P(No), where the model last wrote its decision."""
+    if not (decision := _DECISION.search(judgement.text)):
+        return None
+    if not judgement.places:
+        raise ServerError("The server gives no log-probabilities, which GenPRM's scores need.")
+    for token, logprobs in reversed(judgement.places):
+        if token in logprobs and token.strip("{}$ \n") == decision[1]:
+            if len(logprobs) < 2:
+                raise ServerError("The server lists no rival tokens, which GenPRM's scores need.")
+            no, yes = (token.replace(decision[1], word) for word in ("No", "Yes"))
+            lowest = min(logprobs.values())
+            return softmax([logprobs.get(no, lowest), logprobs.get(yes, lowest)])[1]
+    return None

@@ -1,0 +1,1 @@
+"""Verdicts that exist already, in the layouts of misstep and of other harnesses."""

@@ -1,0 +1,120 @@
+import json
+import random
+import tomllib
+from pathlib import Path
+
+import pytest
+from support import Spelled, cli, follow, labelled, read_lines, write_lines
+
+import misstep
+
+SPELLED = "py:support:Spelled"
+
+
+@pytest.fixture
+def rows():
+    draw = random.Random(0)
+    labels = [draw.choice([-1, -1, 0, 1, 2]) for _ in range(80)]
+    return [
+        ([round(draw.uniform(0.4, 0.8) + 0.2 * (step != label), 2) for step in range(3)], label)
+        for label in labels
+    ]
+
+
+@pytest.fixture
+def labels(rows, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return labelled(Path("labels.jsonl"), rows)
+
+
+def naive(rows, threshold):
+    """F1 and false alarms."""
+    right = {True: [], False: []}
+    for scores, label in rows:
+        first = next((n for n, score in enumerate(scores) if score <= threshold), -1)
+        right[label == -1].append(first == label)
+    clean, erroneous = (100 * sum(own) / len(own) for own in right.values())
+    return 2 * clean * erroneous / (clean + erroneous), 100 - clean
+
+
+@pytest.mark.parametrize("most", [None, 30, 10, 0])
+def test_the_threshold_is_the_best_of_all(rows, labels, most):
+    everywhere = [naive(rows, threshold / 200) for threshold in range(80, 180)]
+    best = max(f1 for f1, alarms in everywhere if most is None or alarms <= most)
+    result = misstep.calibrate(labels, SPELLED, "tuned.toml", false_alarms=most)
+    assert naive(rows, result["threshold"]) == pytest.approx((best, result["false_alarms"]))
+    assert result["f1"] == pytest.approx(best) == misstep.evaluate(labels, "tuned.toml")["f1"]
+
+
+def test_cross_validation_keeps_a_problems_solutions_together(tmp_path):
+    # Only a problem's own solutions tell where its threshold lies.
+    rows = [
+        ([n / 10 + (0.06 if label == -1 else 0.02)], label, {"problem": f"p{n}"})
+        for n in range(5)
+        for label in (-1, 0) * 10
+    ]
+    result = misstep.calibrate(labelled(tmp_path / "l.jsonl", rows), Spelled())
+    assert result["f1"] == pytest.approx(60)
+    assert result["cross_validated"]["f1"] <= 50
+
+
+def test_a_finished_run_needs_no_scoring_and_gives_a_verifier_for_new_data(labels, monkeypatch):
+    misstep.evaluate(labels, SPELLED, out="run")
+    with monkeypatch.context() as patch:
+        patch.setattr(Spelled, "verify", None)
+        result = cli("calibrate", "run", "-o", "saved/tuned.toml", "--json")
+    threshold = json.loads(result.stdout)["threshold"]
+    assert threshold == misstep.calibrate(labels, SPELLED)["threshold"]
+    steps = [str(threshold + 0.001), str(threshold)]
+    assert misstep.check("new", steps, "saved/tuned.toml").first_error == 1
+
+
+def test_a_run_that_does_not_name_its_verifier(labels):
+    misstep.evaluate(labels, Spelled(), out="run")
+    with pytest.warns(UserWarning, match="add -m"):
+        misstep.calibrate("run", out="tuned.toml")
+    assert tomllib.loads(Path("tuned.toml").read_text())["model"] == "recorded:./run"
+    misstep.calibrate("run", SPELLED, "tuned.toml")
+    assert tomllib.loads(Path("tuned.toml").read_text())["model"] == SPELLED
+    with pytest.raises(misstep.InputError, match="has the scores of spelled"):
+        misstep.calibrate("run", "symbolic")
+
+
+def test_evaluating_on_the_tuning_data_says_so(labels):
+    misstep.calibrate(labels, SPELLED, "tuned.toml", limit=40)
+    result = misstep.evaluate(labels, "tuned.toml")
+    assert result["tuned_on"] == 40 and "40 of these 80" in result["warnings"][-1]
+    cascade = misstep.combine(["symbolic", "tuned.toml"], "cascade")
+    assert misstep.evaluate(labels, cascade)["tuned_on"] == 40
+    assert misstep.evaluate(labels, misstep.load("tuned.toml", threshold=0.5))["tuned_on"] == 0
+    others = [row | {"problem": f"other {row['id']}"} for row in read_lines(labels)]
+    assert misstep.evaluate(write_lines(labels, others), "tuned.toml")["warnings"] == []
+
+
+def test_a_cascade_is_tuned_on_what_its_last_member_decides(labels):
+    flags = [{"id": n, "first_error": 0 if n % 4 == 0 else -1} for n in range(80)]
+    first = f"recorded:{write_lines(Path('first.jsonl'), flags)}"
+    result = misstep.calibrate(labels, misstep.combine([first, SPELLED], "cascade"), "tuned.toml")
+    everywhere = [misstep.evaluate(labels, "tuned.toml", threshold=t / 20) for t in range(11, 18)]
+    assert misstep.evaluate(labels, "tuned.toml")["f1"] == result["f1"]
+    assert result["f1"] >= max(each["f1"] for each in everywhere)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "Name the verifier"),
+        (["-m", SPELLED, "-o", "run"], "FILE.toml"),
+        (["-m", SPELLED, "--threshold", 0.5], "Leave out --threshold"),
+        (["-m", SPELLED, "--false-alarms", 101], "from 0 to 100"),
+    ],
+)
+def test_bad_usage_is_explained(labels, options, message):
+    result = cli("calibrate", labels, *options)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_the_manual_leads_from_recorded_scores_to_a_table(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mr-math").symlink_to(data / "mr-math")
+    follow("paper.md")
