@@ -33,8 +33,11 @@ if TYPE_CHECKING:
     from misstep.labelling.votes import label_votes
     from misstep.pages.labelling import label_page
     from misstep.pages.report import report
+    from misstep.rewards.openrlhf import openrlhf_reward
     from misstep.rewards.reward import Reward, StepRewards
+    from misstep.rewards.verl import compute_score
     from misstep.runs.format import Item
+    from misstep.searching.search import search
     from misstep.selection.select import Choice, select
     from misstep.server.serving import serve
     from misstep.training.train import train
@@ -66,6 +69,7 @@ __all__ = [
     "check_many",
     "combine",
     "compare",
+    "compute_score",
     "evaluate",
     "final_answer",
     "label_consensus",
@@ -74,10 +78,12 @@ __all__ = [
     "label_rollouts",
     "label_votes",
     "load",
+    "openrlhf_reward",
     "read_solutions",
     "report",
     "same_answer",
     "sample",
+    "search",
     "select",
     "serve",
     "split",
@@ -102,6 +108,7 @@ _HOMES = {
     "check_many": "checking.check",
     "combine": "verifiers.loading",
     "compare": "benchmarks.compare",
+    "compute_score": "rewards.verl",
     "evaluate": "benchmarks.evaluate",
     "filter": "filtering.filter",
     "final_answer": "answers.extraction",
@@ -111,10 +118,12 @@ _HOMES = {
     "label_rollouts": "labelling.rollouts",
     "label_votes": "labelling.votes",
     "load": "verifiers.loading",
+    "openrlhf_reward": "rewards.openrlhf",
     "read_solutions": "inputs.solutions",
     "report": "pages.report",
     "same_answer": "answers.comparison",
     "sample": "generation.sample",
+    "search": "searching.search",
     "select": "selection.select",
     "serve": "server.serving",
     "split": "generation.split",

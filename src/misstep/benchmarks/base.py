@@ -110,6 +110,7 @@ class Benchmark(Task):
     published_figures: ClassVar[Published] = MappingProxyType({})
     scores_lines = False
     """Whether a PRM scores each line of a step, which takes the lowest."""
+    counts_tokens = False
     data_files: ClassVar[tuple[str, ...]] = ()
     """The names of its data's files."""
     has_users_data = False
@@ -133,8 +134,12 @@ class Benchmark(Task):
 
     def at_work(self, data: Path | None) -> AbstractContextManager[None]:
         """Within it, verifiers follow this benchmark's protocol."""
-        protocol = self.critic_protocol(data)
-        return within(benchmark=self.name, protocol=protocol, scores_lines=self.scores_lines)
+        return within(
+            benchmark=self.name,
+            protocol=self.critic_protocol(data),
+            scores_lines=self.scores_lines,
+            counts_tokens=self.counts_tokens,
+        )
 
     def requested_items(self, request: Request) -> Loaded:
         with self._explained():

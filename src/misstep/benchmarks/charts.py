@@ -12,7 +12,7 @@ Series = dict[str, Any]
 
 
 class Chart(TypedDict):
-    kind: Literal["bars", "ranking", "lines", "curves"]
+    kind: Literal["bars", "ranking", "lines", "curves", "points"]
     title: str
     x: str
     y: str

@@ -53,6 +53,8 @@ def _is_alike(first: JudgedRun, second: JudgedRun) -> bool:
 def groups_of(runs: Sequence[JudgedRun]) -> list[Group]:
     groups: list[Group] = []
     for run in runs:
+        if not run.is_graded:
+            raise RunError(f"{run.name} has no reference answers, and so no figures.")
         if not isinstance(run.task, Benchmark):
             raise RunError(
                 f"{run.name} is a run of {run.manifest.task}. A table takes those of eval."

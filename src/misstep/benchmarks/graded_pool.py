@@ -1,14 +1,16 @@
 """A pool's candidates, graded against their references."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 from statistics import fmean
+from typing import Any
 
 from misstep.answers.comparison import same_answer
 from misstep.answers.votes import answer_groups
 from misstep.benchmarks.task import Results
 from misstep.inputs.solutions import stated_answer
-from misstep.runs.format import Item
+from misstep.runs.format import DRAWN, Item
 from misstep.selection.strategies import AGGREGATES, Score, choose, solution_score
 from misstep.verdict import Verdict
 
@@ -28,6 +30,15 @@ class Graded:
     def name(self) -> str:
         return str(self.items[0].solution.id).rpartition("/")[0]
 
+    @property
+    def how_drawn(self) -> dict[str, Any]:
+        return dict(self.items[0].labels.get(DRAWN, {}))
+
+    @property
+    def is_even(self) -> bool:
+        """Whether its candidates are independent draws, in a number that was fixed beforehand."""
+        return not self.how_drawn.keys() & {"search", "until_agreed"}
+
     def pick(self, row: str, among: slice = slice(None)) -> int:
         rule, _, aggregate = row.partition("-")
         return choose(rule, self.groups[among], self.scores[aggregate or "product"][among])
@@ -40,6 +51,9 @@ class Graded:
 
     def _success(self, row: str, among: slice) -> float:
         right = self.right[among]
+        if row == "pass@1" and not self.is_even:
+            # A rule that stops on agreement draws more where the policy errs. The first is fair.
+            return math.nan if "search" in self.how_drawn else right[0]
         if row == "pass@1":
             return fmean(right)
         return any(right) if row == "oracle" else right[self.pick(row, among)]

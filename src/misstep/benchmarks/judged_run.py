@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,16 @@ from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.scoring import score
 from misstep.benchmarks.statistics import Tally
+from misstep.benchmarks.suite.best_of_n import BestOfN, pool_items
 from misstep.benchmarks.task import Results, Task
 from misstep.errors import RunError
-from misstep.runs.format import Manifest
+from misstep.inputs.candidates import Candidate
+from misstep.inputs.fields import Fields
+from misstep.inputs.pools import read_pool
+from misstep.runs.format import Manifest, read_manifest
 from misstep.runs.stored import StoredRun
+from misstep.selection.pool_scores import given_scores
+from misstep.verdict import Verdict, fitted
 
 
 @dataclass
@@ -24,16 +30,18 @@ class JudgedRun:
     manifest: Manifest
     task: Task
     results: Results
+    is_graded: bool = True
+    """False for a search on problems without references."""
 
     @cached_property
     def tally(self) -> Tally | None:
         """None for a run without figures."""
-        return self.task.tally(self.results) if isinstance(self.task, Benchmark) else None
+        task = self.task
+        return task.tally(self.results) if isinstance(task, Benchmark) and self.is_graded else None
 
-    @property
+    @cached_property
     def items_hash(self) -> str:
-        """Equal for runs whose figures can be paired."""
-        return self.manifest.data
+        return self.task.items_hash(self.results, self.manifest.data)
 
     @cached_property
     def evaluation(self) -> Evaluation | None:
@@ -51,12 +59,30 @@ def read_runs(
     given = [registry.resolve(benchmark) for benchmark in listed if benchmark is not None]
     runs, seen = [], Counter[str]()
     for path in (Path(folder).expanduser() for folder in folders):
-        stored = StoredRun(path)
-        if not stored.finished:
-            raise RunError(f"{path} is unfinished. Run the command that made it again.")
         name = path.resolve().name
         seen[name] += 1
         name = name if seen[name] == 1 else f"{name} ({seen[name]})"
+        if (manifest := read_manifest(path)).task == "search":
+            runs.append(_searched(name, manifest, path))
+            continue
+        stored = StoredRun(path)
+        if not stored.finished:
+            raise RunError(f"{path} is unfinished. Run the command that made it again.")
         task = registry.task_of(stored.manifest.task, path, given)
         runs.append(JudgedRun(name, stored.manifest, task, list(stored.results())))
     return runs
+
+
+def _searched(name: str, manifest: Manifest, folder: Path) -> JudgedRun:
+    """A search has judged its own pool, so it is as good as a run of `eval bon`."""
+    pool = read_pool(folder, Fields())
+    for problem in pool:
+        problem.candidates = problem.candidates or [Candidate([], "")]
+    items = pool_items(pool)
+    results = [
+        (item, fitted(given or Verdict.unjudged(item.solution, "the search failed"), item.solution))
+        for item, given in zip(items, given_scores(pool), strict=True)
+    ]
+    data = Manifest.of(BestOfN.name, (item.to_dict() for item in items), {}).data
+    manifest = replace(manifest, task=BestOfN.name, data=data, count=len(items))
+    return JudgedRun(name, manifest, BestOfN(), results, any(problem.answer for problem in pool))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from misstep.benchmarks.columns import Cell, Column
+from misstep.benchmarks.cost import Point, cost_table
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.judged_run import JudgedRun
 from misstep.support.tables import Table, formatted, shown
@@ -24,6 +25,7 @@ class Scoreboard(Evaluation):
         measured: Rows,
         published: Rows,
         runs: Sequence[JudgedRun],
+        costs: list[Point],
         *,
         intervals: bool,
         asked_for: bool,
@@ -58,10 +60,16 @@ class Scoreboard(Evaluation):
             "notes": [],
             "warnings": doubts,
         }
-        super().__init__(entries, [self._for_people(columns, has_published=bool(published))])
+        tables = [self._for_people(columns, has_published=bool(published))]
+        if costs:
+            entries["cost"] = [point._asdict() for point in costs]
+            tables.append(cost_table(costs))
+        super().__init__(entries, tables)
 
     def to_text(self, style: str = "markdown") -> str:
-        return formatted([self._for_programs()] if style == "csv" else self._tables, style)
+        return formatted(
+            [self._for_programs(), *self._tables[1:]] if style == "csv" else self._tables, style
+        )
 
     def _for_people(self, columns: Sequence[Column], *, has_published: bool) -> Table:
         def text(cell: Cell | None) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from misstep.benchmarks.columns import Cell, Column, Group, columns_of, groups_of
+from misstep.benchmarks.cost import points_of
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.judged_run import JudgedRun, read_runs
 from misstep.benchmarks.registry import BenchmarkLike
@@ -58,7 +59,15 @@ def table(
         for name, row in zip(_names(rows), rows, strict=True)
     }
     known = _published(columns) if published else {}
-    return Scoreboard(columns, cells, known, judged, intervals=intervals, asked_for=published)
+    figures = {
+        name: run.evaluation
+        for name, row in zip(cells, rows, strict=True)
+        for run in row.runs
+        if run.evaluation and "cost" in run.evaluation
+    }
+    return Scoreboard(
+        columns, cells, known, judged, points_of(figures), intervals=intervals, asked_for=published
+    )
 
 
 def _named(

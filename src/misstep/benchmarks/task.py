@@ -33,6 +33,10 @@ class Task:
         """False for an item that is judged only to be compared with others."""
         return True
 
+    def items_hash(self, results: Results, data: str) -> str:
+        """Equal for runs whose figures can be paired. `data` is the hash of all that was judged."""
+        return data
+
     def size_of(self, results: Results) -> int:
         """In units of `item_noun`."""
         return sum(self.is_counted(item) for item, _ in results)

@@ -11,7 +11,7 @@ from misstep.answers.comparison import same_answer
 from misstep.errors import InputError
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
-from misstep.runs.format import SOLUTIONS, VERIFIER, Item, Manifest, manifest_in
+from misstep.runs.format import DRAWN, SOLUTIONS, VERIFIER, Item, Manifest, manifest_in
 from misstep.runs.stored import NOT_YET, StoredRun
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
@@ -36,7 +36,8 @@ def describe(
         identity = verifier.identity()
     threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
     require_same_threshold(identity, threshold)
-    manifest = Manifest.of(task, (item.to_dict() for item in items), identity)
+    rows = ({k: value for k, value in item.to_dict().items() if k != DRAWN} for item in items)
+    manifest = Manifest.of(task, rows, identity)
     manifest = replace(manifest, partial=partial)
     if threshold is None:
         return replace(manifest, threshold_label=verifier.own_threshold)

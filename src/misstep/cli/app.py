@@ -20,6 +20,7 @@ from misstep.cli import (
     label,
     report,
     sample,
+    search,
     select,
     serve,
     split,
@@ -117,7 +118,7 @@ _labelling = typer.Typer(
 )
 _add(app, check=check.command, filter=filter.command, eval=evaluate.command, select=select.command)
 _add(app, calibrate=calibrate.command, compare=compare.command, table=table.command)
-_add(app, report=report.command)
+_add(app, report=report.command, search=search.command)
 _add(app, sample=sample.command, split=split.command, train=train.command, serve=serve.command)
 _add(_labelling, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
 _add(_labelling, page=label.page, votes=label.votes)

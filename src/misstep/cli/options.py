@@ -64,6 +64,19 @@ OwnBenchmark = Annotated[
         "--benchmark", metavar="py:FILE.py:NAME", help="The runs' benchmark, if your own."
     ),
 ]
+Problems = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="PROBLEMS...",
+        help="Files, or `gsm8k`, `math`, `minerva_math`, `gaokao2023en`, `olympiadbench`, "
+        "`college_math`, `mmlu_stem`.",
+    ),
+]
+FirstProblems = Annotated[int | None, option("Input", "Only the first problems of each set.")]
+Strategy = Annotated[str, typer.Option(help="`best`, `weighted` or `majority`.")]
+Aggregate = Annotated[
+    str, typer.Option(help="How step scores combine: `product`, `min`, `last` or `mean`.")
+]
 System = Annotated[str | None, option("Sampling", "The system prompt; Qwen's by default.")]
 Part = Annotated[
     str, option("Input", "Of a reasoning trace: `all`, the `answer` or the `reasoning`.")
@@ -127,7 +140,7 @@ class ServerOptions:
 
 
 @dataclass(frozen=True)
-class _ModelOptions:
+class ModelOptions:
     model: Annotated[
         list[str] | None,
         option(
@@ -178,10 +191,6 @@ class _ModelOptions:
     reading: Annotated[str | None, option("Critic", "`official` or `lenient`.")] = None
     votes: Annotated[int | None, option("Critic", "Replies for each solution (1).")] = None
 
-
-# A dataclass lists the fields of its last base first.
-@dataclass(frozen=True)
-class VerifierOptions(ServerOptions, SamplingOptions, _ModelOptions):
     def load(self) -> "misstep.BaseVerifier":
         options = asdict(self)
         specs, how = options.pop("model") or ["symbolic"], options.pop("combine")
@@ -189,6 +198,10 @@ class VerifierOptions(ServerOptions, SamplingOptions, _ModelOptions):
             return misstep.combine(specs, how, **options)
         return misstep.load(last_model(specs, ", unless you add --combine"), **options)
 
+
+# A dataclass lists the fields of its last base first.
+@dataclass(frozen=True)
+class VerifierOptions(ServerOptions, SamplingOptions, ModelOptions):
     def load_for_pool(self) -> "misstep.BaseVerifier | Fallback":
         """Only `-m` sets a pool's own scores aside."""
         from misstep.selection.pool_scores import Fallback

@@ -6,36 +6,34 @@ import typer
 import misstep
 from misstep.cli import terminal
 from misstep.cli.options import (
+    FirstProblems,
     Json,
     Out,
     Policy,
     ProblemFieldOptions,
+    Problems,
     SamplingOptions,
     ServerOptions,
     System,
     last_model,
-    option,
 )
 from misstep.generation.results import RowResult
 from misstep.support.tables import counted
 
 
 def command(
-    problems: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="PROBLEMS...",
-            help="Files, or `gsm8k`, `math`, `minerva_math`, `gaokao2023en`, `olympiadbench`, "
-            "`college_math`, `mmlu_stem`.",
-        ),
-    ],
+    problems: Problems,
     *,
     model: Policy,
     n: Annotated[int, typer.Option("-n", help="Solutions for each problem.")] = 8,
+    until_agreed: Annotated[
+        float | None,
+        typer.Option(metavar="0.95", help="Stop before `-n` once the answer is this settled."),
+    ] = None,
     system: System = None,
     sampling: SamplingOptions,
     server: ServerOptions,
-    limit: Annotated[int | None, option("Input", "Only the first problems of each set.")] = None,
+    limit: FirstProblems = None,
     fields: ProblemFieldOptions,
     out: Out = None,
     as_json: Json = False,
@@ -48,6 +46,7 @@ def command(
         problems,
         last_model(model),
         n=n,
+        until_agreed=until_agreed,
         limit=limit,
         system=system,
         out=out,
@@ -56,5 +55,9 @@ def command(
         **asdict(server),
         **asdict(fields),
     )
-    terminal.print_records(rows, out, as_json, f"Sampled for {counted(len(rows), 'problem')}")
+    drawn = sum(len(row["candidates"]) for row in rows)
+    share = f" {drawn:,} of at most {counted(n * len(rows), 'solution')}" if until_agreed else ""
+    terminal.print_records(
+        rows, out, as_json, f"Sampled{share} for {counted(len(rows), 'problem')}"
+    )
     terminal.finish_generation([RowResult.from_dict(row) for row in rows])

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated
 
@@ -5,7 +6,7 @@ import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import FieldOptions, Json, Out, VerifierOptions
+from misstep.cli.options import Aggregate, FieldOptions, Json, Out, Strategy, VerifierOptions
 from misstep.support.tables import Table, counted
 
 
@@ -14,10 +15,8 @@ def command(
         list[str], typer.Argument(metavar="POOL...", help="Problems with their candidates.")
     ],
     *,
-    strategy: Annotated[str, typer.Option(help="`best`, `weighted` or `majority`.")] = "best",
-    aggregate: Annotated[
-        str, typer.Option(help="How step scores combine: `product`, `min`, `last` or `mean`.")
-    ] = "product",
+    strategy: Strategy = "best",
+    aggregate: Aggregate = "product",
     verifier: VerifierOptions,
     fields: FieldOptions,
     out: Out = None,
@@ -38,18 +37,22 @@ def command(
         progress=True,
         **asdict(fields),
     )
-    if as_json:
-        for choice in choices:
-            terminal.print_json(choice.to_dict())
-    else:
-        header = ["problem", "index", "score", "answer"]
-        terminal.print_tables([Table("Chosen candidates", header, list(map(_row, choices)))])
+    print_choices(choices, as_json)
     unjudged = sum(choice.unjudged + (choice.index is None) for choice in choices)
     if unjudged:
         terminal.remark(
             f"{counted(unjudged, 'candidate')} missing or unjudged, and ranked last.", "yellow"
         )
     raise typer.Exit(1 if unjudged else 0)
+
+
+def print_choices(choices: Sequence["misstep.Choice"], as_json: bool) -> None:
+    if as_json:
+        for choice in choices:
+            terminal.print_json(choice.to_dict())
+    else:
+        header = ["problem", "index", "score", "answer"]
+        terminal.print_tables([Table("Chosen candidates", header, list(map(_row, choices)))])
 
 
 def _row(choice: "misstep.Choice") -> list[str]:

@@ -1,9 +1,13 @@
 """Problems → a pool of candidate solutions."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from misstep.answers.extraction import final_answer
 from misstep.errors import InputError
+from misstep.generation.agreement import fewest_to_settle
 from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
 from misstep.generation.saved_model import with_saved
@@ -13,22 +17,21 @@ from misstep.inputs.sources import Source, sources_in
 from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy, Writing
+from misstep.llm.replies import Replies
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.format import Manifest
 from misstep.support.options import picked, takes
 
+NOT_FOR_PROBLEMS = ("solution_field", "label_field", "labels_from", "many", "part", "split")
 
-@takes(
-    Writing,
-    Connection,
-    Fields,
-    without=["solution_field", "label_field", "labels_from", "many", "part", "split"],
-)
+
+@takes(Writing, Connection, Fields, without=NOT_FOR_PROBLEMS)
 def sample(
     problems: Source,
     model: str,
     *,
     n: int = 8,
+    until_agreed: float | None = None,
     limit: int | None = None,
     out: str | Path | None = None,
     progress: bool = False,
@@ -40,6 +43,7 @@ def sample(
         problems: Files or tables, or the names of Qwen's seven sets.
         model: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
         n: The solutions for each problem.
+        until_agreed: Stop before `n` once the leading answer is settled with this confidence.
         limit: Only the first problems of each file or set.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
@@ -47,25 +51,45 @@ def sample(
             `timeout`, `api_key` and `extra_body`; `problem_field`, `id_field`, `answer_field` and
             `skip_bad`.
     """
-    if n < 1 or (limit is not None and limit < 1):
-        raise InputError("-n and --limit must be at least 1.")
+    if n < 1:
+        raise InputError("-n must be at least 1.")
+    if until_agreed is not None and not 0.5 < until_agreed < 1:
+        raise InputError("--until-agreed is a confidence between 0.5 and 1, such as 0.95.")
     model, options = with_saved(model, options, Connection, Writing)
     policy = Policy(model, picked(Connection, options), picked(Writing, options))
-    fields = picked(Fields, options).for_folder(out)
-    rows = [row for source in sources_in(problems) for row in read_problems(source, fields)[:limit]]
+    rows = problems_in(problems, picked(Fields, options).for_folder(out), limit)
 
     def work(position: int, log: ReplyLog) -> RowResult:
         row = rows[position]
+        draw = partial(policy.sample, row["problem"], log=log, job=position)
         try:
-            replies = policy.sample(row["problem"], n, log, position)
+            replies = _until(until_agreed, draw, row["problem"], n) if until_agreed else draw(n)
         except RequestError as error:
             return RowResult({**row, "candidates": []}, failure=str(error))
         candidates = [reply.text for reply in replies.items]
-        return RowResult({**row, "candidates": candidates}, replies.usage)
+        stopped = {"until_agreed": until_agreed} if until_agreed else {}
+        return RowResult({**row, "candidates": candidates, **stopped}, replies.usage)
 
     # Without n, so that a larger one adds to the replies that the folder already has.
     # A blank reference is left out of the hash, as it is in the folders that exist.
     hashed = ({k: v for k, v in row.items() if (k, v) != ("answer", "")} for row in rows)
-    manifest = Manifest.of("sample", hashed, policy.identity(continues=False))
+    rule = {"until-agreed": str(until_agreed)} if until_agreed else {}
+    manifest = Manifest.of("sample", hashed, policy.identity(continues=False) | rule)
     results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
     return [result.to_dict() for result in results]
+
+
+def problems_in(given: Source, fields: Fields, limit: int | None) -> list[dict[str, Any]]:
+    if limit is not None and limit < 1:
+        raise InputError("--limit must be at least 1.")
+    return [row for source in sources_in(given) for row in read_problems(source, fields)[:limit]]
+
+
+def _until(confidence: float, draw: Callable[[int], Replies], problem: str, most: int) -> Replies:
+    replies, answers = Replies(), list[str | None]()
+    while count := fewest_to_settle(answers, confidence, most - len(answers)):
+        more = draw(count)
+        replies.items += more.items
+        replies.usage.update(more.usage)
+        answers += [final_answer(reply.text, problem) for reply in more.items]
+    return replies

@@ -1,7 +1,8 @@
 """Pools: several candidate solutions for each problem."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
@@ -12,6 +13,8 @@ from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
 from misstep.solution import Id, Solution
 from misstep.support.tables import counted
+from misstep.text.steps import chosen_steps
+from misstep.verdict import Verdict
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Problem:
     set: str | None
     where: str
     candidates: list[Candidate] = field(default_factory=list)
+    how_drawn: dict[str, Any] = field(default_factory=dict)
+    """What is known of `policy_tokens`, `verifier_tokens`, `until_agreed` and `search`."""
 
     def solutions(self) -> list[Solution]:
         return [c.solution(self.problem, f"{self.id}/{n}") for n, c in enumerate(self.candidates)]
@@ -39,7 +44,7 @@ def read_pool(pool: Source, fields: Fields, *, needs_answer: bool = False) -> li
         answer = row.answer or ("" if row.has_answer_field else None)
         problem = Problem(row.id, row.problem, answer, row.data_set, row.record.where, candidates)
         if row.lists_solutions:
-            return problem
+            return _with_origin(problem, row)
         if (known := flat.setdefault((problem.set, problem.problem), problem)) is problem:
             problem.id = row.record.get("problem_id") or problem.id
             return problem
@@ -60,6 +65,45 @@ def read_pool(pool: Source, fields: Fields, *, needs_answer: bool = False) -> li
     for problem in rows.read(new_problem, None if needs_answer else unreadable):
         problems += [problem] if problem else []
     return _with_answers(problems, fields) if needs_answer else problems
+
+
+def _with_origin(problem: Problem, row: Row) -> Problem:
+    """With what `sample` and `search` have recorded, or each candidate's own `tokens`."""
+
+    def total(*paths: str) -> int | None:
+        counts = [count for path in paths for count in row.record.all(path)]
+        return sum(counts) if counts and all(type(count) is int for count in counts) else None
+
+    record = row.record
+    tokens = total("usage.completion_tokens")
+    if not tokens and len(record.all("candidates.*.tokens")) == len(problem.candidates):
+        tokens = total("candidates.*.tokens")
+    tree, verdicts = record.fields.get("search"), record.fields.get("verdicts")
+    is_search = isinstance(tree, list) and isinstance(verdicts, list)
+    known = {
+        "policy_tokens": tokens,
+        "verifier_tokens": total(
+            "verifier_usage.prompt_tokens", "verifier_usage.completion_tokens"
+        ),
+        "until_agreed": record.fields.get("until_agreed"),
+        "search": tree if is_search else None,
+    }
+    problem.how_drawn = {name: value for name, value in known.items() if value}
+    if is_search:
+        try:
+            problem.candidates = [
+                _as_judged(candidate, Verdict.from_dict(verdict), row.fields.part)
+                for candidate, verdict in zip(problem.candidates, verdicts or [], strict=True)
+            ]
+        except (TypeError, ValueError, LookupError):
+            raise record.error('the "verdicts" do not match the candidates.') from None
+    return problem
+
+
+def _as_judged(candidate: Candidate, verdict: Verdict, part: str) -> Candidate:
+    if verdict.judged and part != "all":
+        verdict = Verdict(scores=verdict.scores[chosen_steps(part, verdict.answer_starts)])
+    return replace(candidate, given=verdict)
 
 
 def _with_answers(problems: list[Problem], fields: Fields) -> list[Problem]:

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
+from threading import Semaphore
 from typing import Any, Self
 
 from misstep.errors import InputError
@@ -48,6 +48,7 @@ class LanguageModel:
         self._endpoint = Endpoint(
             url, key, _KEY, timeout or _TIMEOUT_SECONDS, secrets_in(self._extra_body)
         )
+        self._connections = Semaphore(self.concurrency)
         self._gives_endings: bool | None = None
         self._negotiator = Negotiator(
             self._endpoint, self._send, partial(self._send, is_control=True)
@@ -88,17 +89,18 @@ class LanguageModel:
         *,
         tokens: int | None = None,
         may_end: bool,
+        only_warns: bool = False,
     ) -> Replies:
         """`count` continuations of a text. A chat request would start a new turn instead.
 
         The prompt has so many `tokens`, if that is known. If it `may_end` as it is, a continuation
-        may be empty.
+        may be empty. With `only_warns`, a server that counts other tokens is used nonetheless.
         """
 
         def check(entry: Entry) -> None:
             if tokens is not None:
-                counted = entry["usage"]["prompt_tokens"]
-                self._prompt_counts.check(prompt, tokens, counted, entry.get("choices", 1))
+                verify = self._prompt_counts.warn if only_warns else self._prompt_counts.check
+                verify(prompt, tokens, entry["usage"]["prompt_tokens"], entry.get("choices", 1))
 
         request = Request(prompt, None, count, sampling, sampling.max_tokens, may_be_empty=may_end)
         return self._gather(request, log, job, check)
@@ -113,10 +115,11 @@ class LanguageModel:
         """Asks until there are enough, since many servers return one choice whatever `n` is."""
         key = jsonl.digest([job, request.content()])
         replies, turn = Replies(), 0
-        while missing := max(request.count - len(replies.items), 0):
-            asked = replace(request, count=missing)
+        while len(replies.items) < request.count:
+            asked = request.for_the_rest(len(replies.items))
             if (entry := log.take(key)) is None:
-                entry = self._negotiator.answer(asked)
+                with self._connections:
+                    entry = self._negotiator.answer(asked)
                 check(entry)
                 log.keep(key, entry)
             if longer := self._with_more_room(asked, entry):
@@ -129,7 +132,7 @@ class LanguageModel:
             replies.usage.update(entry["usage"])
         del replies.items[request.count :]
         replies.usage["replies"] = request.count
-        if request.sampling.temperature:
+        if request.sampling.temperature and not request.sampling.stop:  # Single steps often agree.
             self._variety.note(replies.items)
         return replies
 

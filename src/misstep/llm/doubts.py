@@ -40,18 +40,32 @@ class Variety:
         )
 
 
+def _agree(prompt: str, sent: int, counted: int, replies: int) -> bool:
+    slack = _SLACK_TOKENS + (_SLACK_SHARE_IN_ASCII if prompt.isascii() else _SLACK_SHARE) * sent
+    # Some count the prompt once for each reply.
+    return not counted or any(abs(counted / times - sent) <= slack for times in (1, replies))
+
+
 class PromptCounts:
     """Whether a server continues the very prompt that it was sent, as far as its counts tell."""
 
     def __init__(self) -> None:
-        self._have_matched = False
+        self._have_matched = self._has_warned = False
+
+    def warn(self, prompt: str, sent: int, counted: int, replies: int) -> None:
+        if not (self._has_warned or _agree(prompt, sent, counted, replies)):
+            self._has_warned = True
+            warnings.warn(
+                f"The server counted {counted:,} tokens in a prompt of {sent:,}. It may cut "
+                "prompts, or put them into its chat template again. Or --tokenizer names another "
+                "model.",
+                stacklevel=2,
+            )
 
     def check(self, prompt: str, sent: int, counted: int, replies: int) -> None:
         if not counted:
             return
-        slack = _SLACK_TOKENS + (_SLACK_SHARE_IN_ASCII if prompt.isascii() else _SLACK_SHARE) * sent
-        # Some count the prompt once for each reply.
-        if any(abs(counted / times - sent) <= slack for times in (1, replies)):
+        if _agree(prompt, sent, counted, replies):
             self._have_matched = True
             return
         counts = f"the server counted {counted:,} tokens in a prompt of {sent:,}"

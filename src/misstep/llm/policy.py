@@ -34,7 +34,7 @@ class Writing:
 class Policy:
     """Samples whole solutions, and continues ones that are begun. Safe to share among threads.
 
-    In both, `job` tells equal prompts of one run apart in its log.
+    Everywhere, `job` tells equal prompts of one run apart in its log.
     """
 
     def __init__(
@@ -43,34 +43,44 @@ class Policy:
         """`tokenizer` names the chat template for continuing; by default it is the model's."""
         self._model = LanguageModel.from_spec(spec, connection)
         self._system = QWEN_SYSTEM_PROMPT if writing.system is None else writing.system
-        self._sampling = _QWENS_SAMPLING.but(
+        self.sampling = _QWENS_SAMPLING.but(
             max_tokens=writing.max_tokens, temperature=writing.temperature, top_p=writing.top_p
         )
         self._tokenizer = str(tokenizer or self._model.name)
         self.concurrency = self._model.concurrency
 
     @cached_property
-    def _template(self) -> ChatTemplate:
+    def template(self) -> ChatTemplate:
         return ChatTemplate(self._tokenizer, self._system)
 
     def identity(self, *, continues: bool) -> dict[str, str]:
-        prompt = self._template.prompt("", "") if continues else self._system
-        return self._model.identity(jsonl.digest([prompt]), self._sampling)
+        prompt = self.template.prompt("", "") if continues else self._system
+        return self._model.identity(jsonl.digest([prompt]), self.sampling)
 
     def sample(self, problem: str, count: int, log: ReplyLog, job: object) -> Replies:
-        replies = self._model.chat(problem, count, self._sampling, log, job, self._system)
+        replies = self._model.chat(problem, count, self.sampling, log, job, self._system)
         return _with_cut_offs_counted(replies)
 
     def continue_from(
         self, problem: str, begun: str, count: int, log: ReplyLog, job: object, *, may_end: bool
     ) -> Replies:
         """If the solution `may_end` as it is, an empty continuation is a result."""
-        prompt = self._template.prompt(problem, f"{begun}\n\n")
-        tokens = self._template.tokens_in(prompt)
+        prompt = self.template.prompt(problem, f"{begun}\n\n")
+        tokens = self.template.tokens_in(prompt)
         replies = self._model.complete(
-            prompt, count, self._sampling, log, job, tokens=tokens, may_end=may_end
+            prompt, count, self.sampling, log, job, tokens=tokens, may_end=may_end
         )
         return _with_cut_offs_counted(replies)
+
+    def write_on(
+        self, problem: str, begun: str, count: int, sampling: Sampling, log: ReplyLog, job: object
+    ) -> Replies:
+        """Continuations of exactly this text, which may be empty."""
+        prompt = self.template.prompt(problem, begun)
+        tokens = self.template.tokens_in(prompt)
+        return self._model.complete(
+            prompt, count, sampling, log, job, tokens=tokens, may_end=True, only_warns=True
+        )
 
 
 def _with_cut_offs_counted(replies: Replies) -> Replies:

@@ -20,11 +20,13 @@ class Reply:
     text: str
     reasoning: str = ""
     cut_off: bool = False
+    met_stop: bool | None = None
+    """Whether a stop string ended it, if the server tells."""
     places: Sequence[Place] = field(default=(), compare=False)
     """Each token with its rivals, if they were asked for."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value or name != "places"}
+        return {name: value for name, value in vars(self).items() if value not in (None, ())}
 
     @property
     def is_empty(self) -> bool:
@@ -40,7 +42,8 @@ class Reply:
             raise UnusableError(f"the reply ended with {choice.get('error') or ending!r}")
         if not isinstance(message := choice.get("message"), Mapping):
             if isinstance(choice.get("text"), str):
-                return cls(choice["text"], "", cut_off, places_in(choice.get("logprobs")))
+                places = tuple(places_in(choice.get("logprobs")))
+                return cls(choice["text"], "", cut_off, _met_stop(choice), places)
             raise UnusableError("the reply has no message")
         content = message.get("content") or ""
         if isinstance(content, list):
@@ -57,6 +60,12 @@ class Reply:
             return cls(text, reasoning, cut_off)
         thought = f"{reasoning}{thought.replace('<think>', '')}{unfinished}".strip()
         return cls(answer.strip(), thought, cut_off)
+
+
+def _met_stop(choice: Mapping[str, Any]) -> bool | None:
+    """vLLM and SGLang name the string. For the end of the text, they have null or a token's id."""
+    told = [choice[name] for name in ("stop_reason", "matched_stop") if name in choice]
+    return any(isinstance(reason, str) for reason in told) if told else None
 
 
 @dataclass

@@ -32,6 +32,7 @@ class Request:
     def parameters(self) -> dict[str, float]:
         wanted = {"max_tokens": self.limit, **self.sampling.randomness()}
         wanted |= {"n": self.count} if self.count > 1 else {}
+        wanted |= {} if self.sampling.seed is None else {"seed": self.sampling.seed}
         renamed = {"max_completion_tokens": self.limit} if "max_tokens" in self.without else {}
         return {name: n for name, n in wanted.items() if name not in self.without} | renamed
 
@@ -41,6 +42,12 @@ class Request:
         messages = [{"role": "system", "content": self.system}] if self.system else []
         messages.append({"role": "user", "content": self.prompt})
         return {"messages": messages}
+
+    def for_the_rest(self, had: int) -> Self:
+        """With the same seed, a server would repeat the replies that it has given."""
+        seed = self.sampling.seed
+        sampling = self.sampling if seed is None else replace(self.sampling, seed=seed + had)
+        return replace(self, count=self.count - had, sampling=sampling)
 
     def control(self, limit: int = _CONTROL_TOKENS) -> Self:
         """The same parameters, with nothing of the solution. No cache has its answer."""
@@ -57,7 +64,7 @@ class Request:
     def plainer(self, accepted: Mapping[str, float]) -> list[Self]:
         """Without some parameters that were never `accepted`, from the least harm to the most."""
         sent = self.parameters()
-        harm = {"n": 1, "max_tokens": 2, "top_k": 4, "top_p": 8, "temperature": 16}
+        harm = {"n": 1, "max_tokens": 2, "seed": 3, "top_k": 4, "top_p": 8, "temperature": 16}
         harm |= {name: 32 * harm[name] for name in self.sampling.chosen - {"max_tokens"}}
         doubtful = [name for name in harm if name in sent and name not in accepted]
         doubtful += ["n"] if sent.get("n", 0) > accepted.get("n", self.count) else []
@@ -69,6 +76,10 @@ class Request:
 
     def concessions(self) -> list[str]:
         """How it differs from what was asked for, in ways that change the replies."""
-        omitted = [f"without_{name}" for name in self.sampling.randomness() if name in self.without]
+        settings = [
+            *self.sampling.randomness(),
+            *(["seed"] if self.sampling.seed is not None else []),
+        ]
+        omitted = [f"without_{name}" for name in settings if name in self.without]
         is_lower = self.limit < self.sampling.max_tokens
         return omitted + ([f"limit_{self.limit}"] if is_lower else [])

@@ -12,6 +12,7 @@ class Sampling:
     temperature: float
     top_p: float | None = None
     top_k: int | None = None
+    seed: int | None = field(default=None, kw_only=True)
     stop: str | None = field(default=None, kw_only=True)
     logprobs: int | None = field(default=None, kw_only=True)
     """How many of the likeliest tokens are wanted at each place."""

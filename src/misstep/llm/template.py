@@ -8,6 +8,8 @@ from misstep.support.extras import require
 
 QWEN_SYSTEM_PROMPT = r"Please reason step by step, and put your final answer within \boxed{}."
 
+_CONTEXT, _LONGEST_TOKEN = 64, 16
+
 
 class ChatTemplate:
     def __init__(self, name: str, system: str) -> None:
@@ -39,6 +41,20 @@ class ChatTemplate:
     def tokens_in(self, prompt: str) -> int:
         """As a server counts them."""
         return len(self._tokenizer.encode(prompt.encode(errors="replace").decode(), verbose=False))
+
+    def stable_end(self, text: str, following: str) -> int:
+        """How much of a text can end a prompt, and be tokenised as if `following` came after it."""
+        start = max(len(text) - _CONTEXT, 0)
+
+        def ids(ending: str) -> list[int]:
+            encodable = ending[start:].encode(errors="replace").decode()
+            return list(self._tokenizer.encode(encodable, add_special_tokens=False))
+
+        whole = ids(text + following)
+        for end in range(len(text), max(start, len(text) - _LONGEST_TOKEN), -1):
+            if (shorter := ids(text[:end])) == whole[: len(shorter)]:
+                return end
+        return len(text)
 
     def _as_text(self, text: str) -> str:
         """With a zero-width space in each special token, which the server then reads as text."""

@@ -40,7 +40,7 @@ def _entry(task: Task, by_run: dict[str, Graded]) -> Entry:
     candidates = [
         {
             "answer": None if answer is None else rich_answer(answer),
-            "isRight": problem.right[n],
+            "isRight": None if first.labels["answer"] is None else problem.right[n],
             **judged_steps(task, item, {name: own.verdicts[n] for name, own in by_run.items()}),
         }
         for n, (item, answer) in enumerate(zip(problem.items, problem.answers, strict=True))
@@ -50,11 +50,18 @@ def _entry(task: Task, by_run: dict[str, Graded]) -> Entry:
         "answer": first.labels["answer"] and rich_answer(str(first.labels["answer"])),
         "candidates": candidates,
         "choices": [_choice(name, own) for name, own in by_run.items()],
+        "search": list(map(_path, problem.how_drawn.get("search", []))) or None,
     }
     return Entry(row, detail)
 
 
+def _path(path: dict[str, Any]) -> dict[str, Any]:
+    return path | {name: path.get(name) and rich_text(path[name]) for name in ("step", "remark")}
+
+
 def _tags(problem: Graded) -> list[str]:
+    if problem.items[0].labels["answer"] is None:
+        return ["no reference"]
     chosen, count = problem.pick(HEADLINE), len(problem.right)
     lost = "right candidate lost" if any(problem.right) else "none right"
     tags = ["right" if problem.right[chosen] else lost]

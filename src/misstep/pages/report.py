@@ -7,6 +7,7 @@ from typing import Any
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.compare import compared
+from misstep.benchmarks.cost import cost_chart, cost_table, points_of
 from misstep.benchmarks.judged_run import JudgedRun, read_runs
 from misstep.benchmarks.registry import BenchmarkLike
 from misstep.benchmarks.suite.best_of_n import CURVES, BestOfN
@@ -48,10 +49,14 @@ def report(
         own = _entries(group)
         sections.append(_section(group, [entry.row for entry in own]))
         entries += own
+    costs = points_of({r.name: r.evaluation for g in groups.values() for r in g if r.evaluation})
+    cost = costs and {"chart": cost_chart(costs), "table": cost_table(costs)}
     names = [run.name for group in groups.values() for run in group]
     are_problems = all("candidates" in entry.detail for entry in entries)
     data = {"runs": names, "noun": "problem" if are_problems else "solution"}
-    return write_page(path, "report", entries, data, title=", ".join(names), sections=sections)
+    return write_page(
+        path, "report", entries, data, title=", ".join(names), sections=sections, cost=cost
+    )
 
 
 def _entries(group: list[JudgedRun]) -> list[Entry]:
@@ -69,9 +74,11 @@ def _section(group: list[JudgedRun], rows: list[Row]) -> dict[str, Any]:
     first, task = group[0], group[0].task
     evaluations = {run.name: run.evaluation for run in group if run.evaluation}
     is_pool = isinstance(task, BestOfN)
-    results = task.result_charts(evaluations) if isinstance(task, Benchmark) else []
+    results = task.result_charts(evaluations) if isinstance(task, Benchmark) and evaluations else []
     failures = failure_charts([run.name for run in group], rows)
-    is_labelled = is_pool or any(task.wrong_steps(item) is not None for item, _ in first.results)
+    is_labelled = (is_pool and first.is_graded) or any(
+        task.wrong_steps(item) is not None for item, _ in first.results
+    )
     return {
         "title": f"{task.title}: {counted(len(rows), task.item_noun)}",
         "runs": [

@@ -17,16 +17,19 @@ MANIFEST = "run.json"
 SOLUTIONS = "solutions.jsonl"
 VERDICTS = "verdicts.jsonl"
 FIGURES = "figures.json"
+JUDGED = "judged.jsonl"
 VERIFIER = "verifier.toml"
 OUTPUTS = {
     "split": SOLUTIONS,
-    "sample": "pool.jsonl",
+    **dict.fromkeys(("sample", "search"), "pool.jsonl"),
     **dict.fromkeys(("rollouts", "judge", "consensus"), "labels.jsonl"),
 }
 """Where each task that makes records leaves them."""
 WITH_VERDICTS = ("check", "select", "judge")
-WITHOUT_VERDICTS = ("split", "sample", "rollouts", "consensus", "train")
+WITHOUT_VERDICTS = ("split", "sample", "search", "rollouts", "consensus", "train")
 """These are the tasks of commands. Any other task is the name of a benchmark."""
+DRAWN = "how_drawn"
+"""The label that says how a problem's candidates came about. It is no part of the data's hash."""
 WRAPS = "wraps"
 """The part of a verifier's identity that names its members."""
 

@@ -1,7 +1,8 @@
 """Picking the best of several candidate solutions."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ class Choice:
     """How many of the problem's candidates could not be judged."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(Choice)}
 
 
 @takes(Fields)

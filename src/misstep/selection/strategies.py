@@ -62,6 +62,11 @@ def _factors(verdict: Verdict, aggregate: str) -> list[float]:
     return [scores[-1] if aggregate == "last" else min(scores)]
 
 
+def is_refuted(verdict: Verdict) -> bool:
+    """Whether a flagged step has the score 0, as from the checker or a critic."""
+    return verdict.first_error not in (None, -1) and 0 in step_scores(verdict)
+
+
 def whole_score(verdict: Verdict, aggregate: str) -> float:
     """That of a judged solution. Past the largest float, it is that float, which JSON can hold."""
     numbers = _factors(verdict, aggregate)

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Sequence, Sized
-from typing import Any, TypeVar
+from concurrent.futures import Future
+from types import SimpleNamespace
+from typing import Annotated, Any, TypeVar
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,6 +17,8 @@ from misstep.inputs.pools import read_pool
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.solutions import items_of, unreadable
+from misstep.rewards.openrlhf import rewards_for
+from misstep.rewards.reward import Reward
 from misstep.runs.format import Item
 from misstep.selection.select import Choice, choice_among
 from misstep.selection.strategies import RANKING, check_rule
@@ -56,6 +60,28 @@ class PoolRecord(BaseModel):
     part: str | None = Field(None, description=_PART)
 
 
+class Queries(BaseModel):
+    query: list[str] = Field(description="Each prompt with its completion.")
+    prompts: list[str]
+    labels: list[Any] | None = Field(None, description="The reference answers, if there are any.")
+
+
+class RewardOptions(BaseModel):
+    """Those of misstep.Reward."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    aggregate: str | None = None
+    empty: float | None = None
+    unjudged: float | None = None
+    unchecked: float | None = None
+    part: str | None = None
+    split: str | None = None
+    answer_weight: float | None = None
+    partial_credit: float | None = None
+    name: str | None = None
+
+
 def _reply(content: Any, status: int = 200) -> Response:
     return Response(jsonl.encode(content), status, media_type="application/json")
 
@@ -92,12 +118,15 @@ def create_app(
                 413, f"The request is too large: the limit is {max_queue:,} solutions."
             )
 
-    async def judged(solutions: Sequence[Solution]) -> list[Verdict]:
+    def submitted(solutions: Sequence[Solution]) -> Future[list[Verdict]]:
         refuse_too_many(solutions)
         try:
-            return await asyncio.wrap_future(batcher.submit(solutions))
+            return batcher.submit(solutions)
         except QueueFullError:
             raise HTTPException(429, "The queue is full.", {"Retry-After": "1"}) from None
+
+    async def judged(solutions: Sequence[Solution]) -> list[Verdict]:
+        return await asyncio.wrap_future(submitted(solutions))
 
     @app.exception_handler(InputError)
     async def bad_input(request: Request, error: InputError) -> Response:
@@ -164,5 +193,16 @@ def create_app(
             lambda: choice_among(problem, verdicts, body.strategy, body.aggregate)
         )
         return _reply(choice.to_dict())
+
+    @app.post("/get_reward")
+    async def get_reward(body: Queries, options: Annotated[RewardOptions, Query()]) -> Response:
+        """As OpenRLHF asks a remote reward model."""
+        require_all_steps(identity, RANKING)
+        refuse_too_many(body.query)
+        queue = SimpleNamespace(verify=lambda solutions: submitted(solutions).result())
+        reward = Reward(queue, **{"part": part, **options.model_dump(exclude_none=True)})
+        return _reply(
+            await _in_thread(lambda: rewards_for(reward, body.query, body.prompts, body.labels))
+        )
 
     return app

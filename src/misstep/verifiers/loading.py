@@ -46,7 +46,7 @@ def load(
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"load takes a spec, not {spec!r:.60}. A verifier needs no loading.")
     given = {"threshold": threshold, "workers": workers, "ray": ray, "gpus": gpus, **options}
-    return _loaded(saved.unfolded(os.fspath(spec)).but(_set(given)))
+    return load_saved(saved.unfolded(os.fspath(spec)).but(_set(given)))
 
 
 def combine(
@@ -79,7 +79,7 @@ def _set(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _loaded(stored: Saved) -> BaseVerifier:
+def load_saved(stored: Saved) -> BaseVerifier:
     if stored.members:
         return _combination(stored, stored.members)
     build = registry.builder(stored.spec)
@@ -122,7 +122,7 @@ def _combination(stored: Saved, members: Sequence[Saved | BaseVerifier]) -> Base
     def made(member: Saved) -> BaseVerifier:
         taken = {name: value for name, value in shared.items() if _takes(member, name)}
         origins = {name: where for name, where in stored.origins.items() if name in taken}
-        return _loaded(member.but(taken, origins))
+        return load_saved(member.but(taken, origins))
 
     verifier = kind([made(member) if isinstance(member, Saved) else member for member in members])
     if (threshold := checked_threshold(own.get("threshold"))) is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -69,24 +70,30 @@ class Prm(BaseVerifier):
 
     def _scored(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         batches, in_flight = windows(jobs, self._backend.window), self._backend.concurrency
+        counts = self.setting().counts_tokens
         if self.runs_on == "server":
-            for _, verdicts in concurrently(self._ask_server, batches, in_flight):
+            for _, verdicts in concurrently(
+                partial(self._ask_server, counts=counts), batches, in_flight
+            ):
                 yield from verdicts
             return
         for window in batches:
             steps = sum(len(solution.steps) for _, solution in window)
             with progress_bar("Scoring steps", steps) as advance:
-                yield from self._judge(window, advance)
+                yield from self._judge(window, advance, counts)
 
-    def _ask_server(self, window: list[Job]) -> list[tuple[int, Verdict]]:
+    def _ask_server(self, window: list[Job], counts: bool) -> list[tuple[int, Verdict]]:
         try:
-            return list(self._judge(window, lambda steps=1: None))
+            return list(self._judge(window, lambda steps=1: None, counts))
         except RequestError as error:
             transient = error.transient or None
             return [(n, Verdict.unjudged(s, str(error), transient=transient)) for n, s in window]
 
-    def _judge(self, window: list[Job], advance: Advance) -> Iterator[tuple[int, Verdict]]:
-        admitted: list[tuple[int, Solution, bool]] = []
+    def _judge(
+        self, window: list[Job], advance: Advance, counts: bool
+    ) -> Iterator[tuple[int, Verdict]]:
+        """With `counts`, a verdict's usage has the solution's tokens, computed or cached."""
+        admitted: list[tuple[int, Solution, bool, int]] = []
         tasks = []
         for position, solution in _neighbours_sharing_most(window):
             tokens = len(self._family.encode(solution).ids)
@@ -102,16 +109,17 @@ class Prm(BaseVerifier):
                 else self._family.inputs(solution)
             )
             tasks.append(Task(inputs, min(tokens, context), self._passes if self._stops else None))
-            admitted.append((position, solution, is_long))
+            admitted.append((position, solution, is_long, tokens))
         rows: list[list[Logits]] = [[] for _ in tasks]
         for index, logits in self._backend.outputs(tasks, self.setting().resumed):
-            position, solution, is_long = admitted[index]
+            position, solution, is_long, tokens = admitted[index]
             rows[index].append(logits)
             advance(1)
             unread = len(solution.steps) - len(rows[index])
             if not unread or (self._stops and not self._passes(logits)):
                 advance(unread)
-                yield position, self._verdict(solution, rows[index], is_long)
+                usage = {"prompt_tokens": tokens, "completion_tokens": 0} if counts else None
+                yield position, replace(self._verdict(solution, rows[index], is_long), usage=usage)
 
     def _too_long(self, solution: Solution, tokens: int, context: int) -> str | None:
         oversized = oversized_step(self._family, solution, context)

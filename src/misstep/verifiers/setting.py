@@ -23,6 +23,8 @@ class Setting:
     """How that benchmark has a critic asked and read."""
     scores_lines: bool = False
     """Whether it has a PRM score each line of a step."""
+    counts_tokens: bool = False
+    """Whether a PRM's verdicts say how many tokens it was given."""
     folder: Path | None = None
     """The run folder."""
     resumed: Manifest | None = None
@@ -33,7 +35,7 @@ class Setting:
 
     def portable(self) -> dict[str, Any]:
         """The part that a copy in another process gets. Only this process writes the folder."""
-        names = ("benchmark", "protocol", "scores_lines", "resumed")
+        names = ("benchmark", "protocol", "scores_lines", "counts_tokens", "resumed")
         return {name: getattr(self, name) for name in names}
 
 

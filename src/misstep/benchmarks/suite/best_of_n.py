@@ -1,15 +1,17 @@
 """Best of N: how often each way of choosing ends with a right answer."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any
 
 from misstep.answers.votes import answer_groups
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart, series_of
+from misstep.benchmarks.cost import cost_table, points_of
 from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
-from misstep.benchmarks.graded_pool import graded
+from misstep.benchmarks.graded_pool import Graded, graded
 from misstep.benchmarks.request import Loaded, Request
 from misstep.benchmarks.statistics import (
     Counted,
@@ -27,10 +29,12 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
 from misstep.inputs.solutions import answer_labels, stated_answer
 from misstep.inputs.sources import Source, is_path, stem_of
-from misstep.runs.format import Item
+from misstep.llm.replies import total_usage
+from misstep.runs.format import DRAWN, Item
 from misstep.selection.pool_scores import given_scores
 from misstep.selection.strategies import AGGREGATES
 from misstep.solution import Solution
+from misstep.support import jsonl
 from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict
 
@@ -46,6 +50,12 @@ _PUBLISHED = (
 _PUBLISHED_LOWEST_LAST = (
     "Published: 17.5 for Qwen2.5-Math-PRM-7B, and over 40 for PRMs that mostly judge the outcome."
 )
+_UNEVEN = {
+    "search": "A search's paths share their steps and were chosen, so it has no pass@1 and no "
+    "accuracy against N.",
+    "until_agreed": "Sampling stopped where the answers agreed, so there is no accuracy against N, "
+    "and pass@1 is that of each problem's first candidate.",
+}
 
 
 class BestOfN(Benchmark):
@@ -55,7 +65,7 @@ class BestOfN(Benchmark):
         'The highest product of step scores chose a "right" answer, or a "right candidate lost", '
         'or there was "none right" to choose.'
     )
-    takes_threshold, has_users_data = False, True
+    takes_threshold, has_users_data, counts_tokens = False, True, True
     parts_key, part_noun = "sets", "set"
     item_noun = "problem"
 
@@ -69,32 +79,31 @@ class BestOfN(Benchmark):
         stand_ins = [Item(Solution("", [], n), {"subset": p.set}) for n, p in enumerate(whole)]
         drawn = {item.solution.id for item in self.narrowed(stand_ins, request)}
         pool = [problem for number, problem in enumerate(whole) if number in drawn]
-        items = [
-            Item(
-                solution,
-                {"subset": problem.set, "group": number, "answer": problem.answer}
-                | answer_labels(candidate, problem.problem),
-            )
-            for number, problem in enumerate(pool)
-            for solution, candidate in zip(problem.solutions(), problem.candidates, strict=True)
-        ]
+        items = pool_items(pool)
         return Loaded(items, len(pool) < len(whole), given_scores(pool))
 
     def tally(self, results: Results) -> Tally:
         problems = graded(results)
         most = max(len(problem.right) for problem in problems)
         sizes = sorted({most, *(2**power for power in range(most.bit_length()))})
+        sizes = sizes if any(problem.is_even for problem in problems) else []
+        has_cost = any("policy_tokens" in problem.how_drawn for problem in problems)
         rows = []
         for problem in problems:
+            part = self.part_of(problem.items[0])
             lowest = [_lowest_is_last(verdict) for verdict in problem.verdicts]
             counts = {
                 "problems": 1.0,
                 "with_a_lowest": len(lowest) - lowest.count(None),
                 "lowest_is_last": lowest.count(True),
                 **{f"accuracy.{row}": problem.accuracy(row, most) for row in _ROWS},
-                **{f"curve.{n}.{row}": problem.accuracy(row, n) for n in sizes for row in CURVES},
             }
-            part = self.part_of(problem.items[0])
+            for n, row in product(sizes, CURVES):
+                counts[f"curve.{n}.{row}"] = (
+                    problem.accuracy(row, n) if problem.is_even else math.nan
+                )
+            if has_cost:
+                counts |= _costs(problem, sizes)
             rows.append(Counted(part, part, problem.items[0].solution.problem, counts))
         return Tally(rows, self.all_figures)
 
@@ -111,7 +120,12 @@ class BestOfN(Benchmark):
         by_outcome = all(verdict.outcome is not None for _, verdict in results if verdict.judged)
         rows = [row for row in _ROWS if not by_outcome or row not in _BY_SCORE or row in CURVES]
         unanswered = sum(stated_answer(item) is None for item, _ in results)
-        summary = Summary(sum(not v.judged for _, v in results), _tables(sets, most, rows, figures))
+        drawn = {name for item, _ in results for name in item.labels.get(DRAWN, {})}
+        uneven = [why for name, why in _UNEVEN.items() if name in drawn]
+        title = f"Best of {'up to ' * bool(uneven)}{most}"
+        summary = Summary(
+            sum(not v.judged for _, v in results), _tables(sets, title, rows, figures)
+        )
         summary.extras = {"problems": len(sizes), "n": most, "unanswered": unanswered}
         summary.notes = [
             "* Comparable with the papers: the highest score, with or without a final answer.",
@@ -119,6 +133,16 @@ class BestOfN(Benchmark):
             f"{unanswered:,} of {len(results):,}.",
             _PUBLISHED,
         ]
+        summary.notes += uneven
+        if points := points_of({"": figures.to_dict()}):
+            summary.tables.append(cost_table(points))
+            spent = [figures.values["cost", f"{who}_tokens"] or 0 for who in ("policy", "verifier")]
+            summary.notes.append(
+                f"Tokens a problem: the policy wrote {spent[0]:,.0f}, and the verifier read and "
+                f"wrote {spent[1]:,.0f}."
+            )
+        elif "policy_tokens" in drawn:
+            summary.notes.append("The cost is left out, since some problems' tokens are unknown.")
         if by_outcome:
             summary.notes.append(
                 "Each candidate has one outcome score, so all aggregates are equal."
@@ -128,11 +152,15 @@ class BestOfN(Benchmark):
                 f"The lowest score is on the last step in {figures.cell('lowest_on_last_step')}% "
                 f"of solutions. {_PUBLISHED_LOWEST_LAST}"
             )
-        if short := sum(size < most for size in sizes.values()):
+        if not uneven and (short := sum(size < most for size in sizes.values())):
             summary.warnings.append(
                 f"{counted(short, 'problem')} had fewer than {most} candidates."
             )
         return summary
+
+    def items_hash(self, results: Results, data: str) -> str:
+        """Pools for the same problems are paired, whatever their candidates."""
+        return jsonl.digest([self.part_of(own[0][0]), _question(own)] for own in _problems(results))
 
     def size_of(self, results: Results) -> int:
         return len(_problems(results))
@@ -178,15 +206,26 @@ class BestOfN(Benchmark):
         for number, (name, run) in enumerate(runs.items()):
             # What needs no scores is the same in every run, and is drawn once.
             for row in (row for row in CURVES if row in _BY_SCORE or number == 0):
-                points = {size: ("curve", size, row) for size in run["curve"]}
+                points = {size: ("curve", size, row) for size in run.get("curve", {})}
                 title = row if len(runs) == 1 else f"{name}: {row}"
                 lines.append(series_of(title, run, points) | {"intervals": None})
-        return [
-            Chart(
-                kind="bars", title="Accuracy, with 95% intervals", x="", y="percent", series=bars
-            ),
-            Chart(kind="lines", title="Accuracy against N", x="N", y="percent", series=lines),
-        ]
+        title = "Accuracy, with 95% intervals"
+        charts = [Chart(kind="bars", title=title, x="", y="percent", series=bars)]
+        if "curve" in next(iter(runs.values())):
+            title = "Accuracy against N"
+            charts.append(Chart(kind="lines", title=title, x="N", y="percent", series=lines))
+        return charts
+
+
+def pool_items(pool: Sequence[Problem]) -> list[Item]:
+    items = []
+    for number, problem in enumerate(pool):
+        labels = {"subset": problem.set, "group": number, "answer": problem.answer}
+        first = {DRAWN: problem.how_drawn} if problem.how_drawn else {}
+        for solution, candidate in zip(problem.solutions(), problem.candidates, strict=True):
+            items.append(Item(solution, labels | answer_labels(candidate, problem.problem) | first))
+            first = {}
+    return items
 
 
 def _read_pools(sources: Sequence[Source], fields: Fields) -> list[Problem]:
@@ -194,15 +233,21 @@ def _read_pools(sources: Sequence[Source], fields: Fields) -> list[Problem]:
     if not sources:
         raise InputError("eval bon needs a pool: --data POOL. misstep sample makes one.")
     names = [stem_of(source) for source in sources]
-    problems = []
+    pools = {}
     for number, (source, name) in enumerate(zip(sources, names, strict=True), 1):
         if names.count(name) > 1:
             name = str(source) if is_path(source) else f"set {number}"
-        for problem in read_pool(source, fields, needs_answer=True):
-            problem.set = problem.set or name
+        pools[number, name] = read_pool(source, fields, needs_answer=True)
+    problems = [problem for pool in pools.values() for problem in pool]
+    # A search is a rival of another pool on the same problems, and no further part of it.
+    stay_apart = len(pools) > 1 and any(p.how_drawn.keys() & _UNEVEN.keys() for p in problems)
+    for (_, name), pool in pools.items():
+        for problem in pool:
+            problem.set = (
+                f"{problem.set} ({name})" if stay_apart and problem.set else problem.set or name
+            )
             # Without candidates it still counts, as wrong.
             problem.candidates = problem.candidates or [Candidate([], "")]
-            problems.append(problem)
     if not problems:
         raise InputError("No problem of the pool has a reference answer.")
     return problems
@@ -217,6 +262,23 @@ def _question(problem: Results) -> tuple[str, str]:
     return item.solution.problem, item.labels["answer"]
 
 
+def _costs(problem: Graded, sizes: list[int]) -> dict[str, float]:
+    """NaN leaves a set's figure undefined. A problem whose requests failed has cost nothing."""
+    drawn, count = problem.how_drawn, len(problem.right)
+    has_text = any(item.solution.steps for item in problem.items)
+    tokens = drawn.get("policy_tokens", math.nan if has_text else 0)
+    usage = total_usage(verdict.usage for verdict in problem.verdicts)
+    judging = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    return {
+        "cost.policy_tokens": tokens,
+        "cost.verifier_tokens": drawn.get("verifier_tokens", 0) + judging,
+        **{
+            f"cost.curve.{n}": tokens * min(n, count) / count if problem.is_even else math.nan
+            for n in sizes
+        },
+    }
+
+
 def _lowest_is_last(verdict: Verdict) -> bool | None:
     scores = [score for score in verdict.scores if score is not None]
     if len(scores) < 2:
@@ -226,9 +288,9 @@ def _lowest_is_last(verdict: Verdict) -> bool | None:
 
 def _figures(totals: Counts) -> dict[Key, Floats]:
     figures = {
-        tuple(name.split(".")): 100 * ratio(right, totals["problems"])
-        for name, right in totals.items()
-        if name.startswith(("accuracy.", "curve."))
+        tuple(name.split(".")): ratio(total, totals["problems"]) * (1 if "cost." in name else 100)
+        for name, total in totals.items()
+        if name.startswith(("accuracy.", "curve.", "cost."))
     }
     for row in _BY_SCORE:
         figures["versus_majority", row] = figures["accuracy", row] - figures["accuracy", "majority"]
@@ -236,7 +298,7 @@ def _figures(totals: Counts) -> dict[Key, Floats]:
     return figures
 
 
-def _tables(sets: list[str], most: int, rows: list[str], figures: Figures) -> list[Table]:
+def _tables(sets: list[str], title: str, rows: list[str], figures: Figures) -> list[Table]:
     shown_sets = sets if len(sets) > 1 else []
     header = [
         "choice",
@@ -254,7 +316,5 @@ def _tables(sets: list[str], most: int, rows: list[str], figures: Figures) -> li
         body.append([f"{row} *" if row == "plain-product" else row, *cells, versus])
     sizes = dict.fromkeys(key[1] for key in figures.values if key[0] == "curve")
     curves = [[row, *(figures.cell("curve", size, row) for size in sizes)] for row in CURVES]
-    return [
-        Table(f"Best of {most}", header, body),
-        Table("Accuracy against N", ["choice", *(f"N = {size}" for size in sizes)], curves),
-    ]
+    by_size = Table("Accuracy against N", ["choice", *(f"N = {size}" for size in sizes)], curves)
+    return [Table(title, header, body), *([by_size] if sizes else [])]

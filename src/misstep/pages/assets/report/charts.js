@@ -1,4 +1,4 @@
-// The four kinds of chart, as SVG. A bar or a point with filters is a link to its solutions.
+// The five kinds of chart, as SVG. A bar or a point with filters is a link to its solutions.
 import { bandScale, label, linearScale, segment, shape, widthOf } from "report/axes.js";
 import { element } from "viewer/dom.js";
 
@@ -78,7 +78,8 @@ function bars(chart, width) {
 function lines(chart, width) {
   const points = pointsOf(chart);
   const isCurve = chart.kind === "curves";
-  const x = (isCurve ? linearScale : bandScale)(namesOf(chart), LEFT, width - RIGHT);
+  const scale = chart.kind === "lines" ? bandScale : linearScale;
+  const x = scale(namesOf(chart), LEFT, width - RIGHT);
   const y = linearScale([...(isCurve ? [0] : []), ...valuesOf(points)], TOP + HEIGHT, TOP);
   const svg = frame(chart, x, y, width);
   chart.series.forEach((series, number) => {
@@ -90,7 +91,9 @@ function lines(chart, width) {
     });
     const dot = (point) =>
       shape("circle", { class: isCurve ? "reach" : "", cx: x(point.x), cy: y(point.y), r: 4 });
-    svg.append(line, ...own.map((point) => mark(point, dot(point))));
+    const range = ({ x: at, interval }) =>
+      interval && segment("range", x(at), y(interval[0]), x(at), y(interval[1]));
+    svg.append(line, ...own.map((point) => mark(point, range(point), dot(point))));
   });
   return svg;
 }
@@ -127,7 +130,7 @@ function ranking(chart, width) {
 
 function legend(chart) {
   const entries = chart.series.map((series, number) => {
-    const dashes = ["lines", "curves"].includes(chart.kind) ? DASHES[number % DASHES.length] : "";
+    const dashes = ["bars", "ranking"].includes(chart.kind) ? "" : DASHES[number % DASHES.length];
     const style = `stroke: ${tintOf(series, number)}; stroke-width: 4; stroke-dasharray: ${dashes}`;
     const key = shape("line", { x1: 0, y1: 5, x2: 18, y2: 5, style });
     return element("span", "", shape("svg", { width: 22, height: 10 }, key), series.name);
@@ -136,6 +139,6 @@ function legend(chart) {
 }
 
 export function drawChart(chart, width) {
-  const svg = { bars, lines, curves: lines, ranking }[chart.kind](chart, width);
+  const svg = { bars, lines, curves: lines, points: lines, ranking }[chart.kind](chart, width);
   return chart.series.length > 1 ? [svg, legend(chart)] : [svg];
 }

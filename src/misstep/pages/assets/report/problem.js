@@ -1,4 +1,5 @@
 // A problem of Best of N: its candidates side by side, and why the winner won.
+import { searchContent } from "report/search.js";
 import { judgedSteps, outcomeBadge, replies, saying } from "report/verdicts.js";
 import { badge, element, link } from "viewer/dom.js";
 import { problemBox } from "viewer/solution.js";
@@ -8,7 +9,8 @@ import { text } from "viewer/text.js";
 const nameOf = (index) => `candidate ${index}`;
 const anchorOf = (index) => `${index}.`;
 const answerOf = ({ answer }) => (answer ? text(answer, "span") : "no answer");
-const gradeOf = ({ isRight }) => (isRight ? badge("right", "good") : badge("wrong", "bad"));
+const gradeOf = ({ isRight }) =>
+  isRight !== null && (isRight ? badge("right", "good") : badge("wrong", "bad"));
 
 function scoreOf({ scores, chosen }, index) {
   const mark = index === chosen && badge("chosen", "solid");
@@ -70,5 +72,6 @@ export function problemContent(detail, context) {
     problemBox(detail),
     overview(detail, context),
     element("div", "candidates", ...cards),
+    ...(detail.search ? [searchContent(detail.search)] : []),
   ];
 }

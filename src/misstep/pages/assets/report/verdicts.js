@@ -10,6 +10,7 @@ const NEUTRAL = [
   "no error found",
   "nothing checked",
   "none right",
+  "no reference",
   "clean twin",
   "label past the end",
 ];

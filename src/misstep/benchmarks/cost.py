@@ -1,0 +1,78 @@
+"""Accuracy against generated tokens, where search, Best-of-N and voting meet at equal cost."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from misstep.benchmarks.charts import Chart
+from misstep.support.tables import Table, shown
+
+TITLE = "Accuracy against generated tokens"
+
+_WAYS = ("majority", "best-product", "weighted-product")
+
+
+class Point(NamedTuple):
+    run: str
+    n: str
+    """The size of the blocks into which a pool is cut, or "all"."""
+    tokens: float
+    """The policy's, for a problem."""
+    accuracy: dict[str, float]
+    intervals: dict[str, list[float] | None]
+
+
+def points_of(runs: Mapping[str, Mapping[str, Any]]) -> list[Point]:
+    """From the figures of named runs, and of each set apart where they have several."""
+    points = []
+    for run, figures in runs.items():
+        for name, own in figures.get("sets", {}).items() if "cost" in figures else ():
+            title = run if len(figures["sets"]) == 1 else f"{run} {name}".strip()
+            points += _points(title, own, figures["intervals"]["sets"][name])
+    return points
+
+
+def _points(run: str, figures: Mapping[str, Any], intervals: Mapping[str, Any]) -> list[Point]:
+    def point(n: str, tokens: float, values: Mapping[str, Any], ends: Mapping[str, Any]) -> Point:
+        return Point(run, n, tokens, {w: values[w] for w in _WAYS}, {w: ends[w] for w in _WAYS})
+
+    cost = figures.get("cost", {})
+    if cost.get("policy_tokens") is None:
+        return []
+    return [
+        point(n, tokens, figures["curve"][n], intervals["curve"][n])
+        for n, tokens in cost.get("curve", {}).items()
+        if tokens is not None
+    ] or [point("all", cost["policy_tokens"], figures["accuracy"], intervals["accuracy"])]
+
+
+def cost_table(points: list[Point]) -> Table:
+    def cell(point: Point, way: str) -> str:
+        ends = point.intervals[way]
+        return shown(point.accuracy[way]) + (
+            f" ({shown(ends[0])} to {shown(ends[1])})" if ends else ""
+        )
+
+    rows = [
+        [
+            f"{point.run}, N = {point.n}".removeprefix(", "),
+            f"{point.tokens:.0f}",
+            *(cell(point, way) for way in _WAYS),
+        ]
+        for point in sorted(points, key=lambda point: point.tokens)
+    ]
+    return Table(TITLE, ["pool", "tokens a problem", *_WAYS], rows)
+
+
+def cost_chart(points: list[Point]) -> Chart:
+    series = [
+        {
+            "name": f"{run}: {way}",
+            "x": [point.tokens for point in own],
+            "y": [point.accuracy[way] for point in own],
+            "intervals": [point.intervals[way] for point in own],
+        }
+        for run in dict.fromkeys(point.run for point in points)
+        for own in [[point for point in points if point.run == run]]
+        for way in _WAYS[:2]
+    ]
+    return Chart(kind="points", title=TITLE, x="tokens a problem", y="percent", series=series)

@@ -1,0 +1,90 @@
+from dataclasses import asdict, replace
+from typing import Annotated
+
+import typer
+
+import misstep
+from misstep.cli import terminal
+from misstep.cli.options import (
+    Aggregate,
+    FirstProblems,
+    Json,
+    ModelOptions,
+    Out,
+    ProblemFieldOptions,
+    Problems,
+    SamplingOptions,
+    Seed,
+    ServerOptions,
+    Strategy,
+    System,
+    option,
+)
+from misstep.cli.select import print_choices
+from misstep.generation.results import RowResult
+from misstep.llm.replies import total_usage, usage_notes
+from misstep.support.tables import counted
+
+
+def command(
+    problems: Problems,
+    *,
+    policy: Annotated[str, typer.Option(metavar="openai:NAME@URL", help="Who solves.")],
+    method: Annotated[str, option("Search", "`beam` or `particles`.")] = "beam",
+    n: Annotated[int, option("Search", "Candidates drawn in a round.", "-n")] = 4,
+    width: Annotated[
+        int | None, option("Search", "Paths that a beam keeps (√N, and ties).")
+    ] = None,
+    max_steps: Annotated[int, option("Search", "The most steps of a path.")] = 40,
+    strategy: Strategy = "best",
+    aggregate: Aggregate = "product",
+    seed: Seed = 0,
+    verifier: ModelOptions,
+    system: System = None,
+    sampling: SamplingOptions,
+    server: ServerOptions,
+    limit: FirstProblems = None,
+    fields: ProblemFieldOptions,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Have a language model solve step by step, guided by a verifier.
+
+    `--tokenizer` and the options for sampling and the server are the policy's. Give a verifier its
+    own in a TOML file.
+
+    Example: `misstep search gsm8k --policy openai:NAME@URL -n 8 --out runs/search`
+    """
+    choices = misstep.search(
+        problems,
+        policy,
+        replace(verifier, tokenizer=None).load(),
+        method=method,
+        n=n,
+        width=width,
+        max_steps=max_steps,
+        strategy=strategy,
+        aggregate=aggregate,
+        seed=seed,
+        tokenizer=verifier.tokenizer,
+        system=system,
+        limit=limit,
+        out=out,
+        progress=True,
+        **asdict(sampling),
+        **asdict(server),
+        **asdict(fields),
+    )
+    print_choices(choices, as_json)
+    records = [choice.record for choice in choices]
+    for note in usage_notes(total_usage(record.get("verifier_usage") for record in records)):
+        terminal.remark(f"The verifier: {note}")
+    if unfinished := sum(record.get("finished") is False for record in records):
+        advice = "--max-steps or --max-tokens may be too low"
+        terminal.remark(
+            f"No path finished for {counted(unfinished, 'problem')}; {advice}.", "yellow"
+        )
+    terminal.finish_generation(list(map(RowResult.from_dict, records)))
+    if unjudged := sum(choice.unjudged for choice in choices):
+        terminal.remark(f"{counted(unjudged, 'path')} unjudged, and ranked last.", "yellow")
+        raise typer.Exit(1)

@@ -1,0 +1,70 @@
+"""The reward function that OpenRLHF calls, with whole texts in the policy's chat template."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from misstep.errors import InputError
+from misstep.rewards.reward import Reward
+from misstep.text.reasoning import END_TOKEN
+from misstep.verifiers.loading import VerifierLike
+
+_USERS_TURN = re.compile(
+    r"(?:<\|im_start\|>user\n|<\|start_header_id\|>user<\|end_header_id\|>|<｜User｜>"
+    r"|<start_of_turn>user\n|<\|user\|>|\[INST\])(.*?)"
+    r"(?:<\|im_end\|>|<\|eot_id\|>|<｜Assistant｜>|<end_of_turn>|<\|end\|>|<\|assistant\|>|\[/INST\])",
+    re.DOTALL,
+)
+_END_OF_A_PROMPT = 60
+
+
+def openrlhf_reward(verifier: VerifierLike = "symbolic", **options: Any) -> Callable[..., Any]:
+    """The `reward_func(queries, prompts, labels)` for OpenRLHF's `--reward.remote_url FILE.py`.
+
+    Args:
+        verifier: A spec or a verifier.
+        options: Those of `Reward`. The labels are the reference answers.
+    """
+    reward = Reward(verifier, **options)
+
+    def reward_func(queries: Sequence[str], prompts: Sequence[str], labels: Any = None) -> Any:
+        import torch
+
+        result = rewards_for(reward, queries, prompts, labels)
+        logs = {name: torch.tensor(values) for name, values in result.pop("extra_logs").items()}
+        return {name: torch.tensor(values) for name, values in result.items()} | {
+            "extra_logs": logs
+        }
+
+    return reward_func
+
+
+def rewards_for(
+    reward: Reward, queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any] | None
+) -> dict[str, Any]:
+    """OpenRLHF filters by `scores`, which is the answer's grade where there is a label."""
+    if len(queries) != len(prompts):
+        raise InputError(f"{len(prompts)} prompts for {len(queries)} queries.")
+    problems = ["\n\n".join(map(str.strip, _USERS_TURN.findall(p))) or p for p in prompts]
+    completions = list(map(_completion, queries, prompts))
+    earned = reward._earned(
+        problems, completions, [None] * len(queries) if labels is None else labels
+    )
+    return {
+        "rewards": [each.reward or 0.0 for each in earned],
+        "scores": [float(e.reward or 0 if e.is_right is None else e.is_right) for e in earned],
+        "extra_logs": {f"{reward.name}_steps": [each.steps or 0.0 for each in earned]},
+    }
+
+
+def _completion(query: str, prompt: str) -> str:
+    """A query is decoded from tokens, so its prompt may be spaced otherwise, or cut at the left."""
+    if query.startswith(prompt):
+        text = query.removeprefix(prompt)
+    else:
+        ending = "".join(prompt.split())[-_END_OF_A_PROMPT:]
+        if not (found := re.search(r"\s*".join(map(re.escape, ending)), query)):
+            raise InputError(f"A query does not hold its prompt: {query!r:.80}.")
+        text = query[found.end() :]
+    opened = "<think>\n" if prompt.rstrip().endswith("<think>") else ""
+    return opened + END_TOKEN.sub("", text)

@@ -1,0 +1,54 @@
+"""The verifier of a search, whose verdicts a run folder keeps."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from misstep.llm.failures import RequestError
+from misstep.llm.reply_log import ReplyLog
+from misstep.runs.format import JUDGED, manifest_in
+from misstep.solution import Solution
+from misstep.support import jsonl
+from misstep.verdict import Verdict
+from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.setting import within
+from misstep.verifiers.shared import SharedVerifier
+
+
+class Judge:
+    """Scored again, a path might differ in its last digit, and lead the search another way."""
+
+    def __init__(self, verifier: BaseVerifier, folder: Path | None) -> None:
+        self._verifier, self._folder = SharedVerifier(verifier), folder
+        self._resumed, self._kept = manifest_in(folder), ReplyLog(folder, JUDGED)
+
+    def verdicts(
+        self,
+        texts: Sequence[str],
+        *,
+        position: int,
+        problem: str,
+        log: ReplyLog,
+        usage: Counter[str],
+    ) -> list[Verdict]:
+        """Raises RequestError if a failure in transit leaves one unjudged."""
+        keys = [jsonl.digest([position, text]) for text in texts]
+        stored = {key: self._kept.take(key) for key in dict.fromkeys(keys)}
+        verdicts = {key: Verdict.from_dict(entry) for key, entry in stored.items() if entry}
+        missing = {
+            key: Solution.from_text(problem, text, key)
+            for key, text in zip(keys, texts, strict=True)
+            if key not in verdicts
+        }
+        with within(folder=self._folder, resumed=self._resumed, replies=log, counts_tokens=True):
+            fresh = self._verifier.verify(list(missing.values()))
+        for key, verdict in zip(missing, fresh, strict=True):
+            verdicts[key] = verdict
+            if not verdict.transient:
+                self._kept.keep(key, verdict.to_dict())
+        for verdict in verdicts.values():
+            usage.update(verdict.usage or {})
+            if verdict.transient:
+                raise RequestError(f"the verifier failed: {verdict.reason}", transient=True)
+        return [replace(verdicts[key], id=None, usage=None) for key in keys]

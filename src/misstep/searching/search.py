@@ -1,0 +1,141 @@
+"""Problems → a pool, written under a verifier's guidance."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from misstep.errors import InputError
+from misstep.generation.results import RowResult
+from misstep.generation.resuming import generate
+from misstep.generation.sample import NOT_FOR_PROBLEMS, problems_in
+from misstep.generation.saved_model import with_saved
+from misstep.inputs.fields import Fields
+from misstep.inputs.pools import read_pool
+from misstep.inputs.sources import Source
+from misstep.llm.connection import Connection
+from misstep.llm.failures import RequestError
+from misstep.llm.policy import Policy, Writing
+from misstep.llm.reply_log import ReplyLog
+from misstep.llm.stepping import Stepper
+from misstep.runs.format import Manifest, manifest_in
+from misstep.searching.judge import Judge
+from misstep.searching.methods import Method, beam, particles
+from misstep.searching.paths import tree_of
+from misstep.searching.rounds import Plan, Search
+from misstep.selection.pool_scores import refuse_threshold
+from misstep.selection.select import Choice, choice_among
+from misstep.selection.strategies import RANKING, check_rule
+from misstep.support import jsonl
+from misstep.support.options import picked, takes
+from misstep.verifiers.loading import VerifierLike, resolve
+from misstep.verifiers.setting import within
+from misstep.verifiers.stopping import require_all_steps
+
+_REDRAWS = 2
+
+
+@dataclass(frozen=True)
+class Found(Choice):
+    record: dict[str, Any] = field(repr=False)
+    """The problem's row of the pool."""
+
+
+@takes(Writing, Connection, Fields, without=NOT_FOR_PROBLEMS)
+def search(
+    problems: Source,
+    policy: str,
+    verifier: VerifierLike = "symbolic",
+    *,
+    method: str = "beam",
+    n: int = 4,
+    width: int | None = None,
+    max_steps: int = 40,
+    strategy: str = "best",
+    aggregate: str = "product",
+    seed: int = 0,
+    tokenizer: str | None = None,
+    limit: int | None = None,
+    out: str | Path | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> list[Found]:
+    """A `Choice` for each problem, which also has its row of the pool as `record`.
+
+    Args:
+        problems: Files or tables, or the names of Qwen's seven sets.
+        policy: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
+        verifier: A spec or a verifier.
+        method: "beam" or "particles".
+        n: The candidates drawn in a round.
+        width: The paths that a beam keeps. By default √n, and all that tie with them.
+        max_steps: A path that has not ended by then is unfinished.
+        strategy: How a finished path is chosen: "best", "weighted" or "majority".
+        aggregate: How a path's step scores combine: "product", "min", "last" or "mean".
+        seed: For the policy's sampling, and for the search's own draws.
+        tokenizer: The policy's hub id or folder, for its chat template. By default its name.
+        limit: Only the first problems of each file or set.
+        out: A run folder, which a second call resumes.
+        progress: Show a progress bar on a terminal.
+        options: Those of `sample`, for the policy. `max_tokens` is the longest solution.
+    """
+    check_rule(strategy, aggregate)
+    if min(n, max_steps) < 1:
+        raise InputError("-n and --max-steps must be at least 1.")
+    chosen = _method(method, n, width)
+    given = options | {"tokenizer": tokenizer}
+    spec, options = with_saved(policy, given, Connection, Writing, tokenizer=str)
+    connection, writing = picked(Connection, options), picked(Writing, options)
+    writer = Policy(spec, connection, writing, options.get("tokenizer"))
+    rows = problems_in(problems, picked(Fields, options), limit)
+    resolved = resolve(verifier)
+    refuse_threshold(resolved, None)
+    with within(resumed=manifest_in(out)):
+        require_all_steps(guide := resolved.identity(), RANKING)
+    plan = Plan(chosen, n, aggregate, max_steps, _REDRAWS if writer.sampling.temperature else 0)
+    settings = f"{method},n={n},width={width},max_steps={max_steps},{aggregate},seed={seed}"
+    of_policy = {
+        f"policy {k}".removesuffix(" verifier"): v
+        for k, v in writer.identity(continues=True).items()
+    }
+    manifest = Manifest.of("search", rows, {**guide, **of_policy, "search": settings})
+    judge = Judge(resolved, None if out is None else Path(out).expanduser())
+
+    def work(position: int, log: ReplyLog) -> RowResult:
+        row, spent = rows[position], Counter[str]()
+        problem, lot = row["problem"], jsonl.digest([seed, position])
+        verdicts = partial(judge.verdicts, position=position, problem=problem, log=log, usage=spent)
+        running = Search(plan, Stepper(writer, problem, log, lot), verdicts, Random(lot))
+        try:
+            running.run()
+            pool = running.pool(problem)
+        except RequestError as error:
+            return RowResult({**row, "candidates": []}, running.usage, failure=str(error))
+        entries = {
+            "candidates": [path.draft.text for path in pool],
+            "finished": pool[0].draft.state == "finished",
+            "verdicts": [path.verdict and path.verdict.to_dict() for path in pool],
+            "verifier_usage": dict(spent),
+            "search": tree_of(running.paths),
+        }
+        return RowResult(row | entries, running.usage)
+
+    results = generate(manifest, work, concurrency=writer.concurrency, out=out, progress=progress)
+    return [_found(result.to_dict(), strategy, aggregate) for result in results]
+
+
+def _method(name: str, n: int, width: int | None) -> Method:
+    if name not in ("beam", "particles"):
+        raise InputError(f'--method is beam or particles, not "{name}".')
+    if width is not None and (name != "beam" or not 1 <= width <= n):
+        raise InputError("--width is for --method beam, and from 1 to -n.")
+    return partial(beam, width=width) if name == "beam" else particles
+
+
+def _found(record: dict[str, Any], strategy: str, aggregate: str) -> Found:
+    """As `select` chooses from the pool."""
+    [problem] = read_pool([record], Fields())
+    verdicts = [candidate.given for candidate in problem.candidates if candidate.given]
+    return Found(**choice_among(problem, verdicts, strategy, aggregate).to_dict(), record=record)
