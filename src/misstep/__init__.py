@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from misstep.benchmarks.compare import compare
     from misstep.benchmarks.evaluate import evaluate
     from misstep.benchmarks.evaluation import Evaluation
-    from misstep.benchmarks.table import table
+    from misstep.benchmarks.tabulating.table import table
     from misstep.checking.check import check, check_many
     from misstep.filtering.filter import Filtered
     from misstep.filtering.filter import filter as filter
@@ -127,7 +127,7 @@ _HOMES = {
     "select": "selection.select",
     "serve": "server.serving",
     "split": "generation.split",
-    "table": "benchmarks.table",
+    "table": "benchmarks.tabulating.table",
     "to_dataframe": "frames",
     "train": "training.train",
 }

@@ -91,8 +91,8 @@ class Verdict:
     """In a cascade or a minimum, the member whose score each step has."""
     decided_by: str | None = None
     """The member that gave the first error."""
-    settled: bool | None = None
-    """True if no other threshold decides it anew, since that would need scores that are missing."""
+    settled: list[bool] | None = None
+    """For each step, whether its decision stands at any threshold."""
 
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):
@@ -134,9 +134,9 @@ class Verdict:
 
     def at_threshold(self, threshold: float | None) -> Self:
         """The same scores decided anew: a step passes above `threshold`. None changes nothing."""
-        if threshold is None or not self.judged or self.settled:
+        if threshold is None or not self.judged:
             return self
-        passed = _above(step_scores(self), threshold)
+        passed = _above(deciding_scores(self), threshold)
         if self.stopped_at is not None and all(passed):
             refuse_stopped(f"The threshold {threshold}")
         return with_decisions(self, passed)
@@ -170,6 +170,17 @@ def step_scores(verdict: Verdict) -> list[float | None]:
     return [
         0.0 if score is None and step in flagged else score
         for step, score in enumerate(verdict.scores)
+    ]
+
+
+def deciding_scores(verdict: Verdict) -> list[float | None]:
+    """What a threshold is set against. A settled step lies above or below every one."""
+    if not verdict.settled:
+        return step_scores(verdict)
+    steps = zip(step_scores(verdict), step_decisions(verdict), verdict.settled, strict=True)
+    return [
+        (math.inf if passes else -math.inf) if is_settled else score
+        for score, passes, is_settled in steps
     ]
 
 
@@ -228,7 +239,8 @@ def _fitted_to_steps(verdict: Verdict, solution: Solution) -> Verdict:
     count = len(solution.steps)
     if not verdict.judged:
         return replace(verdict, scores=[None] * count)
-    for per_step in (verdict.scores, verdict.passed, verdict.redundancy, verdict.redundant):
+    lists = (verdict.scores, verdict.passed, verdict.redundancy, verdict.redundant, verdict.settled)
+    for per_step in lists:
         if per_step is not None and len(per_step) != count:
             return Verdict.unjudged(solution, f"{len(per_step)} scores for {count} steps")
     numbers = [*verdict.scores, *(verdict.redundancy or []), verdict.outcome]

@@ -118,3 +118,24 @@ def test_the_manual_leads_from_recorded_scores_to_a_table(data, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     Path("mr-math").symlink_to(data / "mr-math")
     follow("paper.md")
+
+
+def test_the_warning_follows_a_tuned_verifier(labels):
+    misstep.calibrate(labels, SPELLED, "tuned.toml", limit=40)
+    misstep.evaluate(labels, "tuned.toml", out="run")
+    assert misstep.evaluate(labels, "recorded:run")["tuned_on"] == 40
+    assert "flatter" in misstep.compare("run", "run")["warnings"][0]
+    cascade = misstep.combine(["tuned.toml", SPELLED], "cascade")
+    assert "A member was tuned" in misstep.calibrate(labels, cascade)["warnings"][0]
+
+
+def test_a_threshold_is_tied_to_the_scores_that_it_was_tuned_for(rows, labels):
+    scores = [{"id": n, "scores": own} for n, (own, _) in enumerate(rows)]
+    misstep.evaluate(labels, f"recorded:{write_lines(Path('scores.jsonl'), scores)}", out="run")
+    write_lines(Path("scores.jsonl"), scores[1:])
+    misstep.calibrate("run", out="tuned.toml")
+    with pytest.warns(UserWarning, match="Calibrate it again"):
+        misstep.load("tuned.toml")
+    Path("scores.jsonl").unlink()
+    with pytest.raises(misstep.InputError, match="which is not there"):
+        misstep.calibrate("run", out="tuned.toml")

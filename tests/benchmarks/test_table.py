@@ -3,6 +3,7 @@ import io
 from pathlib import Path
 
 import pytest
+from stand_in import said, serving
 from support import EXAMPLES, Spelled, cli, follow, labelled, write_lines
 
 import misstep
@@ -68,7 +69,8 @@ def test_a_verifier_has_one_row_over_several_benchmarks(data):
     assert titles[4:7] == ["ProcessBench mean", "DeltaBench math", "Labelled solutions a"]
     assert [value is not None for value in values["symbolic"]] == [True] * 6 + [False] * 3
     assert values["Qwen2.5-Math-PRM-7B (published)"][:6] == [82.4, 77.6, 67.5, 66.3, 73.5, 29.64]
-    assert len(misstep.to_dataframe(result).query("not published")) == 9
+    assert len(misstep.to_dataframe(result).query("not published")) == 10
+    assert round(values["Flagging every section"][5], 1) == 32.0
 
 
 @pytest.mark.parametrize(
@@ -100,3 +102,26 @@ def test_two_runs_are_compared_on_what_they_share():
     misstep.evaluate("labels.jsonl", "recorded:far.jsonl", subset="a", out="other")
     with pytest.raises(misstep.RunError, match="share no solution"):
         misstep.compare("half", "other", shared=True)
+
+
+def test_each_column_ranks_the_runs_that_have_its_items():
+    misstep.evaluate("labels.jsonl", "recorded:best.jsonl", subset="b", out="half")
+    own = cells(misstep.table({"half": "half", "far": "far"}))
+    assert [cell and cell["best"] for cell in own["half"]] == [None, True, None]
+    assert (own["far"][1]["best"], own["far"][1]["tied"]) == (False, False)
+
+
+def test_runs_with_other_settings_never_share_a_row():
+    other = labelled(Path("other.jsonl"), [([0.5], label, {"problem": "q"}) for label in (0, -1)])
+    with serving(lambda _, body: said(f"\\boxed{{{int(body['temperature']) - 1}}}")) as server:
+        for name, file, temperature in (("cold", "labels.jsonl", 0), ("hot", other, 1)):
+            critic = misstep.load(f"openai:c@{server.url}", temperature=temperature)
+            misstep.evaluate(file, critic, out=name)
+    assert list(cells(misstep.table(["cold", "hot"]))) == ["cold", "hot"]
+
+
+def test_figures_without_an_interval():
+    rows = [([0.9], -1), ([0.3], -1), ([0.6], 0)]
+    misstep.evaluate(labelled(Path("graded.jsonl"), rows), Spelled(), out="graded")
+    text = misstep.table("graded", metric=["step_auc", "step_ece", "false_alarms"]).to_text()
+    assert "| spelled | 50.0 | 0.467 | 50.0 |" in text

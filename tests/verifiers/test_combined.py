@@ -177,3 +177,38 @@ def test_the_mean_of_five_prms_picks_as_computed_elsewhere(data, tmp_path):
     for aggregate, right in (("product", 436), ("last", 445)):
         choices = misstep.select(pool, mean, aggregate=aggregate, out=tmp_path / "run")
         assert sum(candidates[f"{c.id}/{c.index}"]["correct"] for c in choices) == right
+
+
+def test_a_cascades_threshold_leaves_an_earlier_members_scores_alone():
+    members = Fixed("a", [0.2, 0.9], threshold=0.1), Fixed("b", [None, 0.6])
+    assert [judged("cascade", *members, threshold=t)[0].first_error for t in (0.5, 0.7)] == [-1, 1]
+
+
+def test_a_cascade_keeps_an_earlier_members_redundancy(data):
+    file = data / "mr-math" / "redundant" / "reasoneval_llemma-34b_eval_results.json"
+    cascade = misstep.combine([f"recorded:{file}", "symbolic"], "cascade")
+    result = misstep.evaluate("mr-math", cascade, data=data / "mr-math", subset="redundant")
+    assert round(result["step_auc"], 1) == 67.3
+
+
+def test_what_was_decided_is_kept_when_a_later_member_fails(tmp_path):
+    class Down(misstep.BaseVerifier):
+        signature = "down"
+
+        def verify(self, solutions):
+            raise misstep.ServerError("down")
+
+    solutions = [Solution("p", steps) for steps in (SLIP, SOUND, SLIP)]
+    with pytest.raises(misstep.ServerError):
+        misstep.check_many(
+            solutions, misstep.combine(["symbolic", Down()], "cascade"), out=tmp_path
+        )
+    assert [verdict["id"] for verdict in read_lines(tmp_path / "verdicts.jsonl")] == [0, 2]
+
+
+def test_filter_says_who_decided_and_what_was_saved(tmp_path):
+    path = write_lines(tmp_path / "in.jsonl", [{"problem": "p", "steps": SLIP}])
+    both = ["-m", "symbolic", "-m", "symbolic", "--combine", "cascade"]
+    result = cli("filter", path, *both, "--drop", tmp_path / "bad.jsonl")
+    assert "saved 1 (100%)" in result.stderr
+    assert "found by symbolic" in read_lines(tmp_path / "bad.jsonl")[0]["misstep"]["detail"]

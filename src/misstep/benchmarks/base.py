@@ -108,6 +108,8 @@ class Benchmark(Task):
 
     parts_key, part_noun, whole_title = "subsets", "subset", "mean"
     published_figures: ClassVar[Published] = MappingProxyType({})
+    baselines: ClassVar[Mapping[str, str]] = MappingProxyType({})
+    """For a table's rows, each figure that its metric has without a verifier."""
     scores_lines = False
     """Whether a PRM scores each line of a step, which takes the lowest."""
     counts_tokens = False

@@ -1,6 +1,7 @@
 """Choosing a verifier's threshold on labelled solutions."""
 
 import os
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,13 +24,16 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, is_path, sources_in
 from misstep.llm.replies import total_usage, usage_notes
 from misstep.runs.format import OUTPUTS, VERIFIER, Item, Manifest, manifest_in
+from misstep.runs.identities import is_same_verifier
 from misstep.support import jsonl
 from misstep.support.options import takes
 from misstep.support.tables import Table, counted, shown
+from misstep.text.problems import problem_hash
 from misstep.verdict import are_graded, refuse_stopped
 from misstep.verifiers import saved, saving
 from misstep.verifiers.base import BaseVerifier, asked_threshold
 from misstep.verifiers.loading import VerifierLike, resolve
+from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_all_steps
 
 _FOLDS = 5
@@ -41,6 +45,8 @@ class _Scored(NamedTuple):
     results: Results
     manifest: Manifest
     verifier: saved.Saved | None
+    name: str
+    """The verifier's, with any hash of its files."""
 
 
 @takes(Fields)
@@ -83,20 +89,26 @@ def calibrate(
         raise InputError("Only a spec can be saved. Give your verifier as py:FILE.py:NAME.")
     request = Request(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
     if folder := _scored_run(labels):
+        if run is not None:
+            raise InputError(f"{folder} has its scores already. Leave out --run.")
         scored = _from_run(folder, named, request)
     elif named:
         scored = _scored_now(registry.resolve(labels), named, request, run, progress)
     else:
+        registry.resolve(labels)  # Says so if it is no file and no folder.
         raise InputError("Name the verifier with -m, or give a finished run of misstep eval.")
     if any(verdict.stopped_at is not None for _, verdict in scored.results):
         refuse_stopped(_PURPOSE)
     result = _calibration(scored, 100 if false_alarms is None else false_alarms, seed)
     if path and scored.verifier:
+        saved.with_paths(scored.verifier, _existing)
         problems = [item.solution.problem for item, _ in scored.results]
         remark = (
             f"The threshold was tuned on {len(problems):,} solutions, whose problems are hashed."
         )
-        saving.save(saving.tuned(scored.verifier, result["threshold"], problems), path, remark)
+        saving.save(
+            saving.tuned(scored.verifier, result["threshold"], scored.name, problems), path, remark
+        )
         loads = saved.with_paths(scored.verifier, os.path.relpath)
         result["notes"].append(f"Wrote {path}, which loads {loads}.")
     return result
@@ -107,6 +119,13 @@ def _toml_path(path: Path) -> Path:
         raise InputError(f"-o names a FILE.toml, not {path}. For a run folder, use --run.")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def _existing(path: Path) -> str:
+    """A run folder counts paths from itself, and may have been moved."""
+    if not Path(re.sub(r"(?<=\.py):[\w.]+$", "", str(path))).exists():
+        raise InputError(f"The verifier needs {path}, which is not there. Name it with -m.")
+    return str(path)
 
 
 def _scored_run(labels: Any) -> Path | None:
@@ -131,22 +150,31 @@ def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> _Sc
     items = _FIRST_ERROR.narrowed(_labelled([item for item, _ in run.results], folder), request)
     chosen = set(map(id, items))
     results = [(item, verdict) for item, verdict in run.results if id(item) in chosen]
+    manifest = run.manifest
+    if len(results) < len(run.results):
+        manifest = replace(manifest, count=len(results), partial=True)
+    name = manifest.verifier["verifier"]
     if named:
-        theirs, ours = run.manifest.verifier["verifier"], named.identity()["verifier"]
-        if ours != theirs and not ours.startswith(f"recorded:{theirs}#"):
+        with within(resumed=run.manifest):
+            ours = named.identity()
+        is_replay = ours["verifier"].startswith(f"recorded:{name}#")
+        if not (is_replay or is_same_verifier(ours, manifest.verifier)):
+            given = replace(manifest, verifier=ours).signature()
             raise InputError(
-                f"{folder} has the scores of {theirs}, and -m is {ours}. Leave out -m, or give the "
+                f"{folder} has the scores of {name}, and -m is another verifier, or has other "
+                f"options: {given} against {manifest.signature()}. Leave out -m, or give the "
                 "labelled file to score it anew."
             )
-        return _Scored(results, run.manifest, named._saved)
+        return _Scored(results, manifest, named._saved, ours["verifier"])
     if (folder / VERIFIER).is_file():
-        return _Scored(results, run.manifest, saved.unfolded(str(folder / VERIFIER)))
+        return _Scored(results, manifest, saved.unfolded(str(folder / VERIFIER)), name)
     warnings.warn(
         f"{folder} does not say how to load its verifier, so the result knows only its solutions. "
         "For one that judges others, add -m.",
         stacklevel=4,
     )
-    return _Scored(results, run.manifest, saved.Saved(f"recorded:{folder}", {}, {}))
+    replay = resolve(f"recorded:{folder}")
+    return _Scored(results, manifest, replay._saved, replay.signature)
 
 
 def _scored_now(
@@ -165,7 +193,7 @@ def _scored_now(
         manifest = describe(benchmark.name, items, verifier, None, run, partial=partial)
         require_all_steps(manifest.verifier, _PURPOSE)
         results = list(judge(items, verifier, manifest, run, progress))
-    return _Scored(results, manifest, verifier._saved)
+    return _Scored(results, manifest, verifier._saved, manifest.verifier["verifier"])
 
 
 def _decided(results: Results, thresholds: Sequence[float]) -> Results:
@@ -174,7 +202,7 @@ def _decided(results: Results, thresholds: Sequence[float]) -> Results:
 
 def _held_out_thresholds(results: Results, false_alarms: float, seed: int) -> list[float] | None:
     """For each solution, the threshold that was chosen without its problem."""
-    problems = [saving.problem_hash(item.solution.problem) for item, _ in results]
+    problems = [problem_hash(item.solution.problem) for item, _ in results]
     shuffled = sorted(set(problems), key=lambda problem: jsonl.digest([seed, problem]))
     fold_of = {problem: place % _FOLDS for place, problem in enumerate(shuffled)}
     pairs = list(zip(results, map(fold_of.__getitem__, problems), strict=True))
@@ -197,7 +225,7 @@ def _figures(results: Results, title: str, threshold: str) -> tuple[dict[str, An
 
 
 def _calibration(scored: _Scored, false_alarms: float, seed: int) -> Evaluation:
-    results, manifest, _ = scored
+    results, manifest = scored.results, scored.manifest
     threshold = best_threshold(results, false_alarms)
     before, first_row = _figures(results, "before", manifest.threshold_label)
     tuned, tuned_row = _figures(
@@ -218,6 +246,11 @@ def _calibration(scored: _Scored, false_alarms: float, seed: int) -> Evaluation:
     steps = [step for pair in results for step in _FIRST_ERROR.scored_steps(*pair)]
     if of_steps := step_figures(steps):
         notes.append(step_note(of_steps))
+    seen = scored.verifier.tuned_on(own_threshold=False) if scored.verifier else frozenset()
+    if any(problem_hash(item.solution.problem) in seen for item, _ in results):
+        doubts.append(
+            "A member was tuned on these problems, so the cross-validated figure flatters."
+        )
     if not are_graded(score for _, verdict in results for score in verdict.scores):
         doubts.append("The scores are only yes and no, so a threshold has nothing to choose.")
     if unjudged := sum(not verdict.judged for _, verdict in results):

@@ -99,6 +99,11 @@ def _compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
         entries["warnings"].append(
             f"Unjudged: {unjudged[0]:,} in {first.name}, {unjudged[1]:,} in {second.name}."
         )
+    entries["warnings"] += [
+        f"{run.name}'s threshold was tuned on some of these problems, so its figures flatter."
+        for run in (first, second)
+        if run.manifest.tuned_on
+    ]
     signatures = [run.manifest.signature() for run in (first, second)]
     entries |= {"signature": "\nand: ".join(signatures), "signatures": signatures}
     return Evaluation(entries | {"unjudged": sum(unjudged), "disagreements": differing}, tables)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from misstep.benchmarks.charts import Chart
-from misstep.support.tables import Table, shown
+from misstep.support.tables import Table, bracketed, shown
 
 TITLE = "Accuracy against generated tokens"
 
@@ -46,17 +46,11 @@ def _points(run: str, figures: Mapping[str, Any], intervals: Mapping[str, Any]) 
 
 
 def cost_table(points: list[Point]) -> Table:
-    def cell(point: Point, way: str) -> str:
-        ends = point.intervals[way]
-        return shown(point.accuracy[way]) + (
-            f" ({shown(ends[0])} to {shown(ends[1])})" if ends else ""
-        )
-
     rows = [
         [
             f"{point.run}, N = {point.n}".removeprefix(", "),
             f"{point.tokens:.0f}",
-            *(cell(point, way) for way in _WAYS),
+            *(shown(point.accuracy[way]) + bracketed(point.intervals[way]) for way in _WAYS),
         ]
         for point in sorted(points, key=lambda point: point.tokens)
     ]

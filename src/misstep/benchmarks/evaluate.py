@@ -21,10 +21,10 @@ from misstep.runs.format import FIGURES, Item, Manifest
 from misstep.selection.pool_scores import Fallback, pool_verifier, refuse_threshold
 from misstep.support import jsonl
 from misstep.support.options import takes
+from misstep.text.problems import problem_hash
 from misstep.verdict import refuse_stopped
 from misstep.verifiers.base import asked_threshold, tuned_on
 from misstep.verifiers.loading import VerifierLike
-from misstep.verifiers.saving import problem_hash
 from misstep.verifiers.stopping import require_all_steps
 
 

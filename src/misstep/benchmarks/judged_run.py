@@ -24,7 +24,7 @@ from misstep.selection.pool_scores import given_scores
 from misstep.verdict import Verdict, fitted
 
 
-@dataclass
+@dataclass(eq=False)
 class JudgedRun:
     name: str
     manifest: Manifest
@@ -32,6 +32,9 @@ class JudgedRun:
     results: Results
     is_graded: bool = True
     """False for a search on problems without references."""
+
+    def only(self, part: str) -> "JudgedRun":
+        return replace(self, results=[r for r in self.results if self.task.part_of(r[0]) == part])
 
     @cached_property
     def tally(self) -> Tally | None:
@@ -41,7 +44,7 @@ class JudgedRun:
 
     @cached_property
     def items_hash(self) -> str:
-        return self.task.items_hash(self.results, self.manifest.data)
+        return self.task.items_hash(self.results)
 
     @cached_property
     def evaluation(self) -> Evaluation | None:

@@ -20,6 +20,17 @@ class Loaded(NamedTuple):
     """For each item, the scores that came with the data."""
 
 
+def files_in(data: Path, *patterns: str) -> list[Path]:
+    """`--data` if it is a file, or what first matches in that folder or repository."""
+    for pattern in patterns if data.is_dir() else ():
+        for folder in (data, data / "data", data / "dataset"):
+            if files := sorted(folder.glob(pattern)):
+                return files
+    if not data.is_file():
+        raise InputError(f"{data} has no {patterns[0]}. --data names the folder that has it.")
+    return [data]
+
+
 def subsets_in(given: str | Sequence[str] | None) -> list[str]:
     named = [given] if isinstance(given, str) else given or []
     return [part.strip() for entry in named for part in entry.split(",")]

@@ -6,6 +6,7 @@ from typing import Any
 from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.statistics import Ranked
 from misstep.runs.format import Item
+from misstep.support import jsonl
 from misstep.verdict import Verdict, step_decisions, step_scores
 
 Results = Sequence[tuple[Item, Verdict]]
@@ -33,9 +34,9 @@ class Task:
         """False for an item that is judged only to be compared with others."""
         return True
 
-    def items_hash(self, results: Results, data: str) -> str:
-        """Equal for runs whose figures can be paired. `data` is the hash of all that was judged."""
-        return data
+    def items_hash(self, results: Results) -> str:
+        """Equal for runs whose figures can be paired."""
+        return jsonl.digest(item.to_dict() for item, _ in results)
 
     def size_of(self, results: Results) -> int:
         """In units of `item_noun`."""

@@ -8,10 +8,10 @@ from misstep.benchmarks.statistics import Floats, harmonic_mean, mean_of_defined
 from misstep.benchmarks.task import Results
 from misstep.errors import InputError
 from misstep.runs.format import Item
-from misstep.verdict import DEFAULT_THRESHOLD, Verdict, step_scores
+from misstep.verdict import DEFAULT_THRESHOLD, Verdict, deciding_scores, step_scores
 
 _FLOAT_DIGITS = 17
-_ALWAYS, _NEVER = (-np.inf, np.inf), (np.inf, np.inf)
+_NEVER = (np.inf, np.inf)
 
 Range = tuple[float, float]
 """The thresholds from the first up to, but not including, the second."""
@@ -20,9 +20,9 @@ Range = tuple[float, float]
 def _right_at(item: Item, verdict: Verdict) -> Range:
     """A verdict is right from the labelled step's score up to the lowest score before it."""
     label = item.labels["label"]
-    if verdict.settled or not verdict.judged:
-        return _ALWAYS if verdict.first_error == label else _NEVER
-    scores = [np.inf if score is None else score for score in step_scores(verdict)]
+    if not verdict.judged:
+        return _NEVER
+    scores = [np.inf if score is None else score for score in deciding_scores(verdict)]
     low = scores[label] if 0 <= label < len(scores) else -np.inf
     high = min(scores if label == -1 else scores[:label], default=np.inf)
     return low, max(low, high)
@@ -50,9 +50,8 @@ def f1_at(results: Results, thresholds: Floats) -> Floats:
 
 def _false_alarms_at(results: Results, thresholds: Floats) -> Floats:
     clean = [(item, verdict) for item, verdict in results if item.labels["label"] == -1]
-    unflagged = [_right_at(item, v) if v.judged else _ALWAYS for item, v in clean]
-    flagged = [(-np.inf if low == np.inf else high, np.inf) for low, high in unflagged]
-    return _share_within(flagged, thresholds)
+    # A clean solution is flagged from where its verdict ceases to be right.
+    return _share_within(((_right_at(*pair)[1], np.inf) for pair in clean), thresholds)
 
 
 def best_threshold(results: Results, false_alarms: float = 100) -> float:

@@ -39,6 +39,7 @@ def _of_one(item: Item, verdict: Verdict, conditions: Conditions) -> dict[str, A
     elif verdict.first_error != -1:
         messages = (f": {f.message}" for f in verdict.findings if f.step == verdict.first_error)
         detail = f"step {verdict.first_error + 1}{next(messages, ' is flagged')}"
+        detail += f" (found by {verdict.decided_by})" if verdict.decided_by else ""
         faults.append((conditions.allow_flagged, "flagged", detail))
     if verdict.answer_correct is False:
         stated, reference = item.labels["stated_answer"], item.labels["answer"]

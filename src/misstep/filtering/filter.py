@@ -16,6 +16,7 @@ from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.solutions import items_in, items_of, solution_rows
 from misstep.inputs.sources import Source
+from misstep.llm.replies import log_savings, total_usage
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
 from misstep.verdict import is_right_by_a_wrong_step
@@ -79,7 +80,7 @@ def filter(
     resolved = resolve(verifier)
     manifest = describe("check", items_in(rows), resolved, threshold, out)
     schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_count, _bad)), targets.values())
-    counts = Filtered()
+    counts, usage = Filtered(), Counter[str]()
     with ExitStack() as files:
         writers = {is_kept: writer(path, schema, files) for is_kept, path in targets.items()}
         results = judge(items_in(rows), resolved, manifest, out, progress)
@@ -88,6 +89,7 @@ def filter(
             outcome = decision(record, judged, conditions)
             if outcome["kept"] in writers:
                 writers[outcome["kept"]].write(record.fields, outcome)
+            usage.update(total_usage(verdict.usage for _, verdict in judged))
             counts.kept += outcome["kept"]
             counts.dropped += not outcome["kept"]
             counts.reasons.update([] if outcome["kept"] else [outcome["reason"]])
@@ -96,6 +98,7 @@ def filter(
         # Neither file takes its place before both are whole.
         for each in writers.values():
             each.close()
+    log_savings(usage)
     return counts
 
 

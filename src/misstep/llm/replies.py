@@ -1,5 +1,6 @@
 """A language model's reply, and the totals of many."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -94,6 +95,11 @@ def _savings(usage: Mapping[str, int]) -> Iterator[str]:
                 f"The cascade asked {member} about {whole - spared:,} of {whole:,} solutions, "
                 f"and saved {spared:,} ({spared / whole:.0%})."
             )
+
+
+def log_savings(usage: Mapping[str, int]) -> None:
+    for note in _savings(usage):
+        logging.getLogger("misstep").info(note)
 
 
 def usage_notes(usage: Mapping[str, int]) -> list[str]:

@@ -13,6 +13,7 @@ from misstep.checking.judging import describe, judge
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
 from misstep.inputs.sources import Source
+from misstep.llm.replies import log_savings, total_usage
 from misstep.runs.format import Item
 from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier, refuse_threshold
 from misstep.selection.strategies import RANKING, check_rule, choose, solution_score, whole_score
@@ -68,8 +69,9 @@ def select(
     items = [Item(solution) for problem in problems for solution in problem.solutions()]
     manifest = describe("select", items, resolved, None, out)
     require_all_steps(manifest.verifier, RANKING)
-    results = judge(items, resolved, manifest, out, progress)
-    verdicts = iter([verdict for _, verdict in results])
+    judged = [verdict for _, verdict in judge(items, resolved, manifest, out, progress)]
+    log_savings(total_usage(verdict.usage for verdict in judged))
+    verdicts = iter(judged)
     return [
         choice_among(problem, list(islice(verdicts, len(problem.candidates))), strategy, aggregate)
         for problem in problems

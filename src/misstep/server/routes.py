@@ -28,7 +28,7 @@ from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.support.concurrency import in_background
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.base import BaseVerifier, tuned_on
 from misstep.verifiers.stopping import require_all_steps
 from misstep.version import __version__
 
@@ -152,6 +152,7 @@ def create_app(
             {
                 "identity": identity,
                 "threshold": threshold,
+                "tuned_on": sorted(tuned_on(verifier)),
                 "max_bytes": max_bytes,
                 "max_queue": max_queue,
             }

@@ -53,6 +53,10 @@ def shown(figure: float | None) -> str:
     return "n/a" if figure is None else f"{figure:.1f}"
 
 
+def bracketed(interval: Sequence[float] | None) -> str:
+    return f" ({shown(interval[0])} to {shown(interval[1])})" if interval else ""
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -52,6 +52,7 @@ class BaseVerifier:
     _threshold_was_asked_for = False
     _tuned_on: frozenset[str] = frozenset()
     """Hashes of the problems on which its threshold was chosen."""
+    _uses_members_thresholds = True
     _saved: Saved | None = None
     """How to load it again, if it came from a spec."""
 
@@ -139,7 +140,9 @@ def asked_threshold(verifier: BaseVerifier) -> float | None:
 def tuned_on(verifier: BaseVerifier, *, own_threshold: bool = True) -> frozenset[str]:
     """The problems on which its members' thresholds were chosen, and perhaps its own."""
     own = verifier._tuned_on if own_threshold else frozenset()
-    return own.union(*map(tuned_on, verifier.members()))
+    return own.union(
+        *map(tuned_on, verifier.members() if verifier._uses_members_thresholds else [])
+    )
 
 
 def verdicts_of(verifier: BaseVerifier, solutions: Iterable[Solution]) -> list[Verdict]:

@@ -4,6 +4,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, ClassVar
 
 from misstep.errors import InputError
@@ -12,6 +13,7 @@ from misstep.runs.format import WRAPS
 from misstep.solution import Solution
 from misstep.verdict import (
     Verdict,
+    are_graded,
     refuse_stopped,
     step_decisions,
     step_redundancies,
@@ -52,30 +54,39 @@ class Combination(BaseVerifier):
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         begun: dict[int, tuple[Solution, Verdicts]] = {}
-        ready: deque[tuple[int, Verdict]] = deque()
+        done: deque[int] = deque()
 
         def admitted() -> Iterator[Job]:
             for position, solution in jobs:
                 begun[position] = solution, {}
                 yield position, solution
 
-        def passed_on(name: str, given: Iterator[Job], *, is_last: bool) -> Iterator[Job]:
+        def passed_on(name: str, given: Iterator[Job]) -> Iterator[Job]:
             member = self._members[name]
             for position, verdict in checked_stream(member, given):
                 solution, verdicts = begun[position]
                 verdicts[name] = verdict.at_threshold(member.threshold)
-                if is_last or not self._goes_on(verdicts[name]):
-                    ready.append((position, self._verdict(*begun.pop(position))))
-                if is_last or position in begun:
+                if len(verdicts) == len(self._members) or self._goes_on(verdicts[name]):
                     yield position, solution
+                else:
+                    done.append(position)
+
+        def ended() -> Iterator[tuple[int, Verdict]]:
+            while done:
+                position = done.popleft()
+                yield position, self._verdict(*begun.pop(position))
 
         chain = admitted()
-        for number, name in enumerate(self._members, 1):
-            chain = passed_on(name, chain, is_last=number == len(self._members))
-        for _ in chain:
-            while ready:
-                yield ready.popleft()
-        yield from ready
+        for name in self._members:
+            chain = passed_on(name, chain)
+        try:
+            for position, _ in chain:
+                done.append(position)
+                yield from ended()
+        except (Exception, KeyboardInterrupt):
+            yield from ended()  # A run folder keeps them, whatever a later member does.
+            raise
+        yield from ended()
 
     def _goes_on(self, verdict: Verdict) -> bool:
         """Whether the next member is asked after this verdict."""
@@ -102,19 +113,40 @@ class Cascade(Combination):
         is_whole = all(verdict.judged for verdict in verdicts.values())
         if self._goes_on(last) and not is_whole:
             return _unjudged(solution, verdicts, remarks)
-        # An earlier member's score stands only where no later one has an opinion.
-        scores: list[float | None] = [None] * len(solution.steps)
-        scored_by: list[str | None] = [None] * len(solution.steps)
-        for name, verdict in verdicts.items():
-            for step, score in enumerate(step_scores(verdict)):
-                is_read = last.stopped_at is None or step <= last.stopped_at
-                if score is not None and is_read:
-                    scores[step], scored_by[step] = score, name
-        is_settled = last.settled or not is_whole or len(verdicts) < len(self._members)
-        joined = replace(
-            last, scores=scores, scored_by=scored_by, settled=is_settled or None, **remarks
-        )
-        return replace(with_decisions(joined, step_decisions(last)), first_error=last.first_error)
+        joined = replace(_filled_in(verdicts), **remarks)
+        # Were an earlier member's flag lifted, the solution would pass without the later ones.
+        is_final = not is_whole or len(verdicts) < len(self._members)
+        settled = [
+            is_final or is_settled or member not in (None, next(reversed(verdicts)))
+            for member, is_settled in zip(
+                joined.scored_by or [], last.settled or repeat(False), strict=False
+            )
+        ]
+        return replace(joined, settled=settled if any(settled) else None)
+
+
+def _filled_in(verdicts: Verdicts) -> Verdict:
+    """The last one's decisions, with the earlier ones' scores where no later one has any."""
+    *_, last = verdicts.values()
+    scores: list[float | None] = [None] * len(last.scores)
+    scored_by: list[str | None] = [None] * len(last.scores)
+    of_redundancy, outcome = last, None
+    for name, verdict in verdicts.items():
+        for step, score in enumerate(step_scores(verdict)):
+            if score is not None and (last.stopped_at is None or step <= last.stopped_at):
+                scores[step], scored_by[step] = score, name
+        of_redundancy = verdict if step_redundancies(verdict) else of_redundancy
+        if verdict.outcome is not None or verdict.first_error != -1 or are_graded(verdict.scores):
+            outcome = verdict.outcome
+    filled = replace(
+        last,
+        scores=scores,
+        scored_by=scored_by,
+        outcome=outcome,
+        redundancy=of_redundancy.redundancy,
+        redundant=of_redundancy.redundant,
+    )
+    return with_decisions(filled, step_decisions(last))
 
 
 def _mean(scores: list[float]) -> float:
@@ -123,7 +155,7 @@ def _mean(scores: list[float]) -> float:
 
 
 class Mean(Combination):
-    how = "mean"
+    how, _uses_members_thresholds = "mean", False
     _score: Any = staticmethod(_mean)
     _redundancy: Any = staticmethod(_mean)
 

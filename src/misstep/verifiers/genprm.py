@@ -158,19 +158,17 @@ class GenPrm(BaseVerifier):
         return critiques
 
     def _broken_off(self, solution: Solution, so_far: Verdict, texts: list[str]) -> Verdict:
-        """A step has no judgement. An error that was found before it stands."""
+        """A step has no judgement. One before it that fails at 0.5 stays flagged for good."""
         step = len(so_far.scores)
-        reason = f"the reply on step {step + 1} says neither Yes nor No"
-        if (found := so_far.at_threshold(self._passes_above)).first_error == -1:
+        reason = f"the reply on step {step + 1} has no Yes or No that can be scored"
+        if so_far.first_error == -1:
             return Verdict.unjudged(solution, reason, critiques=texts or None)
-        unread = len(solution.steps) - step
         return replace(
-            found,
-            scores=[*found.scores, *[None] * unread],
-            passed=found.passed and [*found.passed, *[True] * unread],
+            so_far,
+            scores=[*so_far.scores, *[None] * (len(solution.steps) - step)],
             notes=[Finding(step, f"{reason}, and no later step was judged")],
             critiques=texts,
-            settled=True,
+            settled=[n == so_far.first_error for n in range(len(solution.steps))],
         )
 
 

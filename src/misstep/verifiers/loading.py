@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,12 +14,12 @@ from misstep.verifiers import combined, registry, saved
 from misstep.verifiers.adapted import adapted
 from misstep.verifiers.base import BaseVerifier, Verifier, set_threshold
 from misstep.verifiers.parallel.copies import Recipe
-from misstep.verifiers.saved import TUNED_ON, Saved
+from misstep.verifiers.saved import TUNED_FOR, TUNED_ON, Saved
 
 VerifierLike = str | os.PathLike[str] | Verifier
 
 COPYING = {"workers": int, "ray": str, "gpus": float}
-_OF_A_THRESHOLD = {"threshold": float, TUNED_ON: str}
+_OF_A_THRESHOLD = {"threshold": float, TUNED_ON: str, TUNED_FOR: str}
 _FOR_EVERY_VERIFIER = _OF_A_THRESHOLD | COPYING
 
 
@@ -84,7 +85,9 @@ def load_saved(stored: Saved) -> BaseVerifier:
         return _combination(stored, stored.members)
     build = registry.builder(stored.spec)
     _check_options(stored, build)
-    own = {name: value for name, value in stored.options.items() if name != TUNED_ON}
+    own = {
+        name: value for name, value in stored.options.items() if name not in (TUNED_ON, TUNED_FOR)
+    }
     workers, ray, gpus = (own.pop(name, None) for name in COPYING)
     applies_it_itself = "threshold" in inspect.signature(build).parameters
     threshold = None if applies_it_itself else checked_threshold(own.pop("threshold", None))
@@ -104,7 +107,14 @@ def load_saved(stored: Saved) -> BaseVerifier:
 
 def _remembering(verifier: BaseVerifier, stored: Saved) -> BaseVerifier:
     verifier._saved = saved.with_paths(stored, str)
-    verifier._tuned_on = frozenset(stored.options.get(TUNED_ON, "").split())
+    if "threshold" in stored.options:
+        verifier._tuned_on = frozenset(stored.options.get(TUNED_ON, "").split())
+    if (then := stored.options.get(TUNED_FOR)) and then != (now := verifier.identity()["verifier"]):
+        warnings.warn(
+            f"{stored.origins.get(TUNED_FOR, 'A saved verifier')}: the threshold was tuned for "
+            f"{then}, and this is {now}. Calibrate it again.",
+            stacklevel=4,
+        )
     return verifier
 
 
@@ -121,6 +131,10 @@ def _combination(stored: Saved, members: Sequence[Saved | BaseVerifier]) -> Base
 
     def made(member: Saved) -> BaseVerifier:
         taken = {name: value for name, value in shared.items() if _takes(member, name)}
+        if member is members[-1] and kind is combined.Cascade and "threshold" in own:
+            # It must stop where the cascade will decide.
+            stops = (member.options | taken).get("stop_at_error")
+            taken |= {"threshold": own["threshold"]} if stops else {}
         origins = {name: where for name, where in stored.origins.items() if name in taken}
         return load_saved(member.but(taken, origins))
 
@@ -142,7 +156,11 @@ def _takes(member: Saved | BaseVerifier, option: str) -> bool:
     parameters = inspect.signature(registry.builder(member.spec)).parameters
     if option in COPYING:
         return "concurrency" not in parameters  # Else a server does its work.
-    return option in parameters and not (option == "base_url" and "@http" in member.spec)
+    has_its_own = {
+        "base_url": "@http" in member.spec,
+        "family": isinstance(member.options.get("family"), dict),
+    }
+    return option in parameters and not has_its_own.get(option)
 
 
 def _check_options(stored: Saved, build: registry.Builder) -> None:

@@ -31,6 +31,7 @@ class Remote(BaseVerifier):
             served: Any = self._endpoint.ask("/v1/verifier", None, dict)
             self._served, self.own_threshold = dict(served["identity"]), served["threshold"]
             self.signature = self._served["verifier"]
+            self._tuned_on = frozenset(served.get("tuned_on", []))
             self._max_bytes, self._max_queue = served["max_bytes"], served["max_queue"]
         except (RequestError, LookupError, TypeError):
             raise ServerError(

@@ -13,6 +13,8 @@ from misstep.support.options import suggestion
 
 TUNED_ON = "tuned_on"
 """The option that lists the problems on which a threshold was chosen."""
+TUNED_FOR = "tuned_for"
+"""The one that names the verifier for which it was."""
 
 _TOML_TYPES = {
     str: "a text in quotes",
@@ -34,11 +36,17 @@ class Saved(NamedTuple):
     def __str__(self) -> str:
         return f"{self.spec}({' + '.join(map(str, self.members))})" if self.members else self.spec
 
+    def tuned_on(self, *, own_threshold: bool = True) -> frozenset[str]:
+        """Hashes of the problems on which a cascade's members were tuned, and perhaps itself."""
+        own = str(self.options.get(TUNED_ON, "")).split() if own_threshold else []
+        members = self.members if self.spec == "cascade" else ()
+        return frozenset(own).union(*(member.tuned_on() for member in members))
+
     def but(self, options: dict[str, Any], origins: dict[str, str] | None = None) -> "Saved":
         """With these options in place of its own."""
         own = dict(self.options)
         if "threshold" in options:
-            own.pop(TUNED_ON, None)
+            own = {name: value for name, value in own.items() if name not in (TUNED_ON, TUNED_FOR)}
         kept = {name: where for name, where in self.origins.items() if name not in options}
         return self._replace(options=own | options, origins=kept | (origins or {}))
 

@@ -9,23 +9,17 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.llm.extra_body import extra_body_of, secrets_in
 from misstep.support import jsonl
-from misstep.text.problems import problem_key
+from misstep.text.problems import problem_hash
 from misstep.verifiers.adapted import SECRET_OPTION
 from misstep.verifiers.loading import COPYING
-from misstep.verifiers.saved import TUNED_ON, Saved, with_paths
+from misstep.verifiers.saved import TUNED_FOR, TUNED_ON, Saved, with_paths
 
-_HASH_DIGITS = 8
 _LINE = 100
 
 
-def problem_hash(problem: str) -> str:
-    """What `tuned_on` lists."""
-    return jsonl.digest([problem_key(problem)])[:_HASH_DIGITS]
-
-
-def tuned(saved: Saved, threshold: float, problems: Iterable[str]) -> Saved:
+def tuned(saved: Saved, threshold: float, verifier: str, problems: Iterable[str]) -> Saved:
     hashes = " ".join(sorted(set(map(problem_hash, problems))))
-    return saved.but({"threshold": threshold, TUNED_ON: hashes})
+    return saved.but({"threshold": threshold, TUNED_FOR: verifier, TUNED_ON: hashes})
 
 
 def save(saved: Saved, path: Path, remark: str = "") -> None:

@@ -17,6 +17,7 @@ def require_all_steps(identity: Mapping[str, str], purpose: str) -> None:
 def require_same_threshold(identity: Mapping[str, str], threshold: float | None) -> None:
     stops_at = identity.get(STOPS)
     if stops_at and threshold is not None and str(float(threshold)) not in stops_at.split(" + "):
+        stops_at = " and ".join(each for each in stops_at.split(" + ") if each != "none")
         raise InputError(
             f"Scoring stops at the first step that fails at {stops_at}, so the threshold "
             f"{threshold} may need scores that are missing. Load the PRM itself with this "

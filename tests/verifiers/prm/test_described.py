@@ -84,12 +84,22 @@ def test_the_manuals_pure(tiny):
         ({"head": "score"}, "either the tokens"),
         ({"good": "good or fine"}, "not one"),
         ({"good": 10**6}, "no token with the id"),
+        ({"good": True}, "good cannot be"),
+        ({"step": "{step}", "between": "", "separator": " ки "}, "merges with the next"),
         ({"apart": "no"}, "apart cannot be"),
     ],
 )
 def test_a_bad_description_is_explained(tiny, change, message):
     with pytest.raises(misstep.InputError, match=re.escape(message)):
         scores(tiny("math-shepherd"), DESCRIPTIONS["math-shepherd"] | change)
+
+
+def test_a_written_bos_is_not_doubled_and_half_a_head_is_refused(tiny):
+    model, family = tiny("rlhflow"), {"separator": "!", "good": 10, "bad": 12}
+    written = family | {"prompt": model.tokenizer.bos_token + "{problem}"}
+    assert scores(model, written) == scores(model, written | {"bos": False})
+    with pytest.raises(misstep.InputError, match="Name all"):
+        scores(tiny("qwen-prm"), DESCRIPTIONS["qwen-prm"] | {"head": "score.2"})
 
 
 def test_an_assumed_family_is_named_with_its_reason(tiny, tmp_path):

@@ -158,7 +158,7 @@ class BestOfN(Benchmark):
             )
         return summary
 
-    def items_hash(self, results: Results, data: str) -> str:
+    def items_hash(self, results: Results) -> str:
         """Pools for the same problems are paired, whatever their candidates."""
         return jsonl.digest([self.part_of(own[0][0]), _question(own)] for own in _problems(results))
 

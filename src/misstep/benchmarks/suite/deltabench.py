@@ -9,7 +9,7 @@ from typing import Any
 
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Figures, Summary
-from misstep.benchmarks.request import Loaded, Request
+from misstep.benchmarks.request import Loaded, Request, files_in
 from misstep.benchmarks.statistics import Counted, Counts, Floats, Key, Tally, pooled, ratio
 from misstep.benchmarks.task import Results
 from misstep.errors import InputError
@@ -50,6 +50,7 @@ class DeltaBench(Benchmark):
     metric, metric_title = "f1", "F1"
     whole_title, lists_errors = "overall", True
     data_files = (_FILE,)
+    baselines = {"Flagging every section": "floor_f1"}  # noqa: RUF012
     published_in = "arXiv 2502.19361"
     published_figures = {  # noqa: RUF012
         name: dict(zip((_OF_ALL, _OF_MATH), row, strict=True))
@@ -59,11 +60,7 @@ class DeltaBench(Benchmark):
     def data_file(self, data: Path | None, name: str) -> Path:
         if data is None:
             return github_file(_REPOSITORY, _COMMIT, f"data/{name}", or_else="--data")
-        patterns = (name, f"data/{name}", "Deltabench_v1.csv", "Deltabench_v1_examples.jsonl")
-        found = [path for path in (*map(data.joinpath, patterns), data) if path.is_file()]
-        if not found:
-            raise InputError(f"{data} has no {name}. --data names that file, or its folder.")
-        return found[0]
+        return files_in(data, name, "Deltabench_v1.csv", "Deltabench_v1_examples.jsonl")[0]
 
     def items(self, data: Path | None) -> list[Item]:
         names = Names.of(["id", "question", "sections", *_TARGETS])

@@ -8,10 +8,9 @@ from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.evaluation import Figures, Summary
 from misstep.benchmarks.first_error import first_error_counts, first_error_figures
 from misstep.benchmarks.published import by_subset
-from misstep.benchmarks.request import Loaded, Request
+from misstep.benchmarks.request import Loaded, Request, files_in
 from misstep.benchmarks.statistics import Counts, Floats, Ranked, ratio
 from misstep.benchmarks.task import Results
-from misstep.errors import InputError
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.runs.format import Item
@@ -53,13 +52,7 @@ class MrMath(Benchmark):
     def data_file(self, data: Path | None, name: str) -> Path:
         if data is None:
             return github_file(_REPOSITORY, _COMMIT, f"dataset/{name}", or_else="--data")
-        for path in (data / name, data / "dataset" / name, data):
-            if path.name == name and path.is_file():
-                return path
-        raise InputError(
-            f"{data} has no {name}. --data names the folder with MR-MATH's two files; --subset "
-            "chooses between them."
-        )
+        return files_in(data.parent if data.is_file() else data, name)[0]
 
     def items(self, data: Path | None, subsets: Iterable[str] = SUBSET_SIZES) -> list[Item]:
         files = {s: self.data_file(data, f"mr-math_{s}_errors.json") for s in subsets}

@@ -6,7 +6,7 @@ from typing import Any
 
 from misstep.benchmarks.evaluation import Figures, Summary
 from misstep.benchmarks.planted import FIELDS, PlantedErrors, planted_item
-from misstep.benchmarks.request import Loaded, Request
+from misstep.benchmarks.request import Loaded, Request, files_in
 from misstep.benchmarks.sampling import grouped, sample
 from misstep.benchmarks.statistics import Key
 from misstep.benchmarks.task import Results
@@ -43,13 +43,17 @@ class SocraticPrmBench(PlantedErrors):
 
     def data_file(self, data: Path | None, name: str) -> Path:
         return (
-            data / name
+            files_in(data, name)[0]
             if data
             else github_file(_REPOSITORY, _COMMIT, f"data/{name}", or_else="--data")
         )
 
     def items(self, data: Path | None) -> list[Item]:
-        files = _files_in(data) if data else [self.data_file(None, n) for n in self.data_files]
+        files = (
+            files_in(data, "test_*.jsonl", "*.jsonl")
+            if data
+            else [self.data_file(None, n) for n in self.data_files]
+        )
         items: dict[object, Item] = {}
         for record in (row for file in files for row in RecordFile(file, Names.of(FIELDS))):
             item = planted_item(record, _CLASSES, self.title)
@@ -85,12 +89,3 @@ class SocraticPrmBench(PlantedErrors):
         if metric != self.metric:
             return super().columns(figures, metric)
         return {group: ("groups", group) for group in figures["groups"]}
-
-
-def _files_in(data: Path) -> list[Path]:
-    if not data.is_dir():
-        return [data]
-    for pattern in ("test_*.jsonl", "data/test_*.jsonl", "*.jsonl"):
-        if files := sorted(data.glob(pattern)):
-            return files
-    raise InputError(f"{data} has no test_CLASS.jsonl. --data names their folder, or one file.")

@@ -1,5 +1,7 @@
 """A PRM whose input and output the user has described, as the table `family` of a TOML file."""
 
+import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
@@ -38,7 +40,7 @@ def _checked(given: Mapping[str, Any]) -> Description:
         if name not in kinds:
             advice = suggestion(name, kinds) or f" It has {', '.join(kinds)}."
             raise InputError(f'[family] has no key "{name}".{advice}')
-        if not isinstance(value, kinds[name]):
+        if not isinstance(value, kinds[name]) or isinstance(value, bool) != (kinds[name] is bool):
             raise InputError(f"[family]: {name} cannot be {value!r:.40}.")
     found = Description(**given)
     signs = [found.good is not None, found.bad is not None]
@@ -50,8 +52,8 @@ def _checked(given: Mapping[str, Any]) -> Description:
         "either the tokens good and bad, or a head": not any(signs) if found.head else all(signs),
         "outputs = 1 or 2 for a head": found.outputs == 2 or (found.head and found.outputs == 1),
     }
-    for need in (need for need, is_met in needs.items() if not is_met):
-        raise InputError(f"[family] needs {need}.")
+    if unmet := [need for need, is_met in needs.items() if not is_met]:
+        raise InputError(f"[family] needs {unmet[0]}.")
     return found
 
 
@@ -72,6 +74,21 @@ class Described(Family):
                 raise InputError("[family]: good and bad are the same token.")
             self.head = Head(("lm_head",), outputs=2, bias=False, rows=rows)
         self._mark = self.tokens.joined([Piece("a"), own(found.separator)]).ids[-1]
+        self._check_separator()
+
+    def _check_separator(self) -> None:
+        marker, tokenizer = self._format.separator.strip(), self.tokens.tokenizer
+        if re.fullmatch(r"<\S+>", marker) and marker not in tokenizer.get_vocab():
+            warnings.warn(
+                f"[family]: {marker} is no token of this checkpoint, and is read as plain text.",
+                stacklevel=2,
+            )
+        encodings = (self._encode("Why?", ["It is so", word]) for word in ("The", "So"))
+        if len({ids[reads[0]] for ids, reads in encodings}) > 1:
+            raise InputError(
+                "[family]: the separator's end merges with the next step's first word. Move its "
+                "trailing space to between, or set apart = true."
+            )
 
     def _token(self, given: str | int | None) -> int:
         if isinstance(given, int):
@@ -104,7 +121,8 @@ class Described(Family):
             template = found.step.replace("{number}", str(number))
             parts += [[own(found.between)]] if number > 1 else []
             parts += [_filled(template, "step", step), [own(found.separator, read=True)]]
-        ids, reads = self.tokens.opening() if found.bos else [], list[int]()
+        has_bos = found.prompt.startswith(self.tokens.tokenizer.bos_token or "\0")
+        ids, reads = self.tokens.opening() if found.bos and not has_bos else [], list[int]()
         whole = [piece for part in parts for piece in part]
         for part in parts if found.apart else [whole]:
             encoded = self.tokens.joined(part)

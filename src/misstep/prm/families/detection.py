@@ -57,7 +57,10 @@ def family_of(
     if isinstance(named, Mapping):
         if step_separator is not None:
             raise InputError("--step-separator does not apply: [family] has the separator.")
-        return Described(checkpoint.tokenizer(), named)
+        described = Described(checkpoint.tokenizer(), named)
+        if has_weights:
+            _require_whole_head(checkpoint, described.head.layers)
+        return described
     if named and named.lower() not in _FAMILIES:
         raise InputError(f'There is no family "{named}". There are {", ".join(_FAMILIES)}.')
     kind = _FAMILIES[named.lower()] if named else _detected(checkpoint, has_weights)
@@ -66,6 +69,16 @@ def family_of(
     if kind is not Trl:
         raise InputError(f"--step-separator applies to the family trl, not to {kind.name}.")
     return Trl(checkpoint.tokenizer(), checkpoint.config, step_separator.replace("\\n", "\n"))
+
+
+def _require_whole_head(checkpoint: Checkpoint, layers: tuple[str, ...]) -> None:
+    modules = {name.rpartition(".")[0] for name in checkpoint.weight_files}
+    stems = {layer.partition(".")[0] for layer in layers} - {"model"}
+    stored = sorted(module for module in modules if module.partition(".")[0] in stems)
+    if set(stored) - set(layers):
+        raise InputError(
+            f"[family]: the head of {checkpoint.name} has the layers {stored}. Name all."
+        )
 
 
 def _detected(checkpoint: Checkpoint, has_weights: bool) -> type[Family]:

@@ -9,6 +9,7 @@ from misstep.inputs.record import Record
 from misstep.solution import Solution
 from misstep.verdict import Verdict
 
+BENCHMARK = "mr-math"
 SUBSET_SIZES = {"invalid": 159, "redundant": 300}
 """Both number their solutions from 0, and a file holds the verdicts on one of them."""
 JUDGEMENT = "correctness_pred"

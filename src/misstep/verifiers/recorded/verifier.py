@@ -15,11 +15,13 @@ from misstep.inputs.record import Names, Record
 from misstep.inputs.rows import Row
 from misstep.llm.replies import Reply
 from misstep.prm.families.reasoneval import verdict_of_classes
-from misstep.runs.format import is_run
+from misstep.runs.format import VERIFIER, is_run
 from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support import jsonl
+from misstep.text.problems import problem_hash
 from misstep.verdict import Verdict
+from misstep.verifiers import saved
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.critic.reading import checked_reading, first_error_verdict
 from misstep.verifiers.jobs import Job
@@ -61,7 +63,7 @@ class Recorded(BaseVerifier):
 
     def identity(self) -> dict[str, str]:
         reading = {"reading": self._reading} if self._reading else {}
-        other = self._companion if self.setting().scores_lines else None
+        other = self._companion if self.setting().benchmark == reasoneval.BENCHMARK else None
         beside = {"beside": other.signature} if other else {}
         return {**self._origin, "verifier": self.signature, **reading, **beside}
 
@@ -81,6 +83,8 @@ class Recorded(BaseVerifier):
             run = StoredRun(self._path)
             self._origin = run.manifest.verifier
             self.own_threshold = f"as recorded: {run.manifest.threshold_label}"
+            if run.manifest.tuned_on:
+                self._tuned_on = _tuned_problems(run)
             for item, verdict in run.results():
                 yield _ready(verdict, jsonl.digest(item.solution.steps))
             return
@@ -132,7 +136,7 @@ class Recorded(BaseVerifier):
         return first_error_verdict(solution, replies, self._reading or "official", {})
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
-        is_mr_math = self.setting().scores_lines
+        is_mr_math = self.setting().benchmark == reasoneval.BENCHMARK
         for position, solution in jobs:
             if is_mr_math and not self._origin:
                 yield position, by_step(self._in_mr_math(solution), solution)
@@ -160,6 +164,13 @@ class Recorded(BaseVerifier):
         if not entries[0].first_wins and len({entry.content for entry in entries}) > 1:
             return Verdict.unjudged(solution, "this id is recorded with different verdicts")
         return entries[0].verdict(solution)
+
+
+def _tuned_problems(run: StoredRun) -> frozenset[str]:
+    """Those that its verifier lists. A threshold from `--tune-threshold` has no list."""
+    file = run.folder / VERIFIER
+    listed = saved.unfolded(str(file)).tuned_on() if file.is_file() else frozenset()
+    return listed or frozenset(problem_hash(item.solution.problem) for item in run.items())
 
 
 def _ready(verdict: Verdict, steps: str | None = None, *, first_wins: bool = False) -> _Entry:

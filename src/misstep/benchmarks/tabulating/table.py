@@ -6,20 +6,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from misstep.benchmarks.columns import Cell, Column, Group, columns_of, groups_of
 from misstep.benchmarks.cost import points_of
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.judged_run import JudgedRun, read_runs
 from misstep.benchmarks.registry import BenchmarkLike
-from misstep.benchmarks.scoreboard import Scoreboard
+from misstep.benchmarks.tabulating.columns import Cell, columns_of
+from misstep.benchmarks.tabulating.groups import Group, groups_of
+from misstep.benchmarks.tabulating.layout import RunTable
 from misstep.errors import InputError
+from misstep.runs.identities import is_same_verifier
 from misstep.support.options import takes
 
 Run = str | Path
 
 _HASH = re.compile(r"(?:\.jsonl?)?[#@][0-9a-f]{6,}\b|^recorded:|(?<=[( ])recorded:")
 _LONGEST_NAME = 40
-_SET_BY_A_BENCHMARK = ("prompt", "reading", "sampling", "beside")
 
 
 @dataclass
@@ -55,18 +56,19 @@ def table(
     columns = columns_of(groups, [part.strip() for each in metrics for part in each.split(",")])
     rows = _rows([name for name, _ in named], judged, groups)
     cells = {
-        name: [next(filter(None, map(column.cell_of, row.runs)), None) for column in columns]
+        name: [next(filter(None, map(column.cells.get, row.runs)), None) for column in columns]
         for name, row in zip(_names(rows), rows, strict=True)
     }
-    known = _published(columns) if published else {}
+    baselines = _unranked([column.baselines() for column in columns])
+    known = _unranked([column.published() for column in columns]) if published else None
     figures = {
         name: run.evaluation
         for name, row in zip(cells, rows, strict=True)
         for run in row.runs
         if run.evaluation and "cost" in run.evaluation
     }
-    return Scoreboard(
-        columns, cells, known, judged, points_of(figures), intervals=intervals, asked_for=published
+    return RunTable(
+        columns, cells | baselines, known, judged, points_of(figures), intervals=intervals
     )
 
 
@@ -90,14 +92,18 @@ def _named(
     return list(map(split, listed(runs)))
 
 
-def _verifier_of(run: JudgedRun) -> tuple[object, ...]:
-    identity = run.manifest.verifier.items()
-    return run.manifest.threshold, {k: v for k, v in identity if k not in _SET_BY_A_BENCHMARK}
+def _are_of_one_verifier(first: JudgedRun, second: JudgedRun) -> bool:
+    ours, theirs = first.manifest, second.manifest
+    if ours.threshold != theirs.threshold:
+        return False
+    if ours.task == theirs.task:
+        return ours.verifier == theirs.verifier
+    return is_same_verifier(ours.verifier, theirs.verifier)
 
 
 def _rows(names: list[str | None], runs: list[JudgedRun], groups: list[Group]) -> list[_Row]:
     def has_room(row: _Row, run: JudgedRun) -> bool:
-        return not any(run in group and other in group for group in groups for other in row.runs)
+        return not any(run in g.runs and other in g.runs for g in groups for other in row.runs)
 
     rows: list[_Row] = []
     for name, run in zip(names, runs, strict=True):
@@ -106,7 +112,7 @@ def _rows(names: list[str | None], runs: list[JudgedRun], groups: list[Group]) -
             if row and not has_room(row, run):
                 raise InputError(f'Two runs of {run.task.title} have the name "{name}".')
         else:
-            alike = (row for row in rows if _verifier_of(row.runs[0]) == _verifier_of(run))
+            alike = (row for row in rows if _are_of_one_verifier(row.runs[0], run))
             row = next((row for row in alike if has_room(row, run)), None)
         if row is None:
             rows.append(row := _Row(name))
@@ -128,7 +134,7 @@ def _names(rows: list[_Row]) -> list[str]:
     return names
 
 
-def _published(columns: list[Column]) -> dict[str, list[Cell | None]]:
-    known = [column.published() for column in columns]
+def _unranked(known: list[Mapping[str, float]]) -> dict[str, list[Cell | None]]:
+    """From each column's named figures to rows."""
     names = dict.fromkeys(name for figures in known for name in figures)
     return {name: [Cell(own[name]) if name in own else None for own in known] for name in names}

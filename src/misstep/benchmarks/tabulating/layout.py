@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import chain
 
-from misstep.benchmarks.columns import Cell, Column
 from misstep.benchmarks.cost import Point, cost_table
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.judged_run import JudgedRun
-from misstep.support.tables import Table, formatted, shown
+from misstep.benchmarks.tabulating.columns import Cell, Column
+from misstep.support.tables import Table, bracketed, formatted, shown
 
 Rows = Mapping[str, Sequence[Cell | None]]
 
@@ -18,27 +19,27 @@ _MARKS = {
 }
 
 
-class Scoreboard(Evaluation):
+class RunTable(Evaluation):
     def __init__(
         self,
         columns: Sequence[Column],
         measured: Rows,
-        published: Rows,
+        published: Rows | None,
         runs: Sequence[JudgedRun],
         costs: list[Point],
         *,
         intervals: bool,
-        asked_for: bool,
     ) -> None:
-        """`asked_for` says whether published rows were."""
         self._headings, self._intervals = _headings(columns), intervals
-        self._rows = {**measured, **{f"{name} (published)": row for name, row in published.items()}}
+        self._digits = [3 if column.metric.endswith("_ece") else 1 for column in columns]
+        quoted = {f"{name} (published)": row for name, row in (published or {}).items()}
+        self._rows = {**measured, **quoted}
         doubts = [
             f"{run.name}: {run.evaluation['unjudged']:,} unjudged."
             for run in runs
             if run.evaluation and run.evaluation["unjudged"]
         ]
-        if asked_for and not published:
+        if published == {}:
             doubts.append("There are no published results for these columns.")
         signatures = [run.manifest.signature() for run in runs]
         rows = [
@@ -72,16 +73,12 @@ class Scoreboard(Evaluation):
         )
 
     def _for_people(self, columns: Sequence[Column], *, has_published: bool) -> Table:
-        def text(cell: Cell | None) -> str:
+        def text(cell: Cell | None, digits: int) -> str:
             if cell is None:
                 return ""
             marks = "".join(sign for name, (sign, _) in _MARKS.items() if getattr(cell, name))
             ends = self._intervals and cell.interval
-            return (
-                shown(cell.value)
-                + marks
-                + (f" ({shown(ends[0])} to {shown(ends[1])})" if ends else "")
-            )
+            return f"{cell.value:.{digits}f}{marks}{bracketed(ends or None)}"
 
         cells = {
             (row, column): cell
@@ -107,20 +104,24 @@ class Scoreboard(Evaluation):
         return Table(
             ". ".join(f"{title}: {', '.join(metrics)}" for title, metrics in shows.items()),
             ["verifier", *self._headings],
-            [[name, *map(text, own)] for name, own in self._rows.items()],
+            [[name, *map(text, own, self._digits)] for name, own in self._rows.items()],
             best=frozenset(place for place, cell in cells.items() if cell.best),
             legend=legend,
         )
 
     def _for_programs(self) -> Table:
-        def values(cell: Cell | None) -> list[str]:
+        def values(cell: Cell | None, digits: int) -> list[str]:
             ends = map(shown, cell.interval) if cell and cell.interval else ["", ""]
             marks = " ".join(name for name in ("best", *_MARKS) if getattr(cell, name, False))
-            return [shown(cell.value) if cell else "", *(ends if self._intervals else []), marks]
+            return [
+                f"{cell.value:.{digits}f}" if cell else "",
+                *(ends if self._intervals else []),
+                marks,
+            ]
 
         endings = ["", " low", " high", " marks"] if self._intervals else ["", " marks"]
         header = [heading + ending for heading in self._headings for ending in endings]
-        rows = [[n, *(each for c in own for each in values(c))] for n, own in self._rows.items()]
+        rows = [[n, *chain(*map(values, own, self._digits))] for n, own in self._rows.items()]
         return Table("", ["verifier", *header], rows)
 
 
@@ -129,7 +130,7 @@ def _metric_title(column: Column) -> str:
     if column.metric == benchmark.metric:
         return benchmark.metric_title
     words = column.metric.removeprefix("accuracy.").split("_")
-    return " ".join(word.upper() if word in ("f1", "auc") else word for word in words)
+    return " ".join(word.upper() if word in ("f1", "auc", "ece") else word for word in words)
 
 
 def _headings(columns: Sequence[Column]) -> list[str]:

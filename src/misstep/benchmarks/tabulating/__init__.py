@@ -1,0 +1,1 @@
+"""Several runs → one table, as in a paper."""
