@@ -3,11 +3,13 @@
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 from real_server import CHAT_MODEL, started
 from support import cli, read_lines, write_lines
 
 import misstep
+from misstep.llm.checkpoint import Checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +74,16 @@ def test_from_problems_to_labels_to_a_new_prm(model, tiny, tmp_path):
     cli("label", "consensus", tmp_path / "mc", tmp_path / "judge", "--out", tmp_path / "both")
     cli("train", tmp_path / "both", "--base", tiny("rlhflow").folder, "--out", tmp_path / "prm")
     assert misstep.evaluate(tmp_path / "both", tmp_path / "prm")["unjudged"] == 0
+
+
+def test_a_greedy_search_gives_the_text_of_one_plain_completion(model):
+    problem, tokenizer = "Write two short paragraphs on 2 + 3.", Checkpoint(CHAT_MODEL).tokenizer()
+    turns = [{"role": "user", "content": problem}]
+    prompt = tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
+    body = {"model": CHAT_MODEL, "prompt": prompt, "temperature": 0, "max_tokens": 90}
+    answer = httpx.post(f"{model.partition('@')[2]}/completions", json=body, timeout=240).json()
+    [found] = misstep.search(
+        [{"problem": problem}], model, n=1, temperature=0, max_tokens=90, system=""
+    )
+    assert found.solution == answer["choices"][0]["text"].rstrip()
+    assert len(found.record["search"]) > 1

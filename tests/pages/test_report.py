@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 import pytest
 from browsers import watched
 from playwright.sync_api import expect
+from policies import completing, slipping, sums
 from support import EXAMPLES, Spelled, cli, labelled, write_lines
 
 import misstep
@@ -251,3 +252,20 @@ def test_users_text_stays_text(page, tmp_path):
     page.goto(misstep.label_page(path, tmp_path / "label.html").as_uri())
     expect(page.locator(".problem")).to_have_text(HOSTILE)
     expect(page.locator("img")).to_have_count(0)
+
+
+@pytest.mark.parametrize("has_answers", [True, False])
+def test_a_search_shows_what_it_kept_and_dropped(page, tmp_path, tiny, has_answers):
+    problems = [row if has_answers else {"problem": row["problem"]} for row in sums(2)]
+    with completing(slipping) as server:
+        options = {"tokenizer": tiny("qwen-rm").folder, "out": tmp_path / "search"}
+        first, _ = misstep.search(problems, server.spec, **options)
+    opened(page, tmp_path, "search")
+    marks = page.locator("figure", has_text="against generated tokens").locator(".mark")
+    expect(marks).to_have_count(2 * has_answers)
+    page.click("#to-solutions")
+    listed(page).first.click()
+    expect(page.locator(".path").first).to_be_visible()
+    fates = page.locator(".path").evaluate_all("all => all.map(path => path.dataset.fate)")
+    assert fates == [path["fate"] for path in first.record["search"]]
+    expect(page.locator('.path[data-fate="dropped"]').first).to_contain_text(", not ")

@@ -1,0 +1,44 @@
+import pytest
+from policies import OPENING, completing, reciting
+
+import misstep
+from misstep.llm.checkpoint import Checkpoint
+
+PROBLEM = [{"problem": "What is it?"}]
+TEXT = "First, 1 + 1 = 2.\n\nThen \\boxed{2} is no end. \n\n3. More\nlines:\n\n\n\nSo \\boxed{4}."
+
+
+@pytest.mark.parametrize("kind", ["drops", "names", "keeps", "ignores"])
+def test_the_steps_add_up_to_one_plain_completion(real_tokenizer, kind):
+    with completing(reciting(TEXT), kind) as server:
+        [found] = misstep.search(PROBLEM, server.spec, n=1, temperature=0, tokenizer=real_tokenizer)
+    assert (found.solution, found.answer, found.record["finished"]) == (TEXT, "4", True)
+    assert found.record["usage"]["completion_tokens"] == sum(server.spent)
+
+
+def test_each_prompt_is_tokenised_as_it_is_within_the_whole_reply(real_tokenizer):
+    text = TEXT.replace("\n\n\n\n", "\n\n")
+    with completing(reciting(text)) as server:
+        misstep.search(PROBLEM, server.spec, n=1, temperature=0, tokenizer=real_tokenizer)
+    tokenizer = Checkpoint(str(real_tokenizer)).tokenizer()
+    whole = tokenizer.encode(server.requests[0]["prompt"] + text)
+    steps = [tokenizer.encode(body["prompt"]) for body in server.requests if "stop" in body]
+    assert len(steps) == 4 and all(ids == whole[: len(ids)] for ids in steps)
+
+
+def test_a_step_that_was_cut_off_is_neither_continued_nor_finished(search):
+    def write(_, begun, draw):
+        rest = draw.choice(["\\boxed{1} " * 200, "So \\boxed{2}"])
+        return "" if begun else rest
+
+    with completing(write) as server:
+        [found] = search(PROBLEM, server.spec, n=8, max_tokens=100)
+    assert found.record["candidates"] == ["So \\boxed{2}"]
+    assert sorted(path["fate"] for path in found.record["search"]) == ["cut off", "finished"]
+    assert not any("{1}" in body["prompt"].partition(OPENING)[2] for body in server.requests)
+
+
+def test_a_server_that_gives_one_choice_gets_another_seed_each_time(search):
+    with completing(lambda _, begun, draw: "" if begun else str(draw.random()), most=1) as server:
+        [found] = search(PROBLEM, server.spec, n=4)
+    assert len(found.record["candidates"]) == 4
