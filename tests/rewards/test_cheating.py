@@ -46,3 +46,13 @@ def test_no_cheat_pays(data):
         honest, *earned = reward([row["problem"]] * len(texts), texts, answer=[answer] * len(texts))
         assert honest == 1 >= max(earned)
         assert [text for text, own in zip(hopeless, earned[len(lucky) :], strict=True) if own] == []
+
+
+def test_further_answers_are_no_unit():
+    hedges = {
+        "391": "391 \\text{ or 392 or 393}",
+        "A": "\\text{(A) (B) (C) (D)}",
+        "B": "(B) or (C)",
+    }
+    assert not any(misstep.same_answer(*pair) for pair in hedges.items())
+    assert misstep.same_answer("391", "391 \\text{ tiles}") and misstep.same_answer("A", "(A) 5")

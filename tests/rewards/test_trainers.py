@@ -96,3 +96,9 @@ def test_openrlhfs_remote_route():
         {"sums_steps": [1, 0, 1]},
     )
     assert (mistyped.status_code, uneven.status_code) == (422, 422)
+
+
+def test_an_example_in_a_cut_prompt_is_not_taken_for_the_completion():
+    asked = "Solve the problem step by step, and then put the final answer in a box at the end.\nA:"
+    prompt = f"Q: 5 - 3?\n{asked} \\boxed{{2}}\n\nQ: 1 + 1?\n{asked}"
+    assert misstep.openrlhf_reward()([f"{prompt[5:]} dunno"], [prompt], ["2"])["rewards"] == 0

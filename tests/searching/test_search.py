@@ -37,7 +37,9 @@ def test_search_solves_most_where_best_of_four_solves_few(search, method):
 
 
 def scored(*scores):
-    return [paths.Path(Draft(), "product", verdict=misstep.Verdict(scores=[s])) for s in scores]
+    return [
+        paths.SearchPath(Draft(), "product", verdict=misstep.Verdict(scores=[s])) for s in scores
+    ]
 
 
 def test_a_beam_keeps_the_best_and_all_that_tie_with_them():
@@ -85,7 +87,22 @@ def test_of_ties_the_commonest_answer_wins_and_no_copy_votes(search, aggregate):
 
     with serving(answer) as server:
         [found] = search(sums(1), f"openai:m@{server.url}", n=8, aggregate=aggregate)
-    assert (found.answer, len(found.record["candidates"])) == ("2", 4)
+    assert (found.answer, len(found.record["candidates"])) == ("2", 3)
+
+
+@pytest.mark.parametrize("strategy", ["best", "weighted", "majority"])
+def test_a_refuted_path_never_wins_over_another(search, strategy):
+    texts = ["2 + 2 = 5, \\boxed{5}", "So 2 + 2 = 5, \\boxed{5}", "Hm."]
+    with completing(lambda _, begun, draw: draw.choice(texts), "names") as server:
+        [found] = search(sums(1), server.spec, n=16, strategy=strategy)
+    assert found.solution == "Hm."
+
+
+def test_an_unfinished_choice_says_so(search):
+    with completing(reciting("Maybe \\boxed{45}.\n\nNo.\n\nSo \\boxed{5}")) as server:
+        [found] = search(sums(1), server.spec, max_steps=2)
+    assert found.to_dict()["finished"] is False
+    assert "no path finished" in misstep.evaluate("bon", data=[found.record])["warnings"][0]
 
 
 def test_problems_run_side_by_side_and_a_round_is_judged_together(search):
@@ -169,6 +186,7 @@ def test_its_pool_serves_every_other_command(tiny, tmp_path, monkeypatch):
     assert misstep.compare("bon", "search", shared=True)["distinguishable"]
     both = misstep.evaluate("bon", data=["pool", "search"])["sets"]
     assert both["sums (search)"]["accuracy"] == own["accuracy"]
+    assert both["sums (pool)"]["accuracy"] == misstep.evaluate("bon", data="pool")["accuracy"]
 
 
 def test_a_prms_tokens_are_counted(search, tiny):

@@ -1,5 +1,6 @@
 import pytest
 from policies import OPENING, completing, reciting
+from stand_in import failure, serving
 
 import misstep
 from misstep.llm.checkpoint import Checkpoint
@@ -42,3 +43,36 @@ def test_a_server_that_gives_one_choice_gets_another_seed_each_time(search):
     with completing(lambda _, begun, draw: "" if begun else str(draw.random()), most=1) as server:
         [found] = search(PROBLEM, server.spec, n=4)
     assert len(found.record["candidates"]) == 4
+
+
+@pytest.mark.parametrize("kind", ["drops", "names", "keeps", "ignores"])
+def test_a_solution_may_end_in_a_blank_line(real_tokenizer, kind):
+    with completing(reciting("So \\boxed{4}.\n\n"), kind) as server:
+        [found] = misstep.search(PROBLEM, server.spec, n=1, temperature=0, tokenizer=real_tokenizer)
+    assert found.solution == "So \\boxed{4}."
+
+
+def test_what_is_less_likely_than_the_end_can_still_be_drawn(search):
+    texts = ["We compute"] * 3 + ["We compute\n\nSo \\boxed{4}"] * 2
+
+    def write(_, begun, draw):
+        return draw.choice([text for text in texts if text.startswith(begun)]).removeprefix(begun)
+
+    with completing(write) as server:
+        assert search(PROBLEM, server.spec, n=16)[0].answer == "4"
+
+
+def test_a_path_that_the_server_refuses_costs_only_itself(search):
+    def answer(_, body):
+        begun = body["prompt"].partition(OPENING)[2]
+        if "long" in begun:
+            return failure(400, "maximum context length")
+        texts, stop = (["So \\boxed{4}"], None) if begun else (["long", "short"], "\n\n")
+        return {
+            "choices": [{"text": t, "finish_reason": "stop", "stop_reason": stop} for t in texts]
+        }
+
+    with serving(answer) as server:
+        [found] = search(PROBLEM, f"openai:m@{server.url}", n=2)
+    assert found.solution == "short\n\nSo \\boxed{4}"
+    assert "maximum context" in found.record["search"][2]["remark"]

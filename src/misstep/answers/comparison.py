@@ -29,6 +29,10 @@ _NUMBER = re.compile(r"-?\d{1,200}(?:\.\d{1,200})?(?:e[-+]?\d{1,3})?")
 _LETTER = re.compile(
     r"(?:\\text(?:bf)?\{ ?)?(?:\(([A-J])\)|([A-J])(?=[.:)] |\.?\}?$)[.:)]?)\}?(.*)"
 )
+# Further answers where a unit or a remark would be passed over.
+_HEDGE = re.compile(
+    r"\d\W*\\text\w*\{[^{}]*(?:\bor|\bmaybe|,) -?\d|^\W*(?:text\w*\{)?(?:\([A-J]\)(?:\W|or)*){2}"
+)
 _POWERS = {"thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9}
 _TIDYING = (
     (r"\\[dt]frac", r"\\frac"),
@@ -102,6 +106,8 @@ def _same(reference: str, answer: str) -> bool:
         return True
     if _NUMBER.fullmatch(reference) and _NUMBER.fullmatch(answer):
         return Fraction(reference) == Fraction(answer)
+    if _HEDGE.search(answer) and not _HEDGE.search(reference):
+        return False
     wanted, chosen = _LETTER.fullmatch(reference), _LETTER.fullmatch(answer)
     if wanted and chosen:
         return (wanted[1] or wanted[2]) == (chosen[1] or chosen[2])

@@ -184,7 +184,7 @@ def _scored_now(
     run: str | Path | None,
     progress: bool,
 ) -> _Scored:
-    whole, partial, _ = benchmark.requested_items(
+    whole, partial, *_ = benchmark.requested_items(
         replace(request, fields=request.fields.for_folder(run))
     )
     items = _labelled(whole, benchmark.title)

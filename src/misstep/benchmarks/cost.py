@@ -1,10 +1,13 @@
 """Accuracy against generated tokens, where search, Best-of-N and voting meet at equal cost."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from misstep.benchmarks.charts import Chart
-from misstep.support.tables import Table, bracketed, shown
+from misstep.benchmarks.graded_pool import Graded
+from misstep.llm.replies import total_usage
+from misstep.support.tables import Table, bracketed, counted, shown
 
 TITLE = "Accuracy against generated tokens"
 
@@ -21,11 +24,28 @@ class Point(NamedTuple):
     intervals: dict[str, list[float] | None]
 
 
+def costs_of(problem: Graded, sizes: list[int]) -> dict[str, float]:
+    """NaN leaves a set's figure undefined. A problem whose requests failed has cost nothing."""
+    drawn, count = problem.how_drawn, len(problem.right)
+    has_text = any(item.solution.steps for item in problem.items)
+    tokens = drawn.get("policy_tokens", math.nan if has_text else 0)
+    usage = total_usage(verdict.usage for verdict in problem.verdicts)
+    judging = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    return {
+        "cost.policy_tokens": tokens,
+        "cost.verifier_tokens": drawn.get("verifier_tokens", 0) + judging,
+        **{
+            f"cost.curve.{n}": tokens * min(n, count) / count if problem.is_even else math.nan
+            for n in sizes
+        },
+    }
+
+
 def points_of(runs: Mapping[str, Mapping[str, Any]]) -> list[Point]:
     """From the figures of named runs, and of each set apart where they have several."""
     points = []
     for run, figures in runs.items():
-        for name, own in figures.get("sets", {}).items() if "cost" in figures else ():
+        for name, own in figures.get("sets", {}).items():
             title = run if len(figures["sets"]) == 1 else f"{run} {name}".strip()
             points += _points(title, own, figures["intervals"]["sets"][name])
     return points
@@ -45,16 +65,19 @@ def _points(run: str, figures: Mapping[str, Any], intervals: Mapping[str, Any]) 
     ] or [point("all", cost["policy_tokens"], figures["accuracy"], intervals["accuracy"])]
 
 
-def cost_table(points: list[Point]) -> Table:
+def cost_table(points: list[Point], problems: int) -> Table:
     rows = [
         [
-            f"{point.run}, N = {point.n}".removeprefix(", "),
+            ", ".join(filter(None, [point.run, "" if point.n == "all" else f"N = {point.n}"]))
+            or "all",
             f"{point.tokens:.0f}",
             *(shown(point.accuracy[way]) + bracketed(point.intervals[way]) for way in _WAYS),
         ]
         for point in sorted(points, key=lambda point: point.tokens)
     ]
-    return Table(TITLE, ["pool", "tokens a problem", *_WAYS], rows)
+    return Table(
+        f"{TITLE}, on {counted(problems, 'problem')}", ["pool", "tokens a problem", *_WAYS], rows
+    )
 
 
 def cost_chart(points: list[Point]) -> Chart:

@@ -67,8 +67,8 @@ def evaluate(
         raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
     reading = Fields(**fields).for_folder(out)
     request = Request(sources_in(data), subsets_in(subset), limit, seed, reading)
-    items, partial, given = chosen.requested_items(request)
-    resolved = pool_verifier(given, verifier)
+    items, partial, given, unscored = chosen.requested_items(request)
+    resolved = pool_verifier(given, verifier, unscored)
     if not chosen.takes_threshold:
         refuse_threshold(verifier, threshold)
     if tune_threshold:

@@ -9,6 +9,7 @@ from typing import Any
 from misstep.answers.comparison import same_answer
 from misstep.answers.votes import answer_groups
 from misstep.benchmarks.task import Results
+from misstep.inputs.pools import is_even
 from misstep.inputs.solutions import stated_answer
 from misstep.runs.format import DRAWN, Item
 from misstep.selection.strategies import AGGREGATES, Score, choose, solution_score
@@ -36,8 +37,7 @@ class Graded:
 
     @property
     def is_even(self) -> bool:
-        """Whether its candidates are independent draws, in a number that was fixed beforehand."""
-        return not self.how_drawn.keys() & {"search", "until_agreed"}
+        return is_even(self.how_drawn)
 
     def pick(self, row: str, among: slice = slice(None)) -> int:
         rule, _, aggregate = row.partition("-")

@@ -1,7 +1,7 @@
 """Finished runs, read back from their folders with the task that says how to read them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +9,14 @@ from typing import Any
 
 from misstep.benchmarks import registry
 from misstep.benchmarks.base import Benchmark
+from misstep.benchmarks.cost import Point, points_of
 from misstep.benchmarks.evaluation import Evaluation
+from misstep.benchmarks.pools import pool_items
 from misstep.benchmarks.scoring import score
 from misstep.benchmarks.statistics import Tally
-from misstep.benchmarks.suite.best_of_n import BestOfN, pool_items
+from misstep.benchmarks.suite.best_of_n import BestOfN
 from misstep.benchmarks.task import Results, Task
 from misstep.errors import RunError
-from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import read_pool
 from misstep.runs.format import Manifest, read_manifest
@@ -79,8 +80,6 @@ def read_runs(
 def _searched(name: str, manifest: Manifest, folder: Path) -> JudgedRun:
     """A search has judged its own pool, so it is as good as a run of `eval bon`."""
     pool = read_pool(folder, Fields())
-    for problem in pool:
-        problem.candidates = problem.candidates or [Candidate([], "")]
     items = pool_items(pool)
     results = [
         (item, fitted(given or Verdict.unjudged(item.solution, "the search failed"), item.solution))
@@ -89,3 +88,14 @@ def _searched(name: str, manifest: Manifest, folder: Path) -> JudgedRun:
     data = Manifest.of(BestOfN.name, (item.to_dict() for item in items), {}).data
     manifest = replace(manifest, task=BestOfN.name, data=data, count=len(items))
     return JudgedRun(name, manifest, BestOfN(), results, any(problem.answer for problem in pool))
+
+
+def costs_by_problems(runs: Iterable[tuple[str, JudgedRun]]) -> list[tuple[list[Point], int]]:
+    """Of named runs, the points of those on the same problems, and how many problems those are."""
+    alike: dict[tuple[str, int], dict[str, Evaluation]] = {}
+    for name, run in runs:
+        if run.evaluation and "cost" in run.evaluation:
+            alike.setdefault((run.items_hash, run.evaluation["problems"]), {})[name] = (
+                run.evaluation
+            )
+    return [(points, size) for (_, size), own in alike.items() if (points := points_of(own))]

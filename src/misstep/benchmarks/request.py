@@ -18,6 +18,8 @@ class Loaded(NamedTuple):
     partial: bool
     given: Sequence[Verdict | None] = ()
     """For each item, the scores that came with the data."""
+    unscored: frozenset[int] = frozenset()
+    """The positions of a pool that has none, beside a search that has."""
 
 
 def files_in(data: Path, *patterns: str) -> list[Path]:

@@ -1,6 +1,7 @@
 """Pools: several candidate solutions for each problem."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from misstep.inputs.sources import Source
 from misstep.solution import Id, Solution
 from misstep.support.tables import counted
 from misstep.text.steps import chosen_steps
-from misstep.verdict import Verdict
+from misstep.verdict import Verdict, step_scores
 
 
 @dataclass
@@ -27,10 +28,19 @@ class Problem:
     where: str
     candidates: list[Candidate] = field(default_factory=list)
     how_drawn: dict[str, Any] = field(default_factory=dict)
-    """What is known of `policy_tokens`, `verifier_tokens`, `until_agreed` and `search`."""
+    """Any of `policy_tokens`, `verifier_tokens`, `until_agreed`, `search`, `unfinished`."""
+
+    @property
+    def is_even(self) -> bool:
+        return is_even(self.how_drawn)
 
     def solutions(self) -> list[Solution]:
         return [c.solution(self.problem, f"{self.id}/{n}") for n, c in enumerate(self.candidates)]
+
+
+def is_even(how_drawn: Mapping[str, Any]) -> bool:
+    """Whether candidates are independent draws, in a number that was fixed beforehand."""
+    return not how_drawn.keys() & {"search", "until_agreed"}
 
 
 def read_pool(pool: Source, fields: Fields, *, needs_answer: bool = False) -> list[Problem]:
@@ -86,6 +96,7 @@ def _with_origin(problem: Problem, row: Row) -> Problem:
             "verifier_usage.prompt_tokens", "verifier_usage.completion_tokens"
         ),
         "until_agreed": record.fields.get("until_agreed"),
+        "unfinished": is_search and record.fields.get("finished") is False,
         "search": tree if is_search else None,
     }
     problem.how_drawn = {name: value for name, value in known.items() if value}
@@ -102,7 +113,8 @@ def _with_origin(problem: Problem, row: Row) -> Problem:
 
 def _as_judged(candidate: Candidate, verdict: Verdict, part: str) -> Candidate:
     if verdict.judged and part != "all":
-        verdict = Verdict(scores=verdict.scores[chosen_steps(part, verdict.answer_starts)])
+        scores = step_scores(verdict)[chosen_steps(part, verdict.answer_starts)]
+        verdict = Verdict(scores=scores, outcome=verdict.outcome)
     return replace(candidate, given=verdict)
 
 

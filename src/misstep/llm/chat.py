@@ -132,7 +132,9 @@ class LanguageModel:
             replies.usage.update(entry["usage"])
         del replies.items[request.count :]
         replies.usage["replies"] = request.count
-        if request.sampling.temperature and not request.sampling.stop:  # Single steps often agree.
+        if (
+            request.sampling.temperature and request.sampling.seed is None
+        ):  # A search's steps often agree.
             self._variety.note(replies.items)
         return replies
 

@@ -2,7 +2,7 @@
 
 Two things stand in the way. Many servers drop the stop string, and then answer alike at the end of
 a step and of the solution. And a prompt that ends in a blank line may be tokenised otherwise than
-the same text within a reply. A look at the next few tokens settles both.
+the same text within a reply. A look at the next few tokens helps with both.
 """
 
 import re
@@ -10,6 +10,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from misstep.answers.extraction import is_marked
+from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy
 from misstep.llm.replies import Reply
 from misstep.llm.reply_log import ReplyLog
@@ -20,7 +22,7 @@ SEPARATOR = "\n\n"
 
 _BREAK = re.compile(r"(?<=\S)\s*?\n\n\s*")
 _LOOK_AHEAD = 3
-_ANY_WORD = "The"
+_ANY_WORD = "The"  # Only ever tokenised, and never sent.
 _SEED_DIGITS = 7  # In hexadecimal, so that a seed fits 32 bits.
 
 
@@ -32,8 +34,10 @@ class Draft:
     state: Literal["open", "finished", "cut off"] = "open"
     gap: str = ""
     """The white space that the policy has put after it."""
-    next_word: str = ""
-    """How it would most likely go on after that."""
+    openings: tuple[str, ...] = ()
+    """Prompts to try before the text with its gap, until one brings more than white space."""
+    refusal: str | None = None
+    """Why the server would not go on with it."""
 
 
 class Stepper:
@@ -46,83 +50,115 @@ class Stepper:
     def extended(self, draft: Draft, count: int, job: object) -> tuple[list[Draft], Counter[str]]:
         """The draft with each of `count` next steps, and what that cost."""
         usage: Counter[str] = Counter()
-        whole, written = draft.text + draft.gap, list[tuple[str, Reply]]()
-        openings = self._openings(draft)
-        for opening in openings:
-            if len(written) == count:
-                break
+        try:
+            drafts = [
+                each
+                for (written, reply), copies in self._written(draft, count, job, usage).items()
+                for each in self._drafts(draft, written, reply, copies, job, usage)
+            ]
+        except RequestError as error:
+            if error.transient or not draft.text:
+                raise
+            # As when it has outgrown the server's context. Other paths may not have.
+            drafts = [Draft(draft.text, "cut off", refusal=str(error))] * count
+        usage["cut_off"] += sum(each.state == "cut off" for each in drafts)
+        return drafts, usage
+
+    def _written(
+        self, draft: Draft, count: int, job: object, usage: Counter[str]
+    ) -> Counter[tuple[str, Reply]]:
+        """Each whole text with the reply that ends it, and how often it was drawn."""
+        whole, written = draft.text + draft.gap, Counter[tuple[str, Reply]]()
+        for opening in (*draft.openings, whole):
+            used = self._template.tokens_in(opening) - self._template.tokens_in("")
+            room, missing = self._policy.sampling.max_tokens - used, count - written.total()
+            replies = [Reply("", cut_off=True)] * missing
+            if room > 0 and missing:
+                sampling = replace(self._sampling(job), max_tokens=room, stop=SEPARATOR)
+                replies = self._ask(opening, missing, sampling, job, usage)
             # The gap stands even if the policy, given a part of it, writes another.
             held_back = whole[len(opening) :]
-            written += [
+            written.update(
                 (opening + held_back + reply.text.removeprefix(held_back), reply)
-                for reply in self._steps(opening, count - len(written), job, usage)
-                if reply.text.strip() or reply.cut_off or opening is openings[-1]
-            ]
-        drafts: dict[tuple[str, Reply], Draft] = {}
-        for text, reply in written:
-            if (text, reply) not in drafts:
-                drafts[text, reply] = self._classified(draft, text, reply, job, usage)
-        usage["cut_off"] += sum(drafts[each].state == "cut off" for each in written)
-        return [drafts[each] for each in written], usage
+                for reply in replies
+                if reply.text.strip() or reply.cut_off or opening == whole
+            )
+        return written
 
-    def _steps(self, begun: str, count: int, job: object, usage: Counter[str]) -> list[Reply]:
-        used = self._template.tokens_in(begun) - self._template.tokens_in("")
-        if (room := self._policy.sampling.max_tokens - used) < 1:
-            return [Reply("", cut_off=True)] * count
-        seed = int(jsonl.digest([self._seed, job])[:_SEED_DIGITS], 16)
-        sampling = replace(self._policy.sampling, max_tokens=room, stop=SEPARATOR, seed=seed)
-        return self._ask(begun, count, sampling, job, usage)
+    def _drafts(
+        self,
+        parent: Draft,
+        written: str,
+        reply: Reply,
+        copies: int,
+        job: object,
+        usage: Counter[str],
+    ) -> list[Draft]:
+        """What a step's reply means for each of its copies."""
+        if found := _BREAK.search(written, len(parent.text) + 1):
+            text, gap = written[: found.start()], found[0]
+            written = text + gap.partition(SEPARATOR)[0]
+        else:
+            text = written.rstrip()
+            gap = written[len(text) :] + ("" if SEPARATOR in reply.text else SEPARATOR)
+            if reply.cut_off or reply.met_stop is False:
+                return [Draft(text, "cut off" if reply.cut_off else "finished")] * copies
+        has_gap = bool(found or reply.met_stop or SEPARATOR in reply.text)
+        if has_gap and self._template.stable_end(text + gap, _ANY_WORD) == len(text + gap):
+            return [Draft(text, "open", gap)] * copies
+        ahead = self._ahead(written, copies, job, usage)
+        if text and text == parent.text and not has_gap:
+            # Nothing was written after a gap. That is the end, unless more white space was dropped.
+            ahead = [(more, ends) if more[:1].isspace() else ("", True) for more, ends in ahead]
+        return [self._after(text, written[len(text) :], *each, has_gap=has_gap) for each in ahead]
 
-    def _openings(self, draft: Draft) -> list[str]:
-        """The prompts to try, each as long as the one before has brought only white space.
+    def _after(self, text: str, space: str, ahead: str, ends: bool, *, has_gap: bool) -> Draft:
+        """`ahead` is what the policy wrote after `text + space`, and `ends` if that was all."""
+        rest = space + ahead
+        gap = rest.removesuffix(rest.lstrip())
+        if ends and not rest.strip() and (SEPARATOR in gap or not has_gap):
+            return Draft(text, "finished")
+        if SEPARATOR in gap:
+            return self._open(text, gap, next(iter(rest.split()), ""))
+        # This time the policy took another turn, which says nothing of the first.
+        if not has_gap and ahead and not gap:
+            return Draft(text, "open", SEPARATOR)
+        if not has_gap and is_marked(text.rpartition(SEPARATOR)[2]):
+            return Draft(text, "finished")
+        return self._open(text, space + SEPARATOR)
 
-        If the gap's last token depends on what follows, it is left to the policy. A server that
-        looks for the stop string in the prompt too then stops at once, and gets the next word.
+    def _open(self, text: str, gap: str, next_word: str | None = None) -> Draft:
+        """If the gap's last token depends on what follows, it is left to the policy.
+
+        A server that looks for the stop string in the prompt too then stops at once. It gets the
+        next word as well, if that is known.
         """
-        whole = draft.text + draft.gap
-        end = self._template.stable_end(whole, draft.next_word) if draft.next_word else len(whole)
-        if end == len(whole) or end <= len(draft.text):
-            return [whole]
-        return [whole[:end], whole + draft.next_word, whole]
+        whole = text + gap
+        end = self._template.stable_end(whole, _ANY_WORD if next_word is None else next_word)
+        if not len(text) < end < len(whole):
+            return Draft(text, "open", gap)
+        return Draft(text, "open", gap, (whole[:end], *([whole + next_word] if next_word else [])))
 
-    def _classified(
-        self, parent: Draft, written: str, reply: Reply, job: object, usage: Counter[str]
-    ) -> Draft:
-        found = _BREAK.search(written, len(parent.text) + 1)
-        text = written[: found.start()] if found else written.rstrip()
-        if reply.cut_off and not found:
-            return Draft(text, "cut off")
-        if reply.met_stop is False and not found:
-            return Draft(text, "finished")
-        has_gap = bool(found or reply.met_stop)
-        known = written[: found.end()] if found else written + SEPARATOR * has_gap
-        if has_gap and self._template.stable_end(known, _ANY_WORD) == len(known):
-            return Draft(text, "open", known[len(text) :])
-        # The policy has seen no gap yet, so it is free to write one or to end.
-        seen = written[: written.index(SEPARATOR, len(text))] if found else written
-        ahead = self._ahead(seen, job, usage)
-        if ahead == "" and not has_gap:
-            return Draft(text, "finished")
-        rest = seen[len(text) :] + (ahead or "")
-        if SEPARATOR in (gap := rest.removesuffix(rest.lstrip())):
-            return Draft(text, "open", gap, next(iter(rest.split()), ""))
-        # The policy wrote a blank line that was not its likeliest choice.
-        is_at_a_space = has_gap or bool(gap)
-        return Draft(text, "open", seen[len(text) :] + SEPARATOR, _ANY_WORD * is_at_a_space)
-
-    def _ahead(self, text: str, job: object, usage: Counter[str]) -> str | None:
-        """The likeliest next few tokens: "" at the end, and None if they stray from the text.
+    def _ahead(
+        self, text: str, count: int, job: object, usage: Counter[str]
+    ) -> list[tuple[str, bool]]:
+        """The next few tokens, each time with whether the solution ends there.
 
         Where a full stop and a blank line make one token, the full stop is written anew.
         """
         end = self._template.stable_end(text, SEPARATOR + _ANY_WORD)
         again = text[end:]
-        sampling = Sampling(_LOOK_AHEAD + bool(again), temperature=0)
-        [reply] = self._ask(text[:end], 1, sampling, job, usage)
-        if not reply.text.startswith(again):
-            return None
-        rest = reply.text.removeprefix(again)
-        return "" if not (rest.strip() or reply.cut_off) else rest or None
+        sampling = replace(self._sampling([job, text]), max_tokens=_LOOK_AHEAD + bool(again))
+        return [
+            (reply.text.removeprefix(again), not reply.cut_off)
+            if reply.text.startswith(again)
+            else ("", False)
+            for reply in self._ask(text[:end], count, sampling, job, usage)
+        ]
+
+    def _sampling(self, job: object) -> Sampling:
+        seed = int(jsonl.digest([self._seed, job])[:_SEED_DIGITS], 16)
+        return replace(self._policy.sampling, seed=seed)
 
     def _ask(
         self, begun: str, count: int, sampling: Sampling, job: object, usage: Counter[str]

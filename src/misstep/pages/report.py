@@ -7,8 +7,8 @@ from typing import Any
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.compare import compared
-from misstep.benchmarks.cost import cost_chart, cost_table, points_of
-from misstep.benchmarks.judged_run import JudgedRun, read_runs
+from misstep.benchmarks.cost import cost_chart, cost_table
+from misstep.benchmarks.judged_run import JudgedRun, costs_by_problems, read_runs
 from misstep.benchmarks.registry import BenchmarkLike
 from misstep.benchmarks.suite.best_of_n import CURVES, BestOfN
 from misstep.errors import InputError
@@ -48,14 +48,19 @@ def report(
     for group in groups.values():
         own = _entries(group)
         sections.append(_section(group, [entry.row for entry in own]))
+        if [task for task, _ in groups].count(group[0].manifest.task) > 1:
+            # The same ids may come again, with another pool.
+            sections[-1]["title"] += f", in {group[0].name}"
+            for entry in own if isinstance(group[0].task, BestOfN) else ():
+                entry.row["id"] += f" ({group[0].name})"
         entries += own
-    costs = points_of({r.name: r.evaluation for g in groups.values() for r in g if r.evaluation})
-    cost = costs and {"chart": cost_chart(costs), "table": cost_table(costs)}
-    names = [run.name for group in groups.values() for run in group]
+    named = [(run.name, run) for group in groups.values() for run in group]
+    costs = [(cost_chart(points), cost_table(points, n)) for points, n in costs_by_problems(named)]
+    names = [name for name, _ in named]
     are_problems = all("candidates" in entry.detail for entry in entries)
     data = {"runs": names, "noun": "problem" if are_problems else "solution"}
     return write_page(
-        path, "report", entries, data, title=", ".join(names), sections=sections, cost=cost
+        path, "report", entries, data, title=", ".join(names), sections=sections, costs=costs
     )
 
 

@@ -1,6 +1,7 @@
 """The reward function that OpenRLHF calls, with whole texts in the policy's chat template."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ _USERS_TURN = re.compile(
     r"(?:<\|im_end\|>|<\|eot_id\|>|<｜Assistant｜>|<end_of_turn>|<\|end\|>|<\|assistant\|>|\[/INST\])",
     re.DOTALL,
 )
-_END_OF_A_PROMPT = 60
+_SHORTEST_REST = 10
 
 
 def openrlhf_reward(verifier: VerifierLike = "symbolic", **options: Any) -> Callable[..., Any]:
@@ -58,13 +59,19 @@ def rewards_for(
 
 
 def _completion(query: str, prompt: str) -> str:
-    """A query is decoded from tokens, so its prompt may be spaced otherwise, or cut at the left."""
-    if query.startswith(prompt):
-        text = query.removeprefix(prompt)
-    else:
-        ending = "".join(prompt.split())[-_END_OF_A_PROMPT:]
-        if not (found := re.search(r"\s*".join(map(re.escape, ending)), query)):
-            raise InputError(f"A query does not hold its prompt: {query!r:.80}.")
-        text = query[found.end() :]
+    text = query.removeprefix(prompt) if query.startswith(prompt) else _after(prompt, query)
     opened = "<think>\n" if prompt.rstrip().endswith("<think>") else ""
     return opened + END_TOKEN.sub("", text)
+
+
+def _after(prompt: str, query: str) -> str:
+    """A query is decoded from tokens, so its prompt may be spaced otherwise, or cut at the left."""
+    prompt, query = (
+        unicodedata.normalize("NFC", each) for each in (prompt, query.lstrip("\ufffd"))
+    )
+    letters = list(re.finditer(r"\S", query))
+    wanted, given = "".join(prompt.split()), "".join(letter[0] for letter in letters)
+    for length in range(len(wanted), min(len(wanted), _SHORTEST_REST) - 1, -1):
+        if given.startswith(wanted[-length:]):
+            return query[letters[length - 1].end() :]
+    raise InputError(f"A query does not begin with its prompt: {query!r:.80}.")

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from misstep.errors import InputError
@@ -25,17 +24,21 @@ def of_text(text: str, tokenizer: Any) -> Tokenised:
 
 def of_ids(ids: Sequence[int], tokenizer: Any) -> Tokenised:
     """As they were sampled, which need not be how their text would be tokenised."""
+    special = set(tokenizer.all_special_ids)
+    places = [place for place, token in enumerate(ids) if token >= 0 and token not in special]
+    tokens = [ids[place] for place in places]
 
-    @cache
-    def decoded(count: int) -> str:
+    def decoded(start: int, end: int) -> str:
         options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
-        return str(tokenizer.decode(ids[:count], **options))
+        return str(tokenizer.decode(tokens[start:end], **options))
 
-    text = decoded(len(ids))
-
-    def position(end: int) -> int:
-        return bisect_left(
-            range(len(ids)), True, key=lambda n: decoded(n + 1).startswith(text[:end])
-        )
-
-    return Tokenised(text, len(ids), position)
+    # A token's text depends on the one before it, and a character may take several tokens.
+    text, ends, context, read = "", [], 0, 0
+    for count in range(1, len(tokens) + 1):
+        piece = decoded(context, count)[len(decoded(context, read)) :]
+        if piece and not (piece.endswith("\ufffd") and count < len(tokens)):
+            text, context, read = text + piece, read, count
+        ends.append(len(text))
+    unpadded = (n for n, token in enumerate(ids) if token >= 0 and token != tokenizer.pad_token_id)
+    places = places or [next(unpadded, 0)]
+    return Tokenised(text, len(ids), lambda end: places[bisect_left(ends, end)])

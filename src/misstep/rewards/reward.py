@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from misstep.answers.comparison import same_answer
@@ -85,8 +86,8 @@ class Reward:
     ) -> None:
         check_rule("best", aggregate)
         check_choices(part, split)
-        if not (0 <= answer_weight <= 1 and 0 <= partial_credit <= 1):
-            raise InputError("answer_weight and partial_credit are from 0 to 1.")
+        if not all(isinstance(n, Real) and 0 <= n <= 1 for n in (answer_weight, partial_credit)):
+            raise InputError("answer_weight and partial_credit are numbers from 0 to 1.")
         self._part, self._split = part, split
         self.name = self.__name__ = name
         self._verifier = LazyVerifier(verifier)
@@ -144,9 +145,11 @@ class Reward:
         tokenised = []
         for position, given in enumerate(completions):
             plain = given.tolist() if hasattr(given, "tolist") else given
-            is_ids = isinstance(plain, list) and all(isinstance(each, int) for each in plain)
+            is_ids = isinstance(plain, list | tuple) and all(isinstance(n, Integral) for n in plain)
             tokenised.append(
-                of_ids(plain, tokenizer) if is_ids else of_text(_text(plain, position), tokenizer)
+                of_ids(list(map(int, plain)), tokenizer)
+                if is_ids
+                else of_text(_text(plain, position), tokenizer)
             )
         rows = []
         for own, result in zip(

@@ -59,7 +59,7 @@ def compute_score(
 def _problem(info: Mapping[str, Any], key: str | None, verifier: str) -> Any:
     for name in [key] if key else _PROBLEM_KEYS:
         if (problem := info.get(name)) is not None:
-            return problem if isinstance(problem, str) else list(problem)
+            return problem.tolist() if hasattr(problem, "tolist") else problem
     if key is None and verifier == "symbolic":
         return ""  # The checker can do without.
     raise InputError(

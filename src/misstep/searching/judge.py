@@ -17,7 +17,7 @@ from misstep.verifiers.shared import SharedVerifier
 
 
 class Judge:
-    """Scored again, a path might differ in its last digit, and lead the search another way."""
+    """Judges each path once for good: a second score might differ, and turn a resumed search."""
 
     def __init__(self, verifier: BaseVerifier, folder: Path | None) -> None:
         self._verifier, self._folder = SharedVerifier(verifier), folder

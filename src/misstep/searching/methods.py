@@ -5,15 +5,17 @@ from collections.abc import Callable
 from itertools import accumulate, cycle, islice
 from random import Random
 
-from misstep.searching.paths import Path
+from misstep.searching.paths import SearchPath
 
-Method = Callable[[list[Path], int, Random], list[Path]]
+Method = Callable[[list[SearchPath], int, Random], list[SearchPath]]
 """From paths of one standing to a parent for each of N candidates."""
 
 _CLIP = 1e-7
 
 
-def beam(paths: list[Path], n: int, random: Random, width: int | None = None) -> list[Path]:
+def beam(
+    paths: list[SearchPath], n: int, random: Random, width: int | None = None
+) -> list[SearchPath]:
     """The best `width` paths share the candidates. By default √N do, and all that tie with them."""
     lots = {path: random.random() for path in paths}
     ranked = sorted(paths, key=lambda path: (path.rank, lots[path]), reverse=True)
@@ -23,7 +25,7 @@ def beam(paths: list[Path], n: int, random: Random, width: int | None = None) ->
     return list(islice(cycle(kept), n))
 
 
-def particles(paths: list[Path], n: int, random: Random) -> list[Path]:
+def particles(paths: list[SearchPath], n: int, random: Random) -> list[SearchPath]:
     """Each path gets candidates in proportion to the odds r / (1 - r) of its score.
 
     The draws are evenly spaced, so that paths which tie all go on, and none is lost by chance.

@@ -11,10 +11,10 @@ SOUND, UNJUDGED, REFUTED = 2, 1, 0
 
 
 @dataclass(eq=False)
-class Path:
+class SearchPath:
     draft: Draft
     aggregate: str
-    parent: "Path | None" = None
+    parent: "SearchPath | None" = None
     round: int = 0
     copies: int = 1
     """How often it was drawn in its round."""
@@ -39,7 +39,7 @@ class Path:
         return whole_score(self.verdict, self.aggregate) if self.verdict and is_judged else None
 
 
-def tree_of(paths: list[Path]) -> list[dict[str, Any]]:
+def tree_of(paths: list[SearchPath]) -> list[dict[str, Any]]:
     """As a pool stores it: each path's last step, and its parent's place in this list."""
     places = {path: place for place, path in enumerate(paths)}
     return [
@@ -56,15 +56,15 @@ def tree_of(paths: list[Path]) -> list[dict[str, Any]]:
     ]
 
 
-def _fate(path: Path) -> str:
+def _fate(path: SearchPath) -> str:
     if path.draft.state != "open":
         return path.draft.state
     return "kept" if path.is_kept else "dropped"
 
 
-def _remark(path: Path) -> str | None:
+def _remark(path: SearchPath) -> str | None:
     if (verdict := path.verdict) is None:
-        return None
+        return path.draft.refusal
     reasons = (
         finding.message for finding in verdict.findings if finding.step == verdict.first_error
     )

@@ -9,11 +9,11 @@ from misstep.answers.extraction import final_answer
 from misstep.answers.votes import answer_groups
 from misstep.llm.stepping import Draft, Stepper
 from misstep.searching.methods import Method
-from misstep.searching.paths import REFUTED, SOUND, Path
+from misstep.searching.paths import REFUTED, SOUND, SearchPath
 from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
 
-Judge = Callable[[Sequence[str]], list[Verdict]]
+Judging = Callable[[Sequence[str]], list[Verdict]]
 """From the texts of one problem's solutions."""
 
 
@@ -28,15 +28,15 @@ class Plan:
 
 
 class Search:
-    def __init__(self, plan: Plan, stepper: Stepper, judge: Judge, random: Random) -> None:
+    def __init__(self, plan: Plan, stepper: Stepper, judge: Judging, random: Random) -> None:
         self._plan, self._stepper, self._judge, self._random = plan, stepper, judge, random
-        self.paths: list[Path] = []
+        self.paths: list[SearchPath] = []
         """All that were drawn, in order."""
         self.usage: Counter[str] = Counter()
         self._round = 0
 
     def run(self) -> None:
-        parents = [Path(Draft(), self._plan.aggregate)] * self._plan.n
+        parents = [SearchPath(Draft(), self._plan.aggregate)] * self._plan.n
         for _ in range(self._plan.max_steps):
             drawn = self._drawn(parents)
             for _ in range(self._plan.redraws if parents[0].standing != REFUTED else 0):
@@ -49,12 +49,12 @@ class Search:
             rivals = [path for path in open_paths if path.standing == highest]
             parents = self._plan.method(rivals, self._plan.n, self._random)
 
-    def _drawn(self, parents: list[Path]) -> list[Path]:
+    def _drawn(self, parents: list[SearchPath]) -> list[SearchPath]:
         """One round. A text that is drawn twice is one path, and is judged once."""
         self._round += 1
         shares = list(enumerate(Counter(parents).items()))
 
-        def extend(share: tuple[int, tuple[Path, int]]) -> list[Draft]:
+        def extend(share: tuple[int, tuple[SearchPath, int]]) -> list[Draft]:
             number, (parent, count) = share
             parent.is_kept = True
             drafts, spent[number] = self._stepper.extended(
@@ -64,11 +64,11 @@ class Search:
 
         spent: dict[int, Counter[str]] = {}
         results = {share[0]: drafts for share, drafts in concurrently(extend, shares, len(shares))}
-        paths: dict[tuple[str, str], Path] = {}
+        paths: dict[tuple[str, str], SearchPath] = {}
         for number, (parent, _) in shares:
             self.usage.update(spent[number])
             for draft in results[number]:
-                path = Path(draft, self._plan.aggregate, parent, self._round, copies=0)
+                path = SearchPath(draft, self._plan.aggregate, parent, self._round, copies=0)
                 paths.setdefault((draft.text, draft.state), path).copies += 1
         whole = [path for path in paths.values() if path.draft.state != "cut off"]
         for path, verdict in zip(whole, self._judge([p.draft.text for p in whole]), strict=True):
@@ -76,11 +76,11 @@ class Search:
         self.paths += paths.values()
         return list(paths.values())
 
-    def _finished(self) -> list[Path]:
+    def _finished(self) -> list[SearchPath]:
         ended = (path for path in reversed(self.paths) if path.draft.state == "finished")
         return list({" ".join(path.draft.text.split()): path for path in ended}.values())[::-1]
 
-    def _is_settled(self, best_open: Path) -> bool:
+    def _is_settled(self, best_open: SearchPath) -> bool:
         """Whether nothing is to be gained by going on."""
         sound = [path.rank for path in self._finished() if path.standing == SOUND]
         if not sound:
@@ -88,8 +88,8 @@ class Search:
         has_enough = len(sound) >= self._plan.n and max(sound) >= best_open.rank
         return has_enough or best_open.standing == REFUTED
 
-    def pool(self, problem: str) -> list[Path]:
-        """The finished paths, each once. Without any, the furthest that the search came.
+    def pool(self, problem: str) -> list[SearchPath]:
+        """The finished paths of the highest standing. Without any, the one that came furthest.
 
         Of equal scores the earliest is chosen, so the most frequent answer goes first.
         """
@@ -97,11 +97,8 @@ class Search:
             furthest = max(self.paths, key=lambda path: (path.round, path.rank))
             furthest.verdict = furthest.verdict or self._judge([furthest.draft.text])[0]
             return [furthest]
-        finished.sort(key=lambda path: -path.standing)
-        groups = answer_groups([final_answer(path.draft.text, problem) for path in finished])
-        keys = [(path.standing, group) for path, group in zip(finished, groups, strict=True)]
-        votes = {
-            path: keys.count(key) * (key[1] is not None)
-            for path, key in zip(finished, keys, strict=True)
-        }
-        return sorted(finished, key=lambda path: (-path.standing, -votes[path]))
+        highest = max(path.standing for path in finished)
+        rivals = [path for path in finished if path.standing == highest]
+        groups = answer_groups([final_answer(path.draft.text, problem) for path in rivals])
+        votes = [0 if group is None else groups.count(group) for group in groups]
+        return [rivals[n] for n in sorted(range(len(rivals)), key=lambda n: -votes[n])]

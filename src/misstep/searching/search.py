@@ -12,8 +12,9 @@ from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
 from misstep.generation.sample import NOT_FOR_PROBLEMS, problems_in
 from misstep.generation.saved_model import with_saved
+from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
-from misstep.inputs.pools import read_pool
+from misstep.inputs.pools import Problem
 from misstep.inputs.sources import Source
 from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
@@ -30,6 +31,7 @@ from misstep.selection.select import Choice, choice_among
 from misstep.selection.strategies import RANKING, check_rule
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
+from misstep.verdict import Verdict
 from misstep.verifiers.loading import VerifierLike, resolve
 from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_all_steps
@@ -41,6 +43,10 @@ _REDRAWS = 2
 class Found(Choice):
     record: dict[str, Any] = field(repr=False)
     """The problem's row of the pool."""
+
+    def to_dict(self) -> dict[str, Any]:
+        is_unfinished = self.record.get("finished") is False
+        return super().to_dict() | ({"finished": False} if is_unfinished else {})
 
 
 @takes(Writing, Connection, Fields, without=NOT_FOR_PROBLEMS)
@@ -96,10 +102,8 @@ def search(
         require_all_steps(guide := resolved.identity(), RANKING)
     plan = Plan(chosen, n, aggregate, max_steps, _REDRAWS if writer.sampling.temperature else 0)
     settings = f"{method},n={n},width={width},max_steps={max_steps},{aggregate},seed={seed}"
-    of_policy = {
-        f"policy {k}".removesuffix(" verifier"): v
-        for k, v in writer.identity(continues=True).items()
-    }
+    own = writer.identity(continues=True)
+    of_policy = {"policy": own.pop("verifier")} | {f"policy {name}": own[name] for name in own}
     manifest = Manifest.of("search", rows, {**guide, **of_policy, "search": settings})
     judge = Judge(resolved, None if out is None else Path(out).expanduser())
 
@@ -136,6 +140,7 @@ def _method(name: str, n: int, width: int | None) -> Method:
 
 def _found(record: dict[str, Any], strategy: str, aggregate: str) -> Found:
     """As `select` chooses from the pool."""
-    [problem] = read_pool([record], Fields())
-    verdicts = [candidate.given for candidate in problem.candidates if candidate.given]
+    candidates = [Candidate([], text) for text in record["candidates"]]
+    problem = Problem(record["id"], record["problem"], None, None, "", candidates)
+    verdicts = list(map(Verdict.from_dict, record.get("verdicts", [])))
     return Found(**choice_among(problem, verdicts, strategy, aggregate).to_dict(), record=record)

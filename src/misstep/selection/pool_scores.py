@@ -1,6 +1,6 @@
 """The scores that come with a pool, as a verifier."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from misstep.errors import InputError
@@ -19,13 +19,18 @@ class Fallback(NamedTuple):
 
 
 class PoolScores(BaseVerifier):
-    def __init__(self, verdicts: Sequence[Verdict | None]) -> None:
-        self._verdicts = verdicts
+    def __init__(self, verdicts: Sequence[Verdict | None], unscored: Collection[int]) -> None:
+        """The checker judges those at the positions `unscored`."""
+        self._verdicts, self._unscored = verdicts, unscored
+        self._checker = load() if unscored else None
         content = jsonl.digest(verdict and verdict.to_dict() for verdict in verdicts)
         self.signature = f"pool#{content}"
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         for position, solution in jobs:
+            if self._checker and position in self._unscored:
+                yield position, self._checker.verify([solution])[0]
+                continue
             missing = Verdict.unjudged(solution, "the pool has no scores for this candidate")
             yield position, self._verdicts[position] or missing
 
@@ -44,11 +49,13 @@ def refuse_threshold(verifier: VerifierLike | Fallback | None, threshold: float 
 
 
 def pool_verifier(
-    given: Sequence[Verdict | None], verifier: VerifierLike | Fallback | None
+    given: Sequence[Verdict | None],
+    verifier: VerifierLike | Fallback | None,
+    unscored: Collection[int] = (),
 ) -> BaseVerifier:
     """The one that is named; else the pool's own scores; else the built-in checker."""
     if verifier is None:
-        return PoolScores(given) if any(given) else load()
+        return PoolScores(given, unscored) if any(given) else load()
     if isinstance(verifier, Fallback):
-        return PoolScores(given) if any(given) else verifier.verifier
+        return PoolScores(given, unscored) if any(given) else verifier.verifier
     return resolve(verifier)

@@ -135,7 +135,9 @@ def create_app(
     @app.exception_handler(RequestValidationError)
     async def bad_body(request: Request, error: RequestValidationError) -> Response:
         faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
-        return _reply({"detail": "; ".join(faults) + ". Send JSON, as application/json."}, 422)
+        is_of_the_body = any(fault.startswith("body") for fault in faults)
+        advice = " Send JSON, as application/json." if is_of_the_body else ""
+        return _reply({"detail": f"{'; '.join(faults)}.{advice}"}, 422)
 
     @app.exception_handler(400)
     async def unreadable_body(request: Request, error: Exception) -> Response:

@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import groupby, product
 from typing import Any
 
 from misstep.answers.votes import answer_groups
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart, series_of
-from misstep.benchmarks.cost import cost_table, points_of
+from misstep.benchmarks.cost import cost_table, costs_of, points_of
 from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
-from misstep.benchmarks.graded_pool import Graded, graded
+from misstep.benchmarks.graded_pool import graded
+from misstep.benchmarks.pools import pool_items, read_pools
 from misstep.benchmarks.request import Loaded, Request
 from misstep.benchmarks.statistics import (
     Counted,
@@ -23,13 +24,7 @@ from misstep.benchmarks.statistics import (
     ratio,
 )
 from misstep.benchmarks.task import Results
-from misstep.errors import InputError
-from misstep.inputs.candidates import Candidate
-from misstep.inputs.fields import Fields
-from misstep.inputs.pools import Problem, read_pool
-from misstep.inputs.solutions import answer_labels, stated_answer
-from misstep.inputs.sources import Source, is_path, stem_of
-from misstep.llm.replies import total_usage
+from misstep.inputs.solutions import stated_answer
 from misstep.runs.format import DRAWN, Item
 from misstep.selection.pool_scores import given_scores
 from misstep.selection.strategies import AGGREGATES
@@ -74,13 +69,19 @@ class BestOfN(Benchmark):
         return "accuracy", HEADLINE
 
     def requested_items(self, request: Request) -> Loaded:
-        whole = _read_pools(request.data, request.fields)
+        whole = read_pools(request.data, request.fields)
         # Whole problems are drawn, so each stands in as one item.
         stand_ins = [Item(Solution("", [], n), {"subset": p.set}) for n, p in enumerate(whole)]
         drawn = {item.solution.id for item in self.narrowed(stand_ins, request)}
         pool = [problem for number, problem in enumerate(whole) if number in drawn]
         items = pool_items(pool)
-        return Loaded(items, len(pool) < len(whole), given_scores(pool))
+        given = given_scores(pool)
+        scored = {self.part_of(item) for item, own in zip(items, given, strict=True) if own}
+        has_search = any("search" in problem.how_drawn for problem in pool)
+        unscored = [
+            n for n, item in enumerate(items) if has_search and self.part_of(item) not in scored
+        ]
+        return Loaded(items, len(pool) < len(whole), given, frozenset(unscored))
 
     def tally(self, results: Results) -> Tally:
         problems = graded(results)
@@ -103,7 +104,7 @@ class BestOfN(Benchmark):
                     problem.accuracy(row, n) if problem.is_even else math.nan
                 )
             if has_cost:
-                counts |= _costs(problem, sizes)
+                counts |= costs_of(problem, sizes)
             rows.append(Counted(part, part, problem.items[0].solution.problem, counts))
         return Tally(rows, self.all_figures)
 
@@ -120,7 +121,7 @@ class BestOfN(Benchmark):
         by_outcome = all(verdict.outcome is not None for _, verdict in results if verdict.judged)
         rows = [row for row in _ROWS if not by_outcome or row not in _BY_SCORE or row in CURVES]
         unanswered = sum(stated_answer(item) is None for item, _ in results)
-        drawn = {name for item, _ in results for name in item.labels.get(DRAWN, {})}
+        drawn = Counter(name for item, _ in results for name in item.labels.get(DRAWN, {}))
         uneven = [why for name, why in _UNEVEN.items() if name in drawn]
         title = f"Best of {'up to ' * bool(uneven)}{most}"
         summary = Summary(
@@ -135,13 +136,13 @@ class BestOfN(Benchmark):
         ]
         summary.notes += uneven
         if points := points_of({"": figures.to_dict()}):
-            summary.tables.append(cost_table(points))
+            summary.tables.append(cost_table(points, len(sizes)))
             spent = [figures.values["cost", f"{who}_tokens"] or 0 for who in ("policy", "verifier")]
             summary.notes.append(
                 f"Tokens a problem: the policy wrote {spent[0]:,.0f}, and the verifier read and "
-                f"wrote {spent[1]:,.0f}."
+                f"wrote {spent[1]:,.0f}{', in the search and here' if 'search' in drawn else ''}."
             )
-        elif "policy_tokens" in drawn:
+        elif drawn:
             summary.notes.append("The cost is left out, since some problems' tokens are unknown.")
         if by_outcome:
             summary.notes.append(
@@ -151,6 +152,11 @@ class BestOfN(Benchmark):
             summary.notes.append(
                 f"The lowest score is on the last step in {figures.cell('lowest_on_last_step')}% "
                 f"of solutions. {_PUBLISHED_LOWEST_LAST}"
+            )
+        if drawn["unfinished"]:
+            summary.warnings.append(
+                f"For {counted(drawn['unfinished'], 'problem')} no path finished, and an "
+                "unfinished one is graded."
             )
         if not uneven and (short := sum(size < most for size in sizes.values())):
             summary.warnings.append(
@@ -217,42 +223,6 @@ class BestOfN(Benchmark):
         return charts
 
 
-def pool_items(pool: Sequence[Problem]) -> list[Item]:
-    items = []
-    for number, problem in enumerate(pool):
-        labels = {"subset": problem.set, "group": number, "answer": problem.answer}
-        first = {DRAWN: problem.how_drawn} if problem.how_drawn else {}
-        for solution, candidate in zip(problem.solutions(), problem.candidates, strict=True):
-            items.append(Item(solution, labels | answer_labels(candidate, problem.problem) | first))
-            first = {}
-    return items
-
-
-def _read_pools(sources: Sequence[Source], fields: Fields) -> list[Problem]:
-    """Each problem with a set: its own, or its file's name."""
-    if not sources:
-        raise InputError("eval bon needs a pool: --data POOL. misstep sample makes one.")
-    names = [stem_of(source) for source in sources]
-    pools = {}
-    for number, (source, name) in enumerate(zip(sources, names, strict=True), 1):
-        if names.count(name) > 1:
-            name = str(source) if is_path(source) else f"set {number}"
-        pools[number, name] = read_pool(source, fields, needs_answer=True)
-    problems = [problem for pool in pools.values() for problem in pool]
-    # A search is a rival of another pool on the same problems, and no further part of it.
-    stay_apart = len(pools) > 1 and any(p.how_drawn.keys() & _UNEVEN.keys() for p in problems)
-    for (_, name), pool in pools.items():
-        for problem in pool:
-            problem.set = (
-                f"{problem.set} ({name})" if stay_apart and problem.set else problem.set or name
-            )
-            # Without candidates it still counts, as wrong.
-            problem.candidates = problem.candidates or [Candidate([], "")]
-    if not problems:
-        raise InputError("No problem of the pool has a reference answer.")
-    return problems
-
-
 def _problems(results: Results) -> list[Results]:
     return [list(own) for _, own in groupby(results, lambda pair: pair[0].labels["group"])]
 
@@ -260,23 +230,6 @@ def _problems(results: Results) -> list[Results]:
 def _question(problem: Results) -> tuple[str, str]:
     item, _ = problem[0]
     return item.solution.problem, item.labels["answer"]
-
-
-def _costs(problem: Graded, sizes: list[int]) -> dict[str, float]:
-    """NaN leaves a set's figure undefined. A problem whose requests failed has cost nothing."""
-    drawn, count = problem.how_drawn, len(problem.right)
-    has_text = any(item.solution.steps for item in problem.items)
-    tokens = drawn.get("policy_tokens", math.nan if has_text else 0)
-    usage = total_usage(verdict.usage for verdict in problem.verdicts)
-    judging = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
-    return {
-        "cost.policy_tokens": tokens,
-        "cost.verifier_tokens": drawn.get("verifier_tokens", 0) + judging,
-        **{
-            f"cost.curve.{n}": tokens * min(n, count) / count if problem.is_even else math.nan
-            for n in sizes
-        },
-    }
 
 
 def _lowest_is_last(verdict: Verdict) -> bool | None:
@@ -288,9 +241,10 @@ def _lowest_is_last(verdict: Verdict) -> bool | None:
 
 def _figures(totals: Counts) -> dict[Key, Floats]:
     figures = {
-        tuple(name.split(".")): ratio(total, totals["problems"]) * (1 if "cost." in name else 100)
+        tuple(name.split(".")): ratio(total, totals["problems"]) * unit
         for name, total in totals.items()
-        if name.startswith(("accuracy.", "curve.", "cost."))
+        for prefix, unit in {"accuracy.": 100, "curve.": 100, "cost.": 1}.items()
+        if name.startswith(prefix)
     }
     for row in _BY_SCORE:
         figures["versus_majority", row] = figures["accuracy", row] - figures["accuracy", "majority"]

@@ -26,7 +26,7 @@ class RunTable(Evaluation):
         measured: Rows,
         published: Rows | None,
         runs: Sequence[JudgedRun],
-        costs: list[Point],
+        costs: Sequence[tuple[list[Point], int]],
         *,
         intervals: bool,
     ) -> None:
@@ -63,8 +63,13 @@ class RunTable(Evaluation):
         }
         tables = [self._for_people(columns, has_published=bool(published))]
         if costs:
-            entries["cost"] = [point._asdict() for point in costs]
-            tables.append(cost_table(costs))
+            entries["cost"] = [p._asdict() | {"problems": n} for points, n in costs for p in points]
+            tables += [cost_table(*each) for each in costs]
+            doubts += [
+                f"{run.name} has no record of its tokens."
+                for run in runs
+                if run.evaluation and "sets" in run.evaluation and "cost" not in run.evaluation
+            ]
         super().__init__(entries, tables)
 
     def to_text(self, style: str = "markdown") -> str:

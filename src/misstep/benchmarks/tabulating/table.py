@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from misstep.benchmarks.cost import points_of
 from misstep.benchmarks.evaluation import Evaluation
-from misstep.benchmarks.judged_run import JudgedRun, read_runs
+from misstep.benchmarks.judged_run import JudgedRun, costs_by_problems, read_runs
 from misstep.benchmarks.registry import BenchmarkLike
 from misstep.benchmarks.tabulating.columns import Cell, columns_of
 from misstep.benchmarks.tabulating.groups import Group, groups_of
@@ -61,15 +60,10 @@ def table(
     }
     baselines = _unranked([column.baselines() for column in columns])
     known = _unranked([column.published() for column in columns]) if published else None
-    figures = {
-        name: run.evaluation
-        for name, row in zip(cells, rows, strict=True)
-        for run in row.runs
-        if run.evaluation and "cost" in run.evaluation
-    }
-    return RunTable(
-        columns, cells | baselines, known, judged, points_of(figures), intervals=intervals
+    costs = costs_by_problems(
+        (name, run) for name, row in zip(cells, rows, strict=True) for run in row.runs
     )
+    return RunTable(columns, cells | baselines, known, judged, costs, intervals=intervals)
 
 
 def _named(

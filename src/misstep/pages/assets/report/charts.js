@@ -89,10 +89,12 @@ function lines(chart, width) {
       style: `stroke: ${tintOf(series, number)}`,
       "stroke-dasharray": DASHES[number % DASHES.length],
     });
+    // Of two points in one place, the later is the smaller.
+    const radius = chart.kind === "points" ? 6 - 2.5 * (number % 2) : 4;
     const dot = (point) =>
-      shape("circle", { class: isCurve ? "reach" : "", cx: x(point.x), cy: y(point.y), r: 4 });
+      shape("circle", { class: isCurve ? "reach" : "", cx: x(point.x), cy: y(point.y), r: radius });
     const range = ({ x: at, interval }) =>
-      interval && segment("range", x(at), y(interval[0]), x(at), y(interval[1]));
+      interval && segment("spread", x(at), y(interval[0]), x(at), y(interval[1]));
     svg.append(line, ...own.map((point) => mark(point, range(point), dot(point))));
   });
   return svg;
