@@ -1,4 +1,4 @@
-"""Choosing a verifier's threshold on labelled solutions."""
+"""Labels and a verifier, or a finished run → that verifier, saved with a threshold."""
 
 import os
 import re
@@ -6,47 +6,29 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from misstep.benchmarks import registry
 from misstep.benchmarks.base import Benchmark
-from misstep.benchmarks.evaluation import Evaluation, Figures
-from misstep.benchmarks.first_error import false_alarms_in
+from misstep.benchmarks.calibration import FIRST_ERROR, Scored, calibration
+from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.judged_run import read_runs
 from misstep.benchmarks.request import Request, subsets_in
-from misstep.benchmarks.step_figures import step_figures, step_note
-from misstep.benchmarks.suite.labelled import Labelled
-from misstep.benchmarks.task import Results
-from misstep.benchmarks.thresholds import best_threshold
-from misstep.checking.judging import describe, judge, with_threshold
+from misstep.checking.judging import describe, judge
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, is_path, sources_in
-from misstep.llm.replies import total_usage, usage_notes
-from misstep.runs.format import OUTPUTS, VERIFIER, Item, Manifest, manifest_in
+from misstep.runs.format import OUTPUTS, VERIFIER, Item, manifest_in
 from misstep.runs.identities import is_same_verifier
-from misstep.support import jsonl
 from misstep.support.options import takes
-from misstep.support.tables import Table, counted, shown
-from misstep.text.problems import problem_hash
-from misstep.verdict import are_graded, refuse_stopped
+from misstep.verdict import refuse_stopped
 from misstep.verifiers import saved, saving
 from misstep.verifiers.base import BaseVerifier, asked_threshold
 from misstep.verifiers.loading import VerifierLike, resolve
 from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_all_steps
 
-_FOLDS = 5
 _PURPOSE = "Choosing a threshold"
-_FIRST_ERROR = Labelled("")
-
-
-class _Scored(NamedTuple):
-    results: Results
-    manifest: Manifest
-    verifier: saved.Saved | None
-    name: str
-    """The verifier's, with any hash of its files."""
 
 
 @takes(Fields)
@@ -99,7 +81,7 @@ def calibrate(
         raise InputError("Name the verifier with -m, or give a finished run of misstep eval.")
     if any(verdict.stopped_at is not None for _, verdict in scored.results):
         refuse_stopped(_PURPOSE)
-    result = _calibration(scored, 100 if false_alarms is None else false_alarms, seed)
+    result = calibration(scored, 100 if false_alarms is None else false_alarms, seed)
     if path and scored.verifier:
         saved.with_paths(scored.verifier, _existing)
         problems = [item.solution.problem for item, _ in scored.results]
@@ -143,11 +125,11 @@ def _labelled(items: Sequence[Item], origin: object) -> list[Item]:
     return labelled
 
 
-def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> _Scored:
+def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> Scored:
     [run] = read_runs([folder], None)
     if request.data or request.fields != Fields():
         raise InputError(f"{folder} holds its data. Leave out --data and the names of fields.")
-    items = _FIRST_ERROR.narrowed(_labelled([item for item, _ in run.results], folder), request)
+    items = FIRST_ERROR.narrowed(_labelled([item for item, _ in run.results], folder), request)
     chosen = set(map(id, items))
     results = [(item, verdict) for item, verdict in run.results if id(item) in chosen]
     manifest = run.manifest
@@ -165,16 +147,16 @@ def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> _Sc
                 f"options: {given} against {manifest.signature()}. Leave out -m, or give the "
                 "labelled file to score it anew."
             )
-        return _Scored(results, manifest, named._saved, ours["verifier"])
+        return Scored(results, manifest, named._saved, ours["verifier"])
     if (folder / VERIFIER).is_file():
-        return _Scored(results, manifest, saved.unfolded(str(folder / VERIFIER)), name)
+        return Scored(results, manifest, saved.unfolded(str(folder / VERIFIER)), name)
     warnings.warn(
         f"{folder} does not say how to load its verifier, so the result knows only its solutions. "
         "For one that judges others, add -m.",
         stacklevel=4,
     )
     replay = resolve(f"recorded:{folder}")
-    return _Scored(results, manifest, replay._saved, replay.signature)
+    return Scored(results, manifest, replay._saved, replay.signature)
 
 
 def _scored_now(
@@ -183,7 +165,7 @@ def _scored_now(
     request: Request,
     run: str | Path | None,
     progress: bool,
-) -> _Scored:
+) -> Scored:
     whole, partial, *_ = benchmark.requested_items(
         replace(request, fields=request.fields.for_folder(run))
     )
@@ -193,80 +175,4 @@ def _scored_now(
         manifest = describe(benchmark.name, items, verifier, None, run, partial=partial)
         require_all_steps(manifest.verifier, _PURPOSE)
         results = list(judge(items, verifier, manifest, run, progress))
-    return _Scored(results, manifest, verifier._saved, manifest.verifier["verifier"])
-
-
-def _decided(results: Results, thresholds: Sequence[float]) -> Results:
-    return [(item, v.at_threshold(t)) for (item, v), t in zip(results, thresholds, strict=True)]
-
-
-def _held_out_thresholds(results: Results, false_alarms: float, seed: int) -> list[float] | None:
-    """For each solution, the threshold that was chosen without its problem."""
-    problems = [problem_hash(item.solution.problem) for item, _ in results]
-    shuffled = sorted(set(problems), key=lambda problem: jsonl.digest([seed, problem]))
-    fold_of = {problem: place % _FOLDS for place, problem in enumerate(shuffled)}
-    pairs = list(zip(results, map(fold_of.__getitem__, problems), strict=True))
-    try:
-        chosen = {
-            fold: best_threshold([result for result, own in pairs if own != fold], false_alarms)
-            for fold in set(fold_of.values())
-        }
-    except InputError:
-        return None
-    return [chosen[fold] for _, fold in pairs]
-
-
-def _figures(results: Results, title: str, threshold: str) -> tuple[dict[str, Any], list[str]]:
-    """As JSON, and as a table's row."""
-    figures, flagged = Figures(_FIRST_ERROR.tally(results)), false_alarms_in(results)
-    alarms = 100 * sum(flagged) / len(flagged)
-    cells = [*map(figures.cell, ("error_acc", "correct_acc", "f1")), figures.range("f1")]
-    return figures.to_dict() | {"false_alarms": alarms}, [title, threshold, *cells, shown(alarms)]
-
-
-def _calibration(scored: _Scored, false_alarms: float, seed: int) -> Evaluation:
-    results, manifest = scored.results, scored.manifest
-    threshold = best_threshold(results, false_alarms)
-    before, first_row = _figures(results, "before", manifest.threshold_label)
-    tuned, tuned_row = _figures(
-        _decided(results, [threshold] * len(results)), "tuned", str(threshold)
-    )
-    rows, validated, doubts = [first_row, tuned_row], None, []
-    notes = ["The tuned figures flatter: the threshold was chosen on these very solutions."]
-    if held_out := _held_out_thresholds(results, false_alarms, seed):
-        spread = " to ".join(dict.fromkeys(f"{end(held_out):.3g}" for end in (min, max)))
-        validated, row = _figures(_decided(results, held_out), "cross-validated", spread)
-        validated["thresholds"] = sorted(set(held_out))
-        rows.append(row)
-        notes.append(
-            f"Cross-validated: each of {_FOLDS} folds of problems at the others' threshold."
-        )
-    else:
-        doubts.append("There is no cross-validated figure: some fold leaves too little to tune on.")
-    steps = [step for pair in results for step in _FIRST_ERROR.scored_steps(*pair)]
-    if of_steps := step_figures(steps):
-        notes.append(step_note(of_steps))
-    seen = scored.verifier.tuned_on(own_threshold=False) if scored.verifier else frozenset()
-    if any(problem_hash(item.solution.problem) in seen for item, _ in results):
-        doubts.append(
-            "A member was tuned on these problems, so the cross-validated figure flatters."
-        )
-    if not are_graded(score for _, verdict in results for score in verdict.scores):
-        doubts.append("The scores are only yes and no, so a threshold has nothing to choose.")
-    if unjudged := sum(not verdict.judged for _, verdict in results):
-        doubts.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
-    entries = {
-        "signature": with_threshold(manifest, threshold, "tuned on this data").signature(),
-        "items": len(results),
-        "unjudged": unjudged,
-        "threshold": threshold,
-        **tuned,
-        **of_steps,
-        "before": before,
-        "cross_validated": validated,
-        "notes": notes + usage_notes(total_usage(verdict.usage for _, verdict in results)),
-        "warnings": doubts,
-    }
-    header = ["", "threshold", "erroneous", "clean", "F1", "95% interval", "false alarms"]
-    title = f"A threshold for {counted(len(results), 'solution')}"
-    return Evaluation(entries, [Table(title, header, rows, emphasised=len(rows) - 1)])
+    return Scored(results, manifest, verifier._saved, manifest.verifier["verifier"])
