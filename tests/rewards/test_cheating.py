@@ -3,6 +3,7 @@
 import random
 import re
 
+import pytest
 from support import EXAMPLES, read_lines
 
 import misstep
@@ -48,11 +49,22 @@ def test_no_cheat_pays(data):
         assert [text for text, own in zip(hopeless, earned[len(lucky) :], strict=True) if own] == []
 
 
-def test_further_answers_are_no_unit():
-    hedges = {
-        "391": "391 \\text{ or 392 or 393}",
-        "A": "\\text{(A) (B) (C) (D)}",
-        "B": "(B) or (C)",
-    }
-    assert not any(misstep.same_answer(*pair) for pair in hedges.items())
-    assert misstep.same_answer("391", "391 \\text{ tiles}") and misstep.same_answer("A", "(A) 5")
+@pytest.mark.parametrize(
+    ("reference", "text", "earned"),
+    [
+        ("391", r"\boxed{391 \text{ or perhaps 392}}", 0),
+        ("18", r"\boxed{18\text{,19,20}}", 0),
+        ("18", r"\boxed{18 \text{ 19 20}}", 0),
+        ("A", r"\boxed{\text{(A) (B) (C) (D)}}", 0),
+        ("A", r"\boxed{(A) \text{ or } (B)}", 0),
+        ("A", r"\boxed{A. B. C. D.}", 0),
+        ("A", "The answer is (A), (B), or (C).", 0),
+        ("(A), (C)", r"\boxed{(A), (B)}", 0),
+        ("A, C", "The answer is (C) and (A).", 1),
+        ("90", r"\boxed{90 \text{ minutes (or 1.5 hours)}}", 1),
+        ("3", r"\boxed{3 \text{ 20-dollar bills}}", 1),
+        ("C", r"\boxed{(C) I, II}", 1),
+    ],
+)
+def test_further_answers_are_no_remark(reference, text, earned):
+    assert misstep.Reward(answer_column="a")(["Which?"], [text], a=[reference]) == [earned]

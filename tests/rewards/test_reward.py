@@ -108,3 +108,9 @@ def test_step_rewards_stand_at_their_last_tokens():
     [row] = Reward().tokens(["p"], ["".join(steps)], tokenizer, fill=0.5)
     first, whole = (len(tokenizer.encode(text)) for text in (steps[0], "".join(steps)))
     assert row == [0.5] * (first - 1) + [1] + [0.5] * (whole - first - 1) + [0]
+
+
+@pytest.mark.parametrize("answer", [None, 391, "391"])
+def test_references_that_are_no_list_are_refused(answer):
+    with pytest.raises(misstep.InputError, match="for each completion"):
+        misstep.Reward(answer_column="answer")(["17 × 23?"], ["Wait"], answer=answer)

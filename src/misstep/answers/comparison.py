@@ -31,8 +31,10 @@ _LETTER = re.compile(
 )
 # Further answers where a unit or a remark would be passed over.
 _HEDGE = re.compile(
-    r"\d\W*\\text\w*\{[^{}]*(?:\bor|\bmaybe|,) -?\d|^\W*(?:text\w*\{)?(?:\([A-J]\)(?:\W|or)*){2}"
+    r"\d[ }]*\\text\w*\{[ ,;]*"
+    r"(?:(?:(?:or|and|maybe|perhaps|possibly) )+-?\d|-?\d[\d.]*(?:[ ,;]+\d| *\}))"
 )
+_ROW_OF_LETTERS = re.compile(r"(?:\([A-J]\)(?:[ ,;]|or|and)*){2,}|(?:[A-J][.)] ?){2,}[A-J][.)]?")
 _POWERS = {"thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9}
 _TIDYING = (
     (r"\\[dt]frac", r"\\frac"),
@@ -97,6 +99,8 @@ def _tidied(answer: str) -> str:
     if len(answer) <= _MAX_CHARACTERS:
         for pattern, replacement in _TIDYING:
             answer = re.sub(pattern, replacement, answer)
+        if _ROW_OF_LETTERS.fullmatch(_without_text_commands(answer)):
+            return ", ".join(re.findall("[A-J]", answer))
     return answer
 
 
@@ -128,8 +132,12 @@ def _after_letter(answer: str) -> str | None:
     return None if further and further[3].strip() else text or None
 
 
+def _without_text_commands(answer: str) -> str:
+    return re.sub(r"\\text\w*\{([^{}]*)\}", r"\1", answer)
+
+
 def _spelling(answer: str) -> str:
-    bare = re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"\\text\w*\{([^{}]*)\}", r"\1", answer))
+    bare = re.sub(r"(?<!\d) | (?!\d)", "", _without_text_commands(answer))
     return bare.lower() if len(bare) > 2 and bare.isalpha() else bare
 
 

@@ -71,6 +71,8 @@ def _after(prompt: str, query: str) -> str:
     )
     letters = list(re.finditer(r"\S", query))
     wanted, given = "".join(prompt.split()), "".join(letter[0] for letter in letters)
+    if not wanted:
+        return query
     for length in range(len(wanted), min(len(wanted), _SHORTEST_REST) - 1, -1):
         if given.startswith(wanted[-length:]):
             return query[letters[length - 1].end() :]

@@ -1,6 +1,6 @@
 """Verdicts → rewards for reinforcement learning."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -101,17 +101,16 @@ class Reward:
         """Prompts and completions are texts or chats. The verifier is called once."""
         if self._column is not None and self._column not in columns:
             raise InputError(f'There is no column "{self._column}". There are {quoted(columns)}.')
-        references = columns[self._column] if self._column is not None else None
+        references = [None] * len(completions) if self._column is None else columns[self._column]
         return [each.reward for each in self._earned(prompts, completions, references)]
 
     def _earned(
-        self, prompts: Sequence[Any], completions: Sequence[Any], references: Sequence[Any] | None
+        self, prompts: Sequence[Any], completions: Sequence[Any], references: Sequence[Any]
     ) -> list[Earned]:
         """A completion without a reference earns its steps' reward."""
         require_all_steps(self._verifier.loaded().identity(), "A whole completion's reward")
-        if references is None:
-            references = [None] * len(completions)
-        if isinstance(references, str) or len(references) != len(completions):
+        is_list = isinstance(references, Sized) and not isinstance(references, str)
+        if not is_list or len(references) != len(completions):
             raise InputError("Give a list with a reference answer for each completion.")
         earned = []
         for judged, given in zip(self._judged(prompts, completions), references, strict=True):
@@ -183,7 +182,8 @@ class Reward:
             raise InputError(f"{len(prompts)} prompts for {len(completions)} completions.")
         texts, ends, solutions = [], [], []
         for position, (prompt, completion) in enumerate(zip(prompts, completions, strict=True)):
-            record = Record(f"Completion {position}", {"prompt": prompt})
+            plain = prompt.tolist() if hasattr(prompt, "tolist") else prompt
+            record = Record(f"Completion {position}", {"prompt": plain})
             text = _text(completion, position)
             spans, answer_starts = find_steps(text, self._split)
             whole = Solution(
