@@ -98,11 +98,32 @@ def test_a_refuted_path_never_wins_over_another(search, strategy):
     assert found.solution == "Hm."
 
 
-def test_an_unfinished_choice_says_so(search):
+def test_an_empty_reply_is_no_solution(search):
+    texts = ["", "1 + 1 = 3, so \\boxed{3}"]
+    with completing(lambda _, begun, draw: draw.choice(texts), "names") as server:
+        assert search(sums(1), server.spec, n=8)[0].answer == "3"
+
+
+def test_paths_that_end_without_an_answer_do_not_end_the_search(search):
+    def answer(_, body):
+        done = body["prompt"].count("Go on.")
+        steps = [("Hm.", None), ("Go on.", "\n\n")] if done < 4 else [("\\boxed{7}", None)] * 2
+        return {
+            "choices": [{"text": t, "finish_reason": "stop", "stop_reason": s} for t, s in steps]
+        }
+
+    with serving(answer) as server:
+        assert search(sums(1), f"openai:m@{server.url}", n=2)[0].answer == "7"
+
+
+def test_an_unfinished_choice_says_so(search, tmp_path):
     with completing(reciting("Maybe \\boxed{45}.\n\nNo.\n\nSo \\boxed{5}")) as server:
-        [found] = search(sums(1), server.spec, max_steps=2)
+        [found] = search(sums(1), server.spec, max_steps=2, out=tmp_path)
     assert found.to_dict()["finished"] is False
     assert "no path finished" in misstep.evaluate("bon", data=[found.record])["warnings"][0]
+    assert "no path finished for 1 problem" in misstep.table(tmp_path)["warnings"][0]
+    with pytest.warns(UserWarning, match="no path finished"):
+        misstep.select(tmp_path)
 
 
 def test_problems_run_side_by_side_and_a_round_is_judged_together(search):
@@ -157,6 +178,7 @@ def test_a_verifiers_failure_steers_nothing_and_is_tried_again(search, tmp_path)
         [failed] = search(sums(1), server.spec, Flaky(), out=tmp_path)
         [found] = search(sums(1), server.spec, Spelled(), out=tmp_path)
     assert (failed.index, failed.record["reason"]) == (None, "the verifier failed: busy")
+    assert "curve" not in misstep.evaluate("bon", data=[failed.record])
     assert found.score == pytest.approx(0.72)
 
 
@@ -187,15 +209,27 @@ def test_its_pool_serves_every_other_command(tiny, tmp_path, monkeypatch):
     both = misstep.evaluate("bon", data=["pool", "search"])["sets"]
     assert both["sums (search)"]["accuracy"] == own["accuracy"]
     assert both["sums (pool)"]["accuracy"] == misstep.evaluate("bon", data="pool")["accuracy"]
+    few = misstep.evaluate("bon", data=["pool", "search"], limit=3, out="few")
+    assert "on 3 problems" in few.to_text() and "rivals" in " ".join(few["warnings"])
+    assert few["problems"] == 6
 
 
-def test_a_prms_tokens_are_counted(search, tiny):
-    model = tiny("trl")
+def test_a_prms_tokens_are_counted(search, tiny, tmp_path):
+    model, problems = tiny("trl"), [{"problem": "What is it?", "answer": 3}]
     with completing(reciting("So x = 2.\n\ny = 3.")) as server:
-        [found] = search([{"problem": "What is it?"}], server.spec, model.folder)
+        [found] = search(problems, server.spec, model.folder, out=tmp_path)
     parts = [len(model.tokenizer.encode(text)) for text in ("What is it?", "So x = 2.", "y = 3.")]
     read = (parts[0] + parts[1] + 1) + (sum(parts) + 2)
     assert found.record["verifier_usage"] == {"prompt_tokens": read, "completion_tokens": 0}
+    table = misstep.table(tmp_path)
+    assert table["cost"][0]["verifier_tokens"] == read and "the verifier's" in table.to_text()
+
+
+def test_replies_that_a_smaller_pool_leaves_out_are_not_its_cost(tmp_path):
+    with completing(reciting("It is \\boxed{4}")) as server:  # Five tokens.
+        misstep.sample(sums(2), server.spec, n=8, out=tmp_path)
+        pool = misstep.sample(sums(2), server.spec, n=2, out=tmp_path)
+    assert misstep.evaluate("bon", data=pool)["cost"]["curve"] == {"1": 5, "2": 10}
 
 
 @pytest.mark.parametrize(

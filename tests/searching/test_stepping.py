@@ -1,6 +1,9 @@
+from functools import partial
+
 import pytest
 from policies import OPENING, completing, reciting
 from stand_in import failure, serving
+from support import read_lines, write_lines
 
 import misstep
 from misstep.llm.checkpoint import Checkpoint
@@ -62,17 +65,37 @@ def test_what_is_less_likely_than_the_end_can_still_be_drawn(search):
         assert search(PROBLEM, server.spec, n=16)[0].answer == "4"
 
 
-def test_a_path_that_the_server_refuses_costs_only_itself(search):
+def with_a_small_context(_, body):
+    begun = body["prompt"].partition(OPENING)[2]
+    if "long" in begun or body["max_tokens"] > 512:
+        return failure(400, "maximum context length")
+    texts, stop = (["So \\boxed{4}"], None) if begun else (["long", "short"], "\n\n")
+    return {"choices": [{"text": t, "finish_reason": "stop", "stop_reason": stop} for t in texts]}
+
+
+def test_a_path_that_the_server_refuses_costs_only_itself(search, tmp_path):
+    with serving(with_a_small_context) as server:
+        run = partial(search, PROBLEM, f"openai:m@{server.url}", n=2, out=tmp_path)
+        [found] = run()
+        server.requests.clear()
+        assert run() == [found] and not server.requests
+        # As if it had been interrupted just before the refusal.
+        log = tmp_path / "replies.jsonl"
+        write_lines(log, [entry for entry in read_lines(log) if "refusal" not in entry])
+        assert run() == [found]
+    assert found.solution == "short\n\nSo \\boxed{4}"
+    assert "maximum context" in found.record["search"][2]["remark"]
+
+
+def test_a_refused_look_ahead_costs_no_sibling(search):
     def answer(_, body):
         begun = body["prompt"].partition(OPENING)[2]
         if "long" in begun:
             return failure(400, "maximum context length")
-        texts, stop = (["So \\boxed{4}"], None) if begun else (["long", "short"], "\n\n")
-        return {
-            "choices": [{"text": t, "finish_reason": "stop", "stop_reason": stop} for t in texts]
-        }
+        steps = [("So \\boxed{4}", {"stop_reason": None}), ("long", {})] if begun else []
+        steps = steps or [("First", {"stop_reason": "\n\n"})] * 2
+        return {"choices": [{"text": text, "finish_reason": "stop", **why} for text, why in steps]}
 
     with serving(answer) as server:
         [found] = search(PROBLEM, f"openai:m@{server.url}", n=2)
-    assert found.solution == "short\n\nSo \\boxed{4}"
-    assert "maximum context" in found.record["search"][2]["remark"]
+    assert (found.answer, found.record["search"][-1]["fate"]) == ("4", "cut off")

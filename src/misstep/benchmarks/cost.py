@@ -20,6 +20,7 @@ class Point(NamedTuple):
     """The size of the blocks into which a pool is cut, or "all"."""
     tokens: float
     """The policy's, for a problem."""
+    verifier_tokens: float
     accuracy: dict[str, float]
     intervals: dict[str, list[float] | None]
 
@@ -53,7 +54,9 @@ def points_of(runs: Mapping[str, Mapping[str, Any]]) -> list[Point]:
 
 def _points(run: str, figures: Mapping[str, Any], intervals: Mapping[str, Any]) -> list[Point]:
     def point(n: str, tokens: float, values: Mapping[str, Any], ends: Mapping[str, Any]) -> Point:
-        return Point(run, n, tokens, {w: values[w] for w in _WAYS}, {w: ends[w] for w in _WAYS})
+        judging = cost["verifier_tokens"] * tokens / (cost["policy_tokens"] or 1)
+        accuracy = {way: values[way] for way in _WAYS}
+        return Point(run, n, tokens, judging, accuracy, {way: ends[way] for way in _WAYS})
 
     cost = figures.get("cost", {})
     if cost.get("policy_tokens") is None:
@@ -66,18 +69,19 @@ def _points(run: str, figures: Mapping[str, Any], intervals: Mapping[str, Any]) 
 
 
 def cost_table(points: list[Point], problems: int) -> Table:
+    is_paid = any(point.verifier_tokens for point in points)
+    header = ["pool", "tokens a problem", *["the verifier's"] * is_paid, *_WAYS]
     rows = [
         [
             ", ".join(filter(None, [point.run, "" if point.n == "all" else f"N = {point.n}"]))
             or "all",
             f"{point.tokens:.0f}",
+            *[f"{point.verifier_tokens:.0f}"] * is_paid,
             *(shown(point.accuracy[way]) + bracketed(point.intervals[way]) for way in _WAYS),
         ]
         for point in sorted(points, key=lambda point: point.tokens)
     ]
-    return Table(
-        f"{TITLE}, on {counted(problems, 'problem')}", ["pool", "tokens a problem", *_WAYS], rows
-    )
+    return Table(f"{TITLE}, on {counted(problems, 'problem')}", header, rows)
 
 
 def cost_chart(points: list[Point]) -> Chart:

@@ -85,11 +85,13 @@ def _with_origin(problem: Problem, row: Row) -> Problem:
         return sum(counts) if counts and all(type(count) is int for count in counts) else None
 
     record = row.record
-    tokens = total("usage.completion_tokens")
-    if not tokens and len(record.all("candidates.*.tokens")) == len(problem.candidates):
-        tokens = total("candidates.*.tokens")
     tree, verdicts = record.fields.get("search"), record.fields.get("verdicts")
     is_search = isinstance(tree, list) and isinstance(verdicts, list)
+    tokens, count = total("usage.completion_tokens"), len(problem.candidates)
+    if not tokens and len(record.all("candidates.*.tokens")) == count:
+        tokens = total("candidates.*.tokens")
+    elif tokens and not is_search and (unused := total("usage.unused_replies")):
+        tokens = round(tokens * count / (count + unused))  # They were drawn for a larger -n.
     known = {
         "policy_tokens": tokens,
         "verifier_tokens": total(
@@ -97,10 +99,10 @@ def _with_origin(problem: Problem, row: Row) -> Problem:
         ),
         "until_agreed": record.fields.get("until_agreed"),
         "unfinished": is_search and record.fields.get("finished") is False,
-        "search": tree if is_search else None,
     }
     problem.how_drawn = {name: value for name, value in known.items() if value}
     if is_search:
+        problem.how_drawn["search"] = tree
         try:
             problem.candidates = [
                 _as_judged(candidate, Verdict.from_dict(verdict), row.fields.part)

@@ -122,6 +122,8 @@ class LanguageModel:
                     entry = self._negotiator.answer(asked)
                 check(entry)
                 log.keep(key, entry)
+            else:
+                self._negotiator.recall(min([asked.limit, *lowered_limits(entry["usage"])]))
             if longer := self._with_more_room(asked, entry):
                 check(longer)
                 log.keep(key, (entry := longer) | {"replaces": turn})
@@ -130,11 +132,12 @@ class LanguageModel:
             stored = (Reply(**reply) for reply in entry["replies"])
             replies.items += [each for each in stored if request.may_be_empty or not each.is_empty]
             replies.usage.update(entry["usage"])
+        if surplus := len(replies.items) - request.count:
+            replies.usage["unused_replies"] = surplus
         del replies.items[request.count :]
         replies.usage["replies"] = request.count
-        if (
-            request.sampling.temperature and request.sampling.seed is None
-        ):  # A search's steps often agree.
+        # A search's steps, which are seeded, often agree.
+        if request.sampling.temperature and request.sampling.seed is None:
             self._variety.note(replies.items)
         return replies
 

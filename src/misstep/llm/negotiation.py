@@ -33,6 +33,8 @@ class Negotiator:
         self._without: frozenset[str] = frozenset()
         self._accepted: dict[str, float] = {}
         self._highest_limit = 0
+        self._earlier_limit = 0
+        """The highest that an earlier run's replies had."""
         self._lowered: dict[int, int] = {}
         """For a limit that had to be used, the shortest prompt that needed it."""
         self._first_trial = Lock()
@@ -69,6 +71,10 @@ class Negotiator:
         with suppress(RequestError, ServerError):
             return self._first_accepted(form, higher)
         return None
+
+    def recall(self, limit: int) -> None:
+        """Notes that a kept reply had this limit."""
+        self._earlier_limit = max(self._earlier_limit, limit)
 
     def _as_learned(self, request: Request) -> Request:
         limits = [n for n, length in self._lowered.items() if _applies(n, length, request)]
@@ -149,7 +155,8 @@ class Negotiator:
 
     def _require_own_fault(self, request: Request, failure: RequestError) -> None:
         """The last of the credit may pay for a small control, and for no real request."""
-        if self._is_served(request.control(self._highest_limit or request.limit), failure):
+        limit = self._highest_limit or self._earlier_limit or request.limit
+        if self._is_served(request.control(limit), failure):
             return
         if self._highest_limit:
             raise self._endpoint.out_of_order(failure)

@@ -40,6 +40,10 @@ class Draft:
     """Why the server would not go on with it."""
 
 
+class _RefusedError(Exception):
+    """The server will not go on with one text, as when that has outgrown its context."""
+
+
 class Stepper:
     """For one problem. In every method, `job` tells equal prompts apart in the log."""
 
@@ -51,16 +55,14 @@ class Stepper:
         """The draft with each of `count` next steps, and what that cost."""
         usage: Counter[str] = Counter()
         try:
-            drafts = [
-                each
-                for (written, reply), copies in self._written(draft, count, job, usage).items()
-                for each in self._drafts(draft, written, reply, copies, job, usage)
-            ]
-        except RequestError as error:
-            if error.transient or not draft.text:
-                raise
-            # As when it has outgrown the server's context. Other paths may not have.
-            drafts = [Draft(draft.text, "cut off", refusal=str(error))] * count
+            steps, drafts = self._written(draft, count, job, usage), []
+        except _RefusedError as error:
+            steps, drafts = Counter(), [Draft(draft.text, "cut off", refusal=str(error))] * count
+        for (written, reply), copies in steps.items():
+            try:
+                drafts += self._drafts(draft, written, reply, copies, job, usage)
+            except _RefusedError as error:
+                drafts += [Draft(written.rstrip(), "cut off", refusal=str(error))] * copies
         usage["cut_off"] += sum(each.state == "cut off" for each in drafts)
         return drafts, usage
 
@@ -163,7 +165,17 @@ class Stepper:
     def _ask(
         self, begun: str, count: int, sampling: Sampling, job: object, usage: Counter[str]
     ) -> list[Reply]:
+        """A refusal is kept like a reply, so that a resumed search takes the same turns."""
         key = [self._seed, job]
-        replies = self._policy.write_on(self._problem, begun, count, sampling, self._log, key)
+        refusal = jsonl.digest(["refusal", key, begun])
+        if kept := self._log.take(refusal):
+            raise _RefusedError(kept["refusal"])
+        try:
+            replies = self._policy.write_on(self._problem, begun, count, sampling, self._log, key)
+        except RequestError as error:
+            if error.transient or not begun:
+                raise
+            self._log.keep(refusal, {"refusal": str(error)})
+            raise _RefusedError(str(error)) from None
         usage.update(replies.usage)
         return replies.items

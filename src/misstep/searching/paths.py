@@ -24,6 +24,8 @@ class SearchPath:
     @property
     def standing(self) -> int:
         """Whatever their scores, a path loses to one of a higher standing."""
+        if self.draft.state == "finished" and not self.draft.text:
+            return REFUTED
         if self.verdict is None or not self.verdict.judged:
             return UNJUDGED
         return REFUTED if is_refuted(self.verdict) else SOUND
@@ -63,7 +65,7 @@ def _fate(path: SearchPath) -> str:
 
 
 def _remark(path: SearchPath) -> str | None:
-    if (verdict := path.verdict) is None:
+    if (verdict := path.verdict) is None or path.draft.refusal:
         return path.draft.refusal
     reasons = (
         finding.message for finding in verdict.findings if finding.step == verdict.first_error

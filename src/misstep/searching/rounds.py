@@ -28,7 +28,10 @@ class Plan:
 
 
 class Search:
-    def __init__(self, plan: Plan, stepper: Stepper, judge: Judging, random: Random) -> None:
+    def __init__(
+        self, problem: str, plan: Plan, stepper: Stepper, judge: Judging, random: Random
+    ) -> None:
+        self._problem = problem
         self._plan, self._stepper, self._judge, self._random = plan, stepper, judge, random
         self.paths: list[SearchPath] = []
         """All that were drawn, in order."""
@@ -82,13 +85,16 @@ class Search:
 
     def _is_settled(self, best_open: SearchPath) -> bool:
         """Whether nothing is to be gained by going on."""
-        sound = [path.rank for path in self._finished() if path.standing == SOUND]
-        if not sound:
-            return False
-        has_enough = len(sound) >= self._plan.n and max(sound) >= best_open.rank
-        return has_enough or best_open.standing == REFUTED
+        sound = [path for path in self._finished() if path.standing == SOUND]
+        if best_open.standing == REFUTED:
+            return bool(sound)
+        answered = [path.rank for path in sound if self._answer(path) is not None]
+        return len(answered) >= self._plan.n and max(answered) >= best_open.rank
 
-    def pool(self, problem: str) -> list[SearchPath]:
+    def _answer(self, path: SearchPath) -> str | None:
+        return final_answer(path.draft.text, self._problem)
+
+    def pool(self) -> list[SearchPath]:
         """The finished paths of the highest standing. Without any, the one that came furthest.
 
         Of equal scores the earliest is chosen, so the most frequent answer goes first.
@@ -99,6 +105,6 @@ class Search:
             return [furthest]
         highest = max(path.standing for path in finished)
         rivals = [path for path in finished if path.standing == highest]
-        groups = answer_groups([final_answer(path.draft.text, problem) for path in rivals])
+        groups = answer_groups(list(map(self._answer, rivals)))
         votes = [0 if group is None else groups.count(group) for group in groups]
         return [rivals[n] for n in sorted(range(len(rivals)), key=lambda n: -votes[n])]

@@ -111,12 +111,13 @@ def search(
         row, spent = rows[position], Counter[str]()
         problem, lot = row["problem"], jsonl.digest([seed, position])
         verdicts = partial(judge.verdicts, position=position, problem=problem, log=log, usage=spent)
-        running = Search(plan, Stepper(writer, problem, log, lot), verdicts, Random(lot))
+        running = Search(problem, plan, Stepper(writer, problem, log, lot), verdicts, Random(lot))
         try:
             running.run()
-            pool = running.pool(problem)
+            pool = running.pool()
         except RequestError as error:
-            return RowResult({**row, "candidates": []}, running.usage, failure=str(error))
+            nothing = {"candidates": [], "verdicts": [], "search": tree_of(running.paths)}
+            return RowResult(row | nothing, running.usage, failure=str(error))
         entries = {
             "candidates": [path.draft.text for path in pool],
             "finished": pool[0].draft.state == "finished",

@@ -1,6 +1,7 @@
 """Picking the best of several candidate solutions."""
 
 import dataclasses
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -19,6 +20,7 @@ from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier,
 from misstep.selection.strategies import RANKING, check_rule, choose, solution_score, whole_score
 from misstep.solution import Id
 from misstep.support.options import takes
+from misstep.support.tables import counted
 from misstep.verdict import Verdict
 from misstep.verifiers.loading import VerifierLike
 from misstep.verifiers.stopping import require_all_steps
@@ -66,6 +68,12 @@ def select(
     problems = read_pool(pool, Fields(**fields).for_folder(out))
     resolved = pool_verifier(given_scores(problems), verifier)
     refuse_threshold(verifier, None)
+    if unfinished := sum("unfinished" in problem.how_drawn for problem in problems):
+        warnings.warn(
+            f"For {counted(unfinished, 'problem')} no path finished, and an unfinished one is "
+            "chosen.",
+            stacklevel=2,
+        )
     items = [Item(solution) for problem in problems for solution in problem.solutions()]
     manifest = describe("select", items, resolved, None, out)
     require_all_steps(manifest.verifier, RANKING)

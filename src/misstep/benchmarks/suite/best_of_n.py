@@ -14,6 +14,7 @@ from misstep.benchmarks.evaluation import Evaluation, Figures, Summary
 from misstep.benchmarks.graded_pool import graded
 from misstep.benchmarks.pools import pool_items, read_pools
 from misstep.benchmarks.request import Loaded, Request
+from misstep.benchmarks.sampling import sample
 from misstep.benchmarks.statistics import (
     Counted,
     Counts,
@@ -24,6 +25,7 @@ from misstep.benchmarks.statistics import (
     ratio,
 )
 from misstep.benchmarks.task import Results
+from misstep.inputs.pools import Problem
 from misstep.inputs.solutions import stated_answer
 from misstep.runs.format import DRAWN, Item
 from misstep.selection.pool_scores import given_scores
@@ -70,10 +72,7 @@ class BestOfN(Benchmark):
 
     def requested_items(self, request: Request) -> Loaded:
         whole = read_pools(request.data, request.fields)
-        # Whole problems are drawn, so each stands in as one item.
-        stand_ins = [Item(Solution("", [], n), {"subset": p.set}) for n, p in enumerate(whole)]
-        drawn = {item.solution.id for item in self.narrowed(stand_ins, request)}
-        pool = [problem for number, problem in enumerate(whole) if number in drawn]
+        pool = self._drawn(whole, request)
         items = pool_items(pool)
         given = given_scores(pool)
         scored = {self.part_of(item) for item, own in zip(items, given, strict=True) if own}
@@ -82,6 +81,22 @@ class BestOfN(Benchmark):
             n for n, item in enumerate(items) if has_search and self.part_of(item) not in scored
         ]
         return Loaded(items, len(pool) < len(whole), given, frozenset(unscored))
+
+    def _drawn(self, whole: list[Problem], request: Request) -> list[Problem]:
+        """Whole problems are drawn, so each stands in as one item. Rivals get the same ones."""
+        chosen = request.chosen(list(dict.fromkeys(str(problem.set) for problem in whole)))
+        has_rivals = not all(problem.is_even for problem in whole)
+        firsts: dict[str, int] = {}
+        numbered = [
+            (firsts.setdefault(problem.problem, number) if has_rivals else number, problem)
+            for number, problem in enumerate(whole)
+            if problem.set in chosen
+        ]
+        stand_ins = [Item(Solution("", [], n), {"subset": whole[n].set}) for n in dict(numbered)]
+        if request.limit is not None:
+            stand_ins = sample(stand_ins, request.limit, request.seed, self.stratum)
+        drawn = {item.solution.id for item in stand_ins}
+        return [problem for number, problem in numbered if number in drawn]
 
     def tally(self, results: Results) -> Tally:
         problems = graded(results)
@@ -135,13 +150,17 @@ class BestOfN(Benchmark):
             _PUBLISHED,
         ]
         summary.notes += uneven
-        if points := points_of({"": figures.to_dict()}):
-            summary.tables.append(cost_table(points, len(sizes)))
-            spent = [figures.values["cost", f"{who}_tokens"] or 0 for who in ("policy", "verifier")]
-            summary.notes.append(
-                f"Tokens a problem: the policy wrote {spent[0]:,.0f}, and the verifier read and "
-                f"wrote {spent[1]:,.0f}{', in the search and here' if 'search' in drawn else ''}."
+        distinct = len(set(map(_question, _problems(results)))) if uneven else len(sizes)
+        if distinct < len(sizes) and len(sets) > 1:
+            summary.warnings.append(
+                "These pools are rivals on the same problems, so read each column, and not the "
+                "mean. misstep table and compare --shared tell whether they differ."
             )
+        if points := points_of({"": figures.to_dict()}):
+            summary.tables.append(cost_table(points, distinct))
+            if any(point.verifier_tokens for point in points):
+                where = ", in the search and here" if "search" in drawn else ""
+                summary.notes.append(f"The verifier's tokens are those it read and wrote{where}.")
         elif drawn:
             summary.notes.append("The cost is left out, since some problems' tokens are unknown.")
         if by_outcome:
@@ -154,6 +173,7 @@ class BestOfN(Benchmark):
                 f"of solutions. {_PUBLISHED_LOWEST_LAST}"
             )
         if drawn["unfinished"]:
+            summary.extras["unfinished"] = drawn["unfinished"]
             summary.warnings.append(
                 f"For {counted(drawn['unfinished'], 'problem')} no path finished, and an "
                 "unfinished one is graded."

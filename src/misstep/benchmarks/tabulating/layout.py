@@ -8,7 +8,7 @@ from misstep.benchmarks.cost import Point, cost_table
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.judged_run import JudgedRun
 from misstep.benchmarks.tabulating.columns import Cell, Column
-from misstep.support.tables import Table, bracketed, formatted, shown
+from misstep.support.tables import Table, bracketed, counted, formatted, shown
 
 Rows = Mapping[str, Sequence[Cell | None]]
 
@@ -38,6 +38,11 @@ class RunTable(Evaluation):
             f"{run.name}: {run.evaluation['unjudged']:,} unjudged."
             for run in runs
             if run.evaluation and run.evaluation["unjudged"]
+        ]
+        doubts += [
+            f"{run.name}: no path finished for {counted(unfinished, 'problem')}."
+            for run in runs
+            if run.evaluation and (unfinished := run.evaluation.get("unfinished"))
         ]
         if published == {}:
             doubts.append("There are no published results for these columns.")
