@@ -139,3 +139,32 @@ def test_a_threshold_is_tied_to_the_scores_that_it_was_tuned_for(rows, labels):
     Path("scores.jsonl").unlink()
     with pytest.raises(misstep.InputError, match="which is not there"):
         misstep.calibrate("run", out="tuned.toml")
+
+
+def test_an_option_that_is_not_saved_is_missed_aloud(labels):
+    Path("own.py").write_text("import support\ndef made(step_token=''): return support.Spelled()")
+    misstep.calibrate(labels, misstep.load("py:own.py:made", step_token="<step>"), "tuned.toml")
+    assert "<step>" not in Path("tuned.toml").read_text()
+    with pytest.warns(UserWarning, match="saved without step_token"):
+        misstep.load("tuned.toml")
+
+
+def test_tuning_is_remembered_through_a_run_of_check(labels):
+    misstep.calibrate(labels, SPELLED, "tuned.toml")
+    cli("check", labels, "-m", "tuned.toml", "--out", "checked")
+    assert misstep.evaluate(labels, "recorded:checked")["tuned_on"] == 80
+    assert "tuned_on" not in json.loads(Path("checked/run.json").read_text())
+
+
+def test_only_the_subset_that_was_tuned_on_is_marked(rows, labels):
+    parts = [(*row, {"subset": ["gsm8k", "math"][n % 2]}) for n, row in enumerate(rows)]
+    labelled(labels, parts)
+    misstep.evaluate(labels, SPELLED, tune_threshold=True, out="run")
+    [row] = misstep.table("run")["rows"]
+    assert [cell["tuned"] for cell in row["cells"]] == [True, False, True]
+    assert misstep.evaluate(labels, "recorded:run")["tuned_on"] == 40
+
+
+def test_a_subset_without_an_f1_is_named(rows, labels):
+    labelled(labels, [*rows, ([0.9], -1, {"subset": "easy"})])
+    assert "easy plays no part" in misstep.calibrate(labels, SPELLED)["warnings"][0]

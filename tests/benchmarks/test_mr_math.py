@@ -76,3 +76,10 @@ def test_the_downloads_are_pinned(folder, tmp_path, monkeypatch):
         "GAIR-NLP/ReasonEval/6c91c7a16e2b0e12ebc89685207cd091fb411478/dataset/"
         "mr-math_redundant_errors.json"
     ]
+
+
+def test_a_mean_of_critics_that_differ_is_decided_by_its_steps(folder):
+    mean = misstep.combine([results_of(folder, n) for n in ("gpt4", "gpt3_5_turbo")], "mean")
+    result = misstep.evaluate("mr-math", mean, data=folder, subset="invalid")
+    # From the run's first errors, by a script of its own.
+    assert result["subsets"]["invalid"]["solution_f1"] == pytest.approx(66.3, abs=0.05)

@@ -125,3 +125,11 @@ def test_figures_without_an_interval():
     misstep.evaluate(labelled(Path("graded.jsonl"), rows), Spelled(), out="graded")
     text = misstep.table("graded", metric=["step_auc", "step_ece", "false_alarms"]).to_text()
     assert "| spelled | 50.0 | 0.467 | 50.0 |" in text
+
+
+def test_other_solutions_to_the_same_problems_have_columns_of_their_own():
+    for name, score in (("one", 0.9), ("other", 0.8)):
+        path = labelled(Path(f"{name}.jsonl"), [([score], -1), ([1 - score], 0)])
+        misstep.evaluate(path, Spelled(), out=name)
+    [row] = misstep.table({"Mine": ["one", "other"]})["rows"]
+    assert [(cell["value"], cell["partial"]) for cell in row["cells"]] == [(100, False)] * 2

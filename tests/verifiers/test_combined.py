@@ -122,7 +122,8 @@ def test_no_key_reaches_the_saved_verifier(tmp_path):
         misstep.check_many([Solution("p", SOUND)], both, out=tmp_path)
     assert not any("-secret" in file.read_text() for file in tmp_path.iterdir())
     members = tomllib.loads((tmp_path / "verifier.toml").read_text())["members"]
-    assert members == [{"model": "symbolic"}, {"model": f"openai:c@{server.url}", "votes": 2}]
+    critic = {"model": f"openai:c@{server.url}", "votes": 2, "not_saved": "extra_body"}
+    assert members == [{"model": "symbolic"}, critic]
 
 
 @pytest.mark.parametrize(
@@ -212,3 +213,19 @@ def test_filter_says_who_decided_and_what_was_saved(tmp_path):
     result = cli("filter", path, *both, "--drop", tmp_path / "bad.jsonl")
     assert "saved 1 (100%)" in result.stderr
     assert "found by symbolic" in read_lines(tmp_path / "bad.jsonl")[0]["misstep"]["detail"]
+
+
+def test_a_mean_does_not_lift_the_flag_of_a_member_that_judged_only_in_part():
+    cascade = misstep.combine([Fixed("lost", None), Fixed("a", [0.4, 0.9])], "cascade")
+    mean = misstep.combine([cascade, Fixed("b", [0.9, 0.9])], "mean")
+    [verdict] = mean.verify([Solution("p", ["a", "b"])])
+    assert (verdict.first_error, verdict.at_threshold(0.1).first_error) == (0, 0)
+
+
+def test_a_cascades_early_verdicts_do_not_wait_for_the_end_of_the_input():
+    first = Fixed("a", *[[0.1]] * 999, [0.9])
+    cascade = misstep.combine([first, Fixed("b", *[[0.9]] * 1000)], "cascade")
+    verdicts = cascade.stream(enumerate(Solution(str(n), ["a"], n) for n in range(1000)))
+    positions = [next(verdicts)[0]]
+    assert len(first.seen) < 300
+    assert sorted(positions + [position for position, _ in verdicts]) == list(range(1000))

@@ -89,6 +89,11 @@ def calibration(scored: Scored, false_alarms: float, seed: int) -> Evaluation:
         )
     if not are_graded(score for _, verdict in results for score in verdict.scores):
         doubts.append("The scores are only yes and no, so a threshold has nothing to choose.")
+    doubts += [
+        f"{subset} plays no part: an F1 needs erroneous and clean solutions."
+        for subset, own in tuned["subsets"].items()
+        if own["f1"] is None
+    ]
     if unjudged := sum(not verdict.judged for _, verdict in results):
         doubts.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
     entries = {

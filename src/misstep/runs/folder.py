@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -32,7 +32,7 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
             stored = read_manifest(folder)
             _refuse_other_work(folder, stored, manifest)
             manifest = replace(manifest, format=stored.format)
-        jsonl.write_json(folder / MANIFEST, asdict(manifest))
+        jsonl.write_json(folder / MANIFEST, manifest.to_dict())
         yield
     finally:
         lock.release()

@@ -2,8 +2,9 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -73,6 +74,16 @@ class Manifest:
         numbers = itertools.count()
         data = digest(row for row, _ in zip(rows, numbers, strict=False))
         return cls(task=task, data=data, count=next(numbers), verifier=verifier)
+
+    @property
+    def tuning_subset(self) -> str | None:
+        """The one on which `--tune-threshold` chose the threshold."""
+        named = re.search(r"\(tuned on (\w+)\)$", self.threshold_label)
+        return named[1] if named else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """An earlier release reads it too, unless it is tuned."""
+        return {k: value for k, value in asdict(self).items() if (k, value) != ("tuned_on", 0)}
 
     def signature(self) -> str:
         verifier = {"verifier": "", "prompt": "none", **self.verifier}

@@ -1,10 +1,11 @@
 """Several verifiers as one: a cascade, a mean or a minimum."""
 
+import math
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, ClassVar
 
 from misstep.errors import InputError
@@ -14,6 +15,7 @@ from misstep.solution import Solution
 from misstep.verdict import (
     Verdict,
     are_graded,
+    deciding_scores,
     refuse_stopped,
     step_decisions,
     step_redundancies,
@@ -55,11 +57,15 @@ class Combination(BaseVerifier):
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         begun: dict[int, tuple[Solution, Verdicts]] = {}
         done: deque[int] = deque()
+        remaining = iter(jobs)
 
-        def admitted() -> Iterator[Job]:
-            for position, solution in jobs:
+        def admitted(first: Job) -> Iterator[Job]:
+            """It pauses, or early verdicts would wait while a later member fills its batch."""
+            for position, solution in chain([first], remaining):
                 begun[position] = solution, {}
                 yield position, solution
+                if len(done) >= self.batch_size:
+                    return
 
         def passed_on(name: str, given: Iterator[Job]) -> Iterator[Job]:
             member = self._members[name]
@@ -76,17 +82,18 @@ class Combination(BaseVerifier):
                 position = done.popleft()
                 yield position, self._verdict(*begun.pop(position))
 
-        chain = admitted()
-        for name in self._members:
-            chain = passed_on(name, chain)
-        try:
-            for position, _ in chain:
-                done.append(position)
-                yield from ended()
-        except (Exception, KeyboardInterrupt):
-            yield from ended()  # A run folder keeps them, whatever a later member does.
-            raise
-        yield from ended()
+        for first in remaining:
+            passing = admitted(first)
+            for name in self._members:
+                passing = passed_on(name, passing)
+            try:
+                for position, _ in passing:
+                    done.append(position)
+                    yield from ended()
+            except (Exception, KeyboardInterrupt):
+                yield from ended()  # A run folder keeps them, whatever a later member does.
+                raise
+            yield from ended()
 
     def _goes_on(self, verdict: Verdict) -> bool:
         """Whether the next member is asked after this verdict."""
@@ -182,13 +189,24 @@ class Mean(Combination):
         scores = _step_by_step(self._score, map(step_scores, given))
         outcomes = [verdict.outcome for verdict in given if verdict.outcome is not None]
         redundant = _step_by_step(self._redundancy, filter(None, map(step_redundancies, given)))
-        return Verdict(
+        joined = Verdict(
             scores=scores,
             outcome=self._score(outcomes) if len(outcomes) == len(given) else None,
             redundancy=_step_by_step(self._redundancy, [v.redundancy or [] for v in given]) or None,
             redundant=[2 * (share or 0) >= 1 for share in redundant] or None,
             **_remarks(verdicts),
         )
+        return _with_settled_flags(joined, given)
+
+
+def _with_settled_flags(joined: Verdict, given: Iterable[Verdict]) -> Verdict:
+    """A member that stopped at its flag has not judged the rest, so that flag cannot be lifted."""
+    flagged = {n for v in given for n, score in enumerate(deciding_scores(v)) if score == -math.inf}
+    if not flagged:
+        return joined
+    passes = [passed and n not in flagged for n, passed in enumerate(step_decisions(joined))]
+    settled = [step in flagged for step in range(len(passes))]
+    return with_decisions(replace(joined, settled=settled), passes)
 
 
 class Minimum(Mean):

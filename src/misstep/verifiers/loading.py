@@ -14,13 +14,13 @@ from misstep.verifiers import combined, registry, saved
 from misstep.verifiers.adapted import adapted
 from misstep.verifiers.base import BaseVerifier, Verifier, set_threshold
 from misstep.verifiers.parallel.copies import Recipe
-from misstep.verifiers.saved import TUNED_FOR, TUNED_ON, Saved
+from misstep.verifiers.saved import NOT_SAVED, TUNED_FOR, TUNED_ON, Saved
 
 VerifierLike = str | os.PathLike[str] | Verifier
 
 COPYING = {"workers": int, "ray": str, "gpus": float}
 _OF_A_THRESHOLD = {"threshold": float, TUNED_ON: str, TUNED_FOR: str}
-_FOR_EVERY_VERIFIER = _OF_A_THRESHOLD | COPYING
+_FOR_EVERY_VERIFIER = _OF_A_THRESHOLD | COPYING | {NOT_SAVED: str}
 
 
 def load(
@@ -85,9 +85,14 @@ def load_saved(stored: Saved) -> BaseVerifier:
         return _combination(stored, stored.members)
     build = registry.builder(stored.spec)
     _check_options(stored, build)
-    own = {
-        name: value for name, value in stored.options.items() if name not in (TUNED_ON, TUNED_FOR)
-    }
+    remarks = (TUNED_ON, TUNED_FOR, NOT_SAVED)
+    own = {name: value for name, value in stored.options.items() if name not in remarks}
+    if missed := [name for name in stored.options.get(NOT_SAVED, "").split() if name not in own]:
+        warnings.warn(
+            f"{stored.origins.get(NOT_SAVED, 'A saved verifier')} was saved without "
+            f"{', '.join(missed)}, which may be secret. Add that, or the scores may differ.",
+            stacklevel=3,
+        )
     workers, ray, gpus = (own.pop(name, None) for name in COPYING)
     applies_it_itself = "threshold" in inspect.signature(build).parameters
     threshold = None if applies_it_itself else checked_threshold(own.pop("threshold", None))

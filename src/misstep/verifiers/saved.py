@@ -15,6 +15,8 @@ TUNED_ON = "tuned_on"
 """The option that lists the problems on which a threshold was chosen."""
 TUNED_FOR = "tuned_for"
 """The one that names the verifier for which it was."""
+NOT_SAVED = "not_saved"
+"""The one that names the options which were left out, since they may be secret."""
 
 _TOML_TYPES = {
     str: "a text in quotes",

@@ -12,7 +12,7 @@ from misstep.support import jsonl
 from misstep.text.problems import problem_hash
 from misstep.verifiers.adapted import SECRET_OPTION
 from misstep.verifiers.loading import COPYING
-from misstep.verifiers.saved import TUNED_FOR, TUNED_ON, Saved, with_paths
+from misstep.verifiers.saved import NOT_SAVED, TUNED_FOR, TUNED_ON, Saved, with_paths
 
 _LINE = 100
 
@@ -49,11 +49,11 @@ def save(saved: Saved, path: Path, remark: str = "") -> None:
 
 
 def _table(saved: Saved) -> dict[str, Any]:
-    options = {
-        name: value
-        for name, value in saved.options.items()
-        if name not in COPYING and not _is_secret(name, value)
-    }
+    secret = [name for name, value in saved.options.items() if _is_secret(name, value)]
+    options = {n: value for n, value in saved.options.items() if n not in (*COPYING, *secret)}
+    # The server's key decides no score, and has its place in the environment.
+    if missed := [name for name in secret if name != "api_key"]:
+        options[NOT_SAVED] = " ".join(missed)
     if saved.members:
         return {"combine": saved.spec, **options, "members": list(map(_table, saved.members))}
     return {"model": saved.spec, **options}

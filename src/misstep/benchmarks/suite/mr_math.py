@@ -19,7 +19,7 @@ from misstep.support.downloads import github_file
 from misstep.support.tables import counted
 from misstep.verdict import Verdict, step_redundancies, step_scores
 from misstep.verifiers.critic.protocols import PerStep
-from misstep.verifiers.recorded.reasoneval import SUBSET_SIZES
+from misstep.verifiers.recorded.reasoneval import NEITHER, SUBSET_SIZES
 
 _REPOSITORY = "GAIR-NLP/ReasonEval"
 _COMMIT = "6c91c7a16e2b0e12ebc89685207cd091fb411478"
@@ -80,8 +80,11 @@ class MrMath(Benchmark):
         labels, passes = self.step_labels(item), self.decisions(item, verdict)
         said: list[bool | None] = list(passes) if verdict.judged else [None] * len(passes)
         whole = all(passes) if verdict.judged else None
-        if verdict.critiques and verdict.outcome is not None:
-            whole = {1.0: True, 0.0: False}.get(verdict.outcome)
+        # A critic judges the whole apart from its steps. A mean of critics that differ does not.
+        if verdict.critiques and verdict.outcome in (0, 1):
+            whole = verdict.outcome == 1
+        elif len(verdict.critiques or []) == 1 and verdict.outcome == NEITHER:
+            whole = None
         if False in said:
             after, scores = said.index(False) + 1, self._scores(item, verdict)
             said[after:] = [None if scores[n] is None else said[n] for n in range(after, len(said))]

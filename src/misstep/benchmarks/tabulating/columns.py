@@ -11,7 +11,7 @@ from misstep.benchmarks.tabulating.groups import Group
 from misstep.errors import InputError
 from misstep.support.options import suggestion
 
-_WITHOUT_INTERVALS = ("step_auc", "step_ece", "false_alarms")
+_WITHOUT_INTERVALS = ("step_auc", "step_ece", "false_alarms", "mean_of_categories")
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,13 @@ class Column:
     def _cell(self, run: JudgedRun) -> Cell:
         draws = run.tally.resampled().get(self.key) if run.tally else None
         needs_a_threshold = not self.metric.endswith(("_auc", "_ece"))
+        subset = run.manifest.tuning_subset
+        is_held_out = subset and self.key[0] == "subsets" and self.key[1] != subset
         return Cell(
             _value(run, self.key) or 0.0,
             None if draws is None else interval(draws),
             partial=run.manifest.partial or run not in self._ranked,
-            tuned=needs_a_threshold and run.manifest.tuned_on > 0,
+            tuned=needs_a_threshold and run.manifest.tuned_on > 0 and not is_held_out,
         )
 
     def baselines(self) -> dict[str, float]:

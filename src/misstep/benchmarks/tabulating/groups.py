@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.judged_run import JudgedRun
+from misstep.benchmarks.suite.best_of_n import BestOfN
 from misstep.errors import RunError
 
 
@@ -24,8 +25,12 @@ class Group:
 
 
 def _is_alike(first: JudgedRun, second: JudgedRun) -> bool:
-    """Whether most problems of the smaller are in the larger. Two files may share a few."""
-    ours, theirs = ({item.solution.problem for item, _ in run.results} for run in (first, second))
+    """Whether most items of the smaller are in the larger. Two files may share a few."""
+    by_problem = isinstance(first.task, BestOfN)
+    ours, theirs = (
+        {(i.solution.problem, *([] if by_problem else i.solution.steps)) for i, _ in run.results}
+        for run in (first, second)
+    )
     return 2 * len(ours & theirs) > min(len(ours), len(theirs))
 
 

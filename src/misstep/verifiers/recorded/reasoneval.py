@@ -15,7 +15,7 @@ SUBSET_SIZES = {"invalid": 159, "redundant": 300}
 JUDGEMENT = "correctness_pred"
 
 _OUTCOMES = {"correct": 1, "absent": 1, "wrong": 0, "present": 0}
-_NEITHER = 0.5  # The authors' scorer counts any other wording as wrong, whatever the label.
+NEITHER = 0.5  # The authors' scorer counts any other wording as wrong, whatever the label.
 
 
 def subset_of(file: Path, ids: Iterable[str]) -> str:
@@ -47,4 +47,4 @@ def critique_verdict(record: Record, solution: Solution) -> Verdict:
         names_a_step = judgement != "correct" and named and named[0] in steps
         verdict = Verdict.from_first_error(solution, named[0] if names_a_step else -1)
     critique = str(record.get("response") or "")
-    return replace(verdict, outcome=_OUTCOMES.get(judgement, _NEITHER), critiques=[critique])
+    return replace(verdict, outcome=_OUTCOMES.get(judgement, NEITHER), critiques=[critique])

@@ -83,8 +83,7 @@ class Recorded(BaseVerifier):
             run = StoredRun(self._path)
             self._origin = run.manifest.verifier
             self.own_threshold = f"as recorded: {run.manifest.threshold_label}"
-            if run.manifest.tuned_on:
-                self._tuned_on = _tuned_problems(run)
+            self._tuned_on = _tuned_problems(run)
             for item, verdict in run.results():
                 yield _ready(verdict, jsonl.digest(item.solution.steps))
             return
@@ -167,10 +166,13 @@ class Recorded(BaseVerifier):
 
 
 def _tuned_problems(run: StoredRun) -> frozenset[str]:
-    """Those that its verifier lists. A threshold from `--tune-threshold` has no list."""
-    file = run.folder / VERIFIER
+    """Those that its verifier lists, or else those of the run that may have been tuned on."""
+    file, subset = run.folder / VERIFIER, run.manifest.tuning_subset
     listed = saved.unfolded(str(file)).tuned_on() if file.is_file() else frozenset()
-    return listed or frozenset(problem_hash(item.solution.problem) for item in run.items())
+    if not subset and (listed or not run.manifest.tuned_on):
+        return listed
+    items = (item for item in run.items() if subset in (None, item.labels.get("subset")))
+    return frozenset(problem_hash(item.solution.problem) for item in items)
 
 
 def _ready(verdict: Verdict, steps: str | None = None, *, first_wins: bool = False) -> _Entry:
