@@ -1,6 +1,8 @@
 import pytest
+from real_server import CHAT_MODEL
 from stand_in import failure, serving
 from support import cli, read_lines, write_lines
+from transformers import AutoTokenizer, TokenizersBackend
 
 import misstep
 from misstep.inputs.step_labels import read_examples
@@ -142,3 +144,18 @@ def test_a_server_that_templates_or_cuts_the_prompt_gives_no_label(solutions, ti
         rows = rollouts(solutions, server, tiny)
     assert (rows[0]["label"], "label" in rows[3]) == (0, False)
     assert "has cut the prompt" in rows[3]["reason"]
+
+
+@pytest.mark.parametrize("kind", [AutoTokenizer, TokenizersBackend])
+def test_numbered_steps_are_labelled_however_a_server_splits_the_gap_before_a_digit(kind):
+    tokenizer = kind.from_pretrained(CHAT_MODEL)
+
+    def answer(path, body):
+        tokens = len(tokenizer.encode(body["prompt"]))
+        return policy(path, body) | {"usage": {"prompt_tokens": tokens}}
+
+    steps = [f"{number}. fine" for number in range(1, 10)] + ["BAD", "\\boxed{0}"]
+    rows = [{"problem": "p", "steps": steps, "answer": 7}]
+    with serving(answer) as server:
+        [row] = misstep.label_rollouts(rows, f"openai:{CHAT_MODEL}@{server.url}")
+    assert row["label"] == 9

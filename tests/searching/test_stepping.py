@@ -4,6 +4,7 @@ import pytest
 from policies import OPENING, completing, reciting
 from stand_in import failure, serving
 from support import read_lines, write_lines
+from tokenizers import Tokenizer
 
 import misstep
 from misstep.llm.checkpoint import Checkpoint
@@ -24,9 +25,12 @@ def test_each_prompt_is_tokenised_as_it_is_within_the_whole_reply(real_tokenizer
     text = TEXT.replace("\n\n\n\n", "\n\n")
     with completing(reciting(text)) as server:
         misstep.search(PROBLEM, server.spec, n=1, temperature=0, tokenizer=real_tokenizer)
-    tokenizer = Checkpoint(str(real_tokenizer)).tokenizer()
-    whole = tokenizer.encode(server.requests[0]["prompt"] + text)
-    steps = [tokenizer.encode(body["prompt"]) for body in server.requests if "stop" in body]
+    checkpoint = Checkpoint(str(real_tokenizer))
+    tokenizer = checkpoint.tokenizer().backend_tokenizer
+    if (saved := checkpoint.folder / "tokenizer.json").is_file():
+        tokenizer = Tokenizer.from_file(str(saved))
+    whole = tokenizer.encode(server.requests[0]["prompt"] + text).ids
+    steps = [tokenizer.encode(body["prompt"]).ids for body in server.requests if "stop" in body]
     assert len(steps) == 4 and all(ids == whole[: len(ids)] for ids in steps)
 
 

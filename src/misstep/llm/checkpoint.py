@@ -114,7 +114,8 @@ class Checkpoint:
     def context_length(self) -> int | None:
         return getattr(self.stock_config, "max_position_embeddings", None)
 
-    def tokenizer(self) -> Any:
+    def tokenizer(self, *, as_saved: bool = False) -> Any:
+        """`as_saved` keeps the rules of tokenizer.json, where transformers' class has its own."""
         from transformers import AutoTokenizer, TokenizersBackend
 
         kind: Any = AutoTokenizer
@@ -124,6 +125,8 @@ class Checkpoint:
                 _require_sentencepiece(f"The tokenizer.model of {self.name}")
                 # Llama's own class would merge runs of spaces first, as SentencePiece does not.
                 kind = TokenizersBackend if self.config.get("model_type") == "llama" else kind
+        elif as_saved:
+            kind = TokenizersBackend
         if not any(self.folder.glob("tokenizer.*")) and not any(self.folder.glob("vocab.*")):
             raise InputError(f"{self.name} has no tokenizer files. Save the tokenizer beside it.")
         config = self.stock_config

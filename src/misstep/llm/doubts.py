@@ -1,5 +1,6 @@
 """Signs, in answers that look normal, that a server does not do what it was asked."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from threading import Lock
@@ -12,6 +13,8 @@ _FEWEST_IDENTICAL = 3
 _IDENTICAL_PER_VARIED = 4
 # A server's tokenizer may add a BOS, or split rare characters in its own way.
 _SLACK_TOKENS, _SLACK_SHARE, _SLACK_SHARE_IN_ASCII = 3, 0.01, 0.001
+# SmolLM2's own rules, which llama.cpp follows, make one token of these, and transformers two.
+_SPACES_BEFORE_A_DIGIT = re.compile(r"\s\s\d")
 
 
 class Variety:
@@ -42,6 +45,7 @@ class Variety:
 
 def _agree(prompt: str, sent: int, counted: int, replies: int) -> bool:
     slack = _SLACK_TOKENS + (_SLACK_SHARE_IN_ASCII if prompt.isascii() else _SLACK_SHARE) * sent
+    slack += len(_SPACES_BEFORE_A_DIGIT.findall(prompt))
     # Some count the prompt once for each reply.
     return not counted or any(abs(counted / times - sent) <= slack for times in (1, replies))
 

@@ -15,7 +15,9 @@ class ChatTemplate:
     def __init__(self, name: str, system: str) -> None:
         require("tokenizer", "Rendering a chat template")
         try:
-            self._tokenizer = Checkpoint(name).tokenizer()
+            checkpoint = Checkpoint(name)
+            self._tokenizer = checkpoint.tokenizer()
+            self._as_trained = checkpoint.tokenizer(as_saved=True)
         except InputError as error:
             raise InputError(f"{error} --tokenizer names the policy's hub id or folder.") from None
         if not self._tokenizer.chat_template:
@@ -48,7 +50,7 @@ class ChatTemplate:
 
         def ids(ending: str) -> list[int]:
             encodable = ending[start:].encode(errors="replace").decode()
-            return list(self._tokenizer.encode(encodable, add_special_tokens=False))
+            return list(self._as_trained.encode(encodable, add_special_tokens=False))
 
         whole = ids(text + following)
         for end in range(len(text), max(start, len(text) - _LONGEST_TOKEN), -1):
