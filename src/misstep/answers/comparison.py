@@ -30,11 +30,14 @@ _LETTER = re.compile(
     r"(?:\\text(?:bf)?\{ ?)?(?:\(([A-J])\)|([A-J])(?=[.:)] |\.?\}?$)[.:)]?)\}?(.*)"
 )
 # Further answers where a unit or a remark would be passed over.
+_OR = r"(?:(?:or|and|\(?(?:maybe|perhaps|possibly)) )"
 _HEDGE = re.compile(
     r"\d[ }]*\\text\w*\{[ ,;]*"
-    r"(?:(?:(?:or|and|maybe|perhaps|possibly) )+-?\d|-?\d[\d.]*(?:[ ,;]+\d| *\}))"
+    rf"(?:{_OR}+-?\d|-?\d[\d.]*(?:[ ,;]+{_OR}*\d| *\}}))"
 )
-_ROW_OF_LETTERS = re.compile(r"(?:\([A-J]\)(?:[ ,;]|or|and)*){2,}|(?:[A-J][.)] ?){2,}[A-J][.)]?")
+_ROW_OF_LETTERS = re.compile(
+    r"(?:\([A-J]\)(?:[ ,;./|&]|or|and)*){2,}|(?:[A-J][.)] ?){2,}[A-J][.)]?"
+)
 _POWERS = {"thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9}
 _TIDYING = (
     (r"\\[dt]frac", r"\\frac"),

@@ -43,7 +43,7 @@ _LETTER = re.compile(
 _OPENS_WITH_VALUES = re.compile(
     rf"{_ROUGHLY}{_VALUES}(?: ?{_CHINESE}|°$| \(| [A-Za-z]{{2}}|\.?$|, )"
 )
-_LETTERS = re.compile(r"\(?[A-J]\)?(?:(?:,? (?:and|or) |, ?|、)\(?[A-J]\)?)+")
+_LETTERS = re.compile(r"\(?[A-J]\)?(?:(?:,? (?:and|or) |, ?|、|(?<=\))[ /]+(?=\())\(?[A-J]\)?)+")
 _SEVERAL_UNITS = re.compile(r"\d+ [a-z]+,? (?:and )?\d+ [a-z]+")
 _UNFINISHED_WORDS = re.compile(
     r"(?:[-+*/=×]|\b(?:the|an?|of|to|approximately|about))$", re.IGNORECASE
