@@ -165,6 +165,20 @@ def test_only_the_subset_that_was_tuned_on_is_marked(rows, labels):
     assert misstep.evaluate(labels, "recorded:run")["tuned_on"] == 40
 
 
+@pytest.mark.parametrize(("subset", "count"), [("math", 80), ("gsm8k", 40)])
+def test_a_members_tuning_counts_beside_that_of_the_cascade(rows, labels, subset, count):
+    parts = [(*row, {"subset": ["gsm8k", "math"][n % 2]}) for n, row in enumerate(rows)]
+    labelled(labels, parts)
+    misstep.calibrate(labels, SPELLED, "tuned.toml", subset=subset)
+    cascade = misstep.combine(["tuned.toml", SPELLED], "cascade")
+    for _ in ("begun", "resumed"):
+        result = misstep.evaluate(labels, cascade, tune_threshold=True, out="run")
+        assert result["tuned_on"] == count
+    [row] = misstep.table("run")["rows"]
+    assert [cell["tuned"] for cell in row["cells"]] == [True, subset == "math", True]
+    assert misstep.evaluate(labels, "recorded:run")["tuned_on"] == count
+
+
 def test_a_subset_without_an_f1_is_named(rows, labels):
     labelled(labels, [*rows, ([0.9], -1, {"subset": "easy"})])
     assert "easy plays no part" in misstep.calibrate(labels, SPELLED)["warnings"][0]

@@ -79,12 +79,12 @@ def evaluate(
         needs_all = tune_threshold or chosen.reads_later_steps
         if needs_all:
             require_all_steps(manifest.verifier, reader)
+        seen = tuned_on(resolved, own_threshold=threshold is None and not tune_threshold)
         if not chosen.takes_threshold:
             manifest = replace(manifest, threshold=None, threshold_label="none")
         elif tune_threshold:
             manifest = replace(manifest, threshold=None)
         else:
-            seen = tuned_on(resolved, own_threshold=threshold is None)
             manifest = _with_tuning(manifest, items, seen)
         results = list(judge(items, resolved, manifest, out, progress))
     # Recorded verdicts need not say in their identity that they stop.
@@ -95,6 +95,9 @@ def evaluate(
         tuned = best_threshold(tuning)
         manifest = with_threshold(manifest, tuned, f"tuned on {chosen.tuning_subset}")
         manifest = replace(manifest, tuned_on=len(tuning))
+        own = frozenset(problem_hash(item.solution.problem) for item, _ in tuning)
+        if (seen - own) & {problem_hash(item.solution.problem) for item in items}:
+            manifest = _with_tuning(manifest, items, seen | own)
         results = [(item, verdict.at_threshold(tuned)) for item, verdict in results]
     evaluation = score(chosen, results, manifest, chosen.tally(results))
     if out is not None:

@@ -166,13 +166,15 @@ class Recorded(BaseVerifier):
 
 
 def _tuned_problems(run: StoredRun) -> frozenset[str]:
-    """Those that its verifier lists, or else those of the run that may have been tuned on."""
+    """Those that its verifier lists, and those of the run that may have been tuned on besides."""
     file, subset = run.folder / VERIFIER, run.manifest.tuning_subset
     listed = saved.unfolded(str(file)).tuned_on() if file.is_file() else frozenset()
-    if not subset and (listed or not run.manifest.tuned_on):
+    if not subset and not run.manifest.tuned_on:
         return listed
     items = (item for item in run.items() if subset in (None, item.labels.get("subset")))
-    return frozenset(problem_hash(item.solution.problem) for item in items)
+    hashes = [problem_hash(item.solution.problem) for item in items]
+    are_all_listed = not subset and sum(each in listed for each in hashes) >= run.manifest.tuned_on
+    return listed if are_all_listed else listed.union(hashes)
 
 
 def _ready(verdict: Verdict, steps: str | None = None, *, first_wins: bool = False) -> _Entry:
