@@ -89,6 +89,7 @@ def test_a_path_that_the_server_refuses_costs_only_itself(search, tmp_path):
         assert run() == [found]
     assert found.solution == "short\n\nSo \\boxed{4}"
     assert "maximum context" in found.record["search"][2]["remark"]
+    assert not found.record["usage"].get("cut_off")
 
 
 def test_a_refused_look_ahead_costs_no_sibling(search):

@@ -80,7 +80,7 @@ def command(
     for note in usage_notes(total_usage(record.get("verifier_usage") for record in records)):
         terminal.remark(f"The verifier: {note}")
     if unfinished := sum(record.get("finished") is False for record in records):
-        advice = "--max-steps, --max-tokens or the server's context may be too small"
+        advice = "raise --max-steps, --max-tokens or the server's context, in a new run"
         terminal.remark(
             f"No path finished for {counted(unfinished, 'problem')}; {advice}.", "yellow"
         )

@@ -63,7 +63,7 @@ class Stepper:
                 drafts += self._drafts(draft, written, reply, copies, job, usage)
             except _RefusedError as error:
                 drafts += [Draft(written.rstrip(), "cut off", refusal=str(error))] * copies
-        usage["cut_off"] += sum(each.state == "cut off" for each in drafts)
+        usage["cut_off"] += sum(each.state == "cut off" and not each.refusal for each in drafts)
         return drafts, usage
 
     def _written(
