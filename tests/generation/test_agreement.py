@@ -68,3 +68,13 @@ def test_figures_that_need_equal_pools_stay_right_or_are_left_out():
     assert (result["accuracy"]["pass@1"], result["accuracy"]["majority"]) == (50, 100)
     assert "curve" not in result and result["warnings"] == []
     assert result["cost"]["policy_tokens"] == 5.5
+
+
+def test_a_pool_beside_a_longer_one_that_stopped_early_keeps_its_own_sizes(tmp_path):
+    problems, pools = [{"problem": "p", "answer": 1}], [tmp_path / "whole", tmp_path / "early"]
+    with replaying({"p": "1111" + "1211111"}) as server:
+        policy = f"openai:m@{server.url}"
+        misstep.sample(problems, policy, n=4, out=pools[0])
+        misstep.sample(problems, policy, n=16, until_agreed=0.95, out=pools[1])
+    result = misstep.evaluate("bon", data=pools)
+    assert (result["n"], list(result["curve"])) == (7, ["1", "2", "4"])

@@ -101,8 +101,8 @@ class BestOfN(Benchmark):
     def tally(self, results: Results) -> Tally:
         problems = graded(results)
         most = max(len(problem.right) for problem in problems)
-        sizes = sorted({most, *(2**power for power in range(most.bit_length()))})
-        sizes = sizes if any(problem.is_even for problem in problems) else []
+        even = max((len(problem.right) for problem in problems if problem.is_even), default=0)
+        sizes = sorted({even, *(2**power for power in range(even.bit_length()))}) if even else []
         has_cost = any("policy_tokens" in problem.how_drawn for problem in problems)
         rows = []
         for problem in problems:
