@@ -1,9 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
 
 import pytest
 from support import read_lines
 
-from misstep import final_answer, same_answer
+from misstep import check, final_answer, same_answer
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ from misstep import final_answer, same_answer
         ("So 9 customers buy the set that costs $2500.", "9"),
         ("Hence the domain is:\n\\[\n(0, 2)\n\\]", "(0, 2)"),
         ("So the sum is 12. Then \\[ x = \\frac{3}{", None),
-        ("So the total is 12", None),
+        ("So the total is 12", "12"),
         ("We try 3, 4 and 5.", None),
         ("", None),
         ("8 * 9 = <<8*9=72>>72\nA: 72", "72"),
@@ -50,7 +51,7 @@ from misstep import final_answer, same_answer
         ("So there are 9 groups whose size is 3.", "9"),
         ("The product of these values is 5 * (-3) = -15.", "-15"),
         ("Therefore, the boots cost $99 + $5 = $104", "$104"),
-        ("17 × 20 = 340.\n\nThen 17 × 3 = 51", None),
+        ("17 × 20 = 340.\n\nThen 17 × 3 = 51", "51"),
         ("17 × 20 = 340.\n\nNow we add to 340.", None),
         ("8 × 9 = 72。\n\n所以答案是72。", "72"),
         ("8 × 9 = 72。\n\n答：一共有72个苹果。", "72"),
@@ -80,6 +81,55 @@ from misstep import final_answer, same_answer
         ("Maybe the answer is 18. Wait, no, we need to", None),
         ("所以选择合适的方法计算", None),
         ("#### (b) Add them", None),
+        # A later mark beats an earlier box, unless it only speaks of the answer.
+        ("$\\boxed{\\frac{3}{7} < \\frac{1}{2}}$\n\n**Answer: B**", "B"),
+        ("The rule is $\\boxed{A = s^2}$.\n\nFinal Answer: 36", "36"),
+        (r"\boxed{5}. The answer is verified.", "5"),
+        (r"\boxed{7}. We can check our answer: 7 × 13 = 91.", "7"),
+        (r"\boxed{\frac13}. So the answer is approximately 0.33.", r"\frac13"),
+        ("The answer is 42.\n\nExplanation: 6 × 7 = 42, and 3 + 4 = 7.", "42"),
+        ("So $\\boxed{17}$.\n\nI have put it within \\boxed{}, as asked.", "17"),
+        # Lists.
+        (r"They are \boxed{3}, \boxed{5}, \boxed{7}.", "3, 5, 7"),
+        (r"The least is $\boxed{1}$ and the greatest is $\boxed{2}$.", "1, 2"),
+        (r"As r is \boxed{3}, the area is \boxed{9\pi}.", r"9\pi"),
+        ("The answer is 3 cats and 9 dogs.", "3, 9"),
+        ("The answer is 2 hours and 40 minutes.", "2 hours 40 minutes"),
+        ("So x = 2 or x = 5.", "x = 2, x = 5"),
+        # Denied and hedged.
+        (r"The answer is not \boxed{391}.", None),
+        (r"\boxed{391} is wrong. The final answer is 381.", "381"),
+        (r"\boxed{391}. Wait, that is wrong.", None),
+        (r"It is \boxed{391}, not \boxed{381}.", "391"),
+        ("It isn't 391, it's 381.", "381"),
+        (r"\boxed{391}. Or maybe it's 381.", None),
+        (r"381 or \boxed{391}", None),
+        (r"\boxed{A} or B", None),
+        ("The answer might be 391.", None),
+        ("Is it 391?", None),
+        ("The answer is less than 5.", None),
+        (r"\boxed{\frac12} or 0.5", r"\frac12"),
+        (r"\boxed{60} minutes or 1 hour", "60"),
+        # The last result.
+        ("Total = 3 × $2 = $6", "$6"),
+        ("2x = 8\nx = 4", "4"),
+        ("Thus, the magic sum is 15, and $n=7$.", "7"),
+        (r"Therefore, $15^{-1} \equiv 29 \pmod{31}$.", r"29 \pmod{31}"),
+        ("So the length is 2 km uphill plus 7 km down, making 9 km.", "9"),
+        ("So if it costs $2500, 9 customers buy it.", "9"),
+        ("So the line is $y = 2x+1$.", "y = 2x+1"),
+        ("Thus 3√2 is the length.", "3√2"),
+        ("x = 6\n\nLet's verify: 14 + 6 = 20.\nSo it works, with 20.", "20"),
+        ("x = 6\n\nLet's verify: 14 + 6 = 20.", "6"),
+        ("So after 3 turns she faces **east**.", "east"),
+        ("Option C is correct.", "C"),
+        ("3 × 12 = 36.\n\nNow we divide 36 by 4 to get each share.", None),
+        ("3 × 12 = 36.\n\nThus, the angle between", None),
+        ("5 + 3 =", None),
+        (r"\boxed{5}. Then \[ x = \frac{3}{", None),
+        ("【解析】选项B是正确的。<eoe>\n【答案】: B <eoa>", "B"),
+        ("【答案】ABD<eoa>", "A, B, D"),
+        ("所以，小明还剩下5个苹果。", "5"),
     ],
 )
 def test_finding_the_final_answer(text, answer):
@@ -111,11 +161,114 @@ def test_finding_the_final_answer(text, answer):
         ("2.5", "2 1/2", "21/2"),
         ("18", "18 dollars", "18 million"),
         ("7", "7.0", "(10^{9})!"),
+        # All of it counts.
+        (r"\pi r^2 h", r"h \pi r^2", r"\pi r^2"),
+        ("3n+2m", "2m + 3n", "3n+2"),
+        (r"2 \text{ hours } 15 \text{ minutes}", "2 hours and 15 minutes", "2 hours 40 minutes"),
+        (r"3 \text{ cats}, 4 \text{ dogs}", "4 dogs and 3 cats", "4 cats, 3 dogs"),
+        ("7, 4", r"7 \text{ pens and } 4 \text{ rulers}", r"7 \text{ pens}"),
+        ("391", r"17 \times 23 = 391", "381 = 391"),
+        ("18", r"18 \text{ eggs (in total)}", r"18 \text{ eggs or 19}"),
+        ("391", r"391 \text{ tiles}", r"391 \text{ (or 381)}"),
+        ("5", r"\text{about } 5", r"5 \text{ factorial}"),
+        ("A", "(A) 12", "(A) 12, (B) 13"),
+        # Units, bases and scale words.
+        (r"5 \text{ m}", "5 metres", r"5 \text{ cm}"),
+        (r"5 \text{ cm}^2", "5 square centimeters", r"5 \text{ cm}"),
+        (r"60 \text{ km/h}", "60", "60 mph"),
+        (r"\$5", "5 dollars", "5 cents"),
+        (r"4:30 \text{ p.m.}", "4:30 PM", r"4:30 \text{ a.m.}"),
+        ("4:30", "04:30", "2:15"),
+        ("143_6", "143", "143_7"),
+        ("5000000", r"5 \text{ million}", r"5 \text{ billion}"),
+        ("5", "five", r"5 \text{ million}"),
+        ("12.5", r"12.5\%", r"1.25\%"),
+        (r"25\%", "0.25", r"0.25\%"),
+        ("21", r"21^{\mathrm{st}}", r"21^{2}"),
+        # Names.
+        ("x=2, y=5", "(2, 5)", "(5, 2)"),
+        ("(2, 5)", "y=5, x=2", "x=5, y=2"),
+        ("4, 4", "a=4, b=4", "4"),
+        (r"k_{\max}=n^2-2", "n^2-2", "n^2"),
+        ("f(n) = 2n", "f(m) = 2m", "f(m) = 3m"),
+        ("x = 4", "4 = x", "2x = 8"),
+        ("x = 5", "5", "y = 5"),
+        # Equations and sets.
+        (r"\frac{x^2}{9}+\frac{y^2}{5}=1", "5x^2+9y^2=45", "5x^2+9y^2=1"),
+        (r"\{x \mid -1<x<6\}", "(-1, 6)", "[-1, 6]"),
+        (r"x<-2 \text{ or } x>2", "(-∞, -2) ∪ (2, +∞)", "(-2, 2)"),
+        (r"3 \pm \sqrt{2}", r"3 - \sqrt{2}, 3 + \sqrt{2}", r"3 + \sqrt{2}"),
+        ("x^2+1", "x² + 1", "x³ + 1"),
+        (r"\frac{7}{2}", "3½", "3¼"),
+        # A reference may be rounded, and an answer may not.
+        ("6.67", r"\frac{20}{3}", "6.674"),
+        (r"\frac{1}{3}", r"0.\overline{3}", "0.333"),
     ],
 )
 def test_comparing_from_a_worker_thread(reference, same, other):
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(same_answer, [reference] * 2, [same, other])) == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("problem", "reference", "right", "copied"),
+    [
+        ("Compute 17 × 23.", "391", r"17 \times 23 = 391", r"23 \cdot 17"),
+        ("What is 17 times 23?", "391", "391", r"17 \times 23 + 0"),
+        ("Factor x^2-5x+6.", "(x-2)(x-3)", "(x-3)(x-2)", "x^2-5x+6"),
+        ("Expand $2(x+y)$.", "2x+2y", "2y+2x", "2(x+y)"),
+        (r"Simplify $\frac{6}{8}$.", "3/4", "0.75", "6/8"),
+        ("Write 3/4 as a decimal.", "0.75", ".75", r"\frac34"),
+        ("Solve 2x+3>11.", "x>4", "4 < x", "2x+3>11"),
+    ],
+)
+def test_a_copy_of_the_problem_is_wrong(problem, reference, right, copied):
+    grades = [check(problem, f"\\boxed{{{a}}}", answer=reference) for a in (right, copied)]
+    assert [verdict.answer_correct for verdict in grades] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("problem", "reference", "answer"),
+    [
+        ("Which is larger, 2^10 or 10^3?", "1024", "2^{10}"),
+        ("Pick the larger: (A) 2^3 (B) 3^2", "9", "3^2"),
+        ("What is the last term of 2, 4, …, 2^10?", "2^{10}", "2^{10}"),
+        ("A coin shows heads with chance 1/2. In 3 tosses, how likely are most?", "0.5", "1/2"),
+    ],
+)
+def test_what_the_problem_offers_is_no_copy(problem, reference, answer):
+    assert check(problem, f"\\boxed{{{answer}}}", answer=reference).answer_correct
+
+
+def test_a_unit_in_prose_counts_where_the_reference_has_one():
+    grades = [check("How long?", "The answer is 5 cm.", answer=a) for a in ("5", "5 cm", "5 m")]
+    assert [(verdict.final_answer, verdict.answer_correct) for verdict in grades] == [
+        ("5", True),
+        ("5 cm", True),
+        ("5 cm", False),
+    ]
+
+
+def test_unmarked_answers_of_real_models(data):
+    grades = {True: [], False: []}
+    for row in read_lines(data / "answers" / "stated.jsonl"):
+        stated = final_answer(row["solution"], row["problem"])
+        grades[row["right"]].append(stated is not None and same_answer(row["answer"], stated))
+    assert fmean(grades[True]) >= 0.94
+    assert fmean(grades[False]) <= 0.01
+
+
+def test_chinese_replies(data):
+    rows = read_lines(data / "answers" / "gaokao.jsonl")
+    assert sum(final_answer(r["solution"], r["problem"]) == r["model_said"] for r in rows) >= 97
+
+
+def test_hard_pairs(data):
+    rows = read_lines(data / "answers" / "hard-pairs.jsonl")
+    missed = [row for row in rows if same_answer(row["reference"], row["answer"]) != row["same"]]
+    assert sum(row["same"] for row in missed) <= 32
+    # That pair is the same five numbers in another order.
+    assert [row["id"] for row in missed if not row["same"]] == ["52/tn"]
 
 
 def test_an_answer_is_never_run(tmp_path):

@@ -7,6 +7,7 @@ import pandas
 import pyarrow
 import pyarrow.parquet
 import pytest
+from stand_in import said, serving
 from support import Spelled, cli, parse_lines, read_lines, write_lines
 
 import misstep
@@ -55,6 +56,58 @@ def test_each_condition_can_be_lifted(source, tmp_path, flags, kept):
     cli("filter", source, "--keep", "keep.jsonl.gz", *flags.split())
     rows = parse_lines(gzip.decompress((tmp_path / "keep.jsonl.gz").read_bytes()).decode())
     assert [row["mine"]["n"] for row in rows] == kept
+
+
+def test_the_verifier_is_not_paid_for_a_wrong_answer(tmp_path):
+    rows = [
+        {"problem": "p", "steps": [score], "answer": "0.75"} for score in ("0.75", "0.9", "0.2")
+    ]
+    first, second = Spelled(), Spelled()
+    options = {"keep": tmp_path / "keep.jsonl", "out": tmp_path / "run"}
+    counts = misstep.filter(rows, first, **options)
+    assert (first.seen, counts.kept, counts.unjudged) == ([0], 1, 0)
+    assert counts.reasons == {"wrong answer": 2}
+    counts = misstep.filter(rows, second, **options, allow_wrong_answer=True)
+    assert (second.seen, counts.kept, counts.reasons) == ([1, 2], 2, {"flagged": 1})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"solution": "<think>Let me think. 17 × 20 is"},
+        {"solution": "It is \\boxed{391"},
+        {"solution": "So \\[ 17 \\times"},
+        {"solution": "\\boxed{391}", "finish_reason": "length"},
+        {"generations": ["\\boxed{391}"], "finish_reasons": ["length"]},
+        {"response": {"choices": [{"message": {"content": "391"}, "finish_reason": "length"}]}},
+        {"response": {"content": [{"type": "text", "text": "391"}], "stop_reason": "max_tokens"}},
+        {
+            "output": [{"type": "message", "role": "assistant", "content": [{"text": "391"}]}],
+            "incomplete_details": {"reason": "max_output_tokens"},
+        },
+        {"input": "user\np\nassistant\n<think>\n", "output": "\\boxed{391}", "gts": None},
+    ],
+)
+def test_what_is_cut_off_is_dropped(row, tmp_path):
+    rows, keep = [{"problem": "p", **row}], tmp_path / "keep.jsonl"
+    assert misstep.filter(rows, keep=keep, allow_wrong_answer=True).reasons == {"cut off": 1}
+    assert misstep.filter(rows, keep=keep, allow_cut_off=True).kept == 1
+
+
+def test_it_says_what_it_could_not_vouch_for(tmp_path):
+    rows = [
+        {"problem": "p", "solution": "1 + 1 = 2"},
+        {"problem": "p", "solution": "It is 2.", "target": "2"},
+        {"problem": "p", "solution": "We think.\nThat is hard.", "target": "2"},
+    ]
+    source, files = write_lines(tmp_path / "in.jsonl", rows), ["--drop", tmp_path / "drop.jsonl"]
+    printed = " ".join(cli("filter", source, *files).stdout.split())
+    assert "1 had no reference to grade against, and in 1 no step could be checked" in printed
+    [dropped] = read_lines(tmp_path / "drop.jsonl")
+    assert dropped["misstep"]["detail"].endswith('it ends with "That is hard."')
+    with serving(lambda *_: said("\\boxed{-1}")) as server:
+        result = cli("filter", source, *files, "-m", f"openai:m@{server.url}")
+    assert (len(server.requests), "Tokens: " in result.stderr) == (2, True)
 
 
 def test_a_row_of_several_solutions_and_one_that_cannot_be_read(tmp_path):

@@ -120,3 +120,22 @@ def test_negative_scores_do_not_multiply_to_a_good_one(strategy):
 )
 def test_huge_scores_stay_finite(scores, aggregate, score):
     assert chosen([scored(1, *scores)], aggregate=aggregate).score == pytest.approx(score)
+
+
+def test_select_finds_the_verdicts_that_check_stored(tmp_path):
+    rows = [
+        {"id": name, "problem": "17 × 23?", "solution": f"17 × 23 = {n}.\n\nThe answer is {n}."}
+        for name, n in (("a", 381), ("b", 391))
+    ]
+    misstep.check_many(rows, out=tmp_path)
+    [choice] = misstep.select(rows, f"recorded:{tmp_path}")
+    assert (choice.index, choice.unjudged) == (1, 0)
+
+
+def test_a_candidate_that_the_server_cut_off_has_no_answer():
+    row = {
+        "problem": "p",
+        "candidates": ["So 1 + 1 = 2", "So 3"],
+        "finish_reasons": ["length", "stop"],
+    }
+    assert misstep.select([row])[0].answer == "3"

@@ -18,7 +18,7 @@ TRACE = "<think>\n7 × 9 = 64.\n\nOr so.\n\n</think>\nFirst, 8 × 9 = 72.\nThe a
         ("<think>a\n\nb", ["a", "b"], 2),
         ("<think>\n\n</think>\n\nc\n\n---\n\nd", ["c", "d"], 0),
         ("<THINKING>a</THINKING>\n<answer>\n7\n</answer><|im_end|>", ["a", "7"], 1),
-        ("a\n\n---\n\nUse `<think>`.", ["a", "---", "Use `<think>`."], None),
+        ("a\n\n---\n\nUse `<think>`.", ["a", "Use `<think>`."], None),
     ],
 )
 def test_tags_are_never_steps(text, steps, answer_starts):

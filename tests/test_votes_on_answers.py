@@ -19,7 +19,7 @@ def each_with_each(answers):
     for index, answer in enumerate(answers):
         firsts = (n for n in range(index) if groups[n] == n)
         same = misstep.same_answer
-        alike = (n for n in firsts if same(answers[n], answer) or same(answer, answers[n]))
+        alike = (n for n in firsts if same(answers[n], answer) and same(answer, answers[n]))
         groups.append(next(alike, index))
     return groups
 

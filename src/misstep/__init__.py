@@ -13,7 +13,7 @@ from misstep.version import __version__
 
 if TYPE_CHECKING:
     from misstep.answers.comparison import same_answer
-    from misstep.answers.extraction import final_answer
+    from misstep.answers.finding import final_answer
     from misstep.benchmarks.base import Benchmark
     from misstep.benchmarks.calibrate import calibrate
     from misstep.benchmarks.compare import compare
@@ -111,7 +111,7 @@ _HOMES = {
     "compute_score": "rewards.verl",
     "evaluate": "benchmarks.evaluate",
     "filter": "filtering.filter",
-    "final_answer": "answers.extraction",
+    "final_answer": "answers.finding",
     "label_consensus": "labelling.consensus",
     "label_judge": "labelling.judging",
     "label_page": "pages.labelling",

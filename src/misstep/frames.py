@@ -1,20 +1,27 @@
 """Any result → a pandas DataFrame."""
 
+import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError, MissingExtraError
+from misstep.runs.format import OUTPUTS, output_of, read_manifest
+from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
-from misstep.verdict import Verdict
+from misstep.support.jsonl import Journal
+from misstep.verdict import RowIndex, Verdict
 
 
 def to_dataframe(results: Any) -> Any:
     """A DataFrame of what a function of misstep has returned. It needs pandas.
 
+    Verdicts on the rows of a DataFrame keep its index, so the two can be joined.
+
     Args:
-        results: Solutions, verdicts, the pairs of `check_many`, the choices of `select`, or the
-            records of `sample`, `split` or `label_…`: a row for each. Or the result of `evaluate`,
-            `compare` or `table`: a row for each figure.
+        results: Solutions, verdicts, the pairs of `check_many`, the choices of `select`, the
+            records of `sample`, `split` or `label_…`, or a run folder: a row for each. Or the
+            result of `evaluate`, `compare` or `table`: a row for each figure.
     """
     try:
         import pandas
@@ -22,19 +29,39 @@ def to_dataframe(results: Any) -> Any:
         raise MissingExtraError("A DataFrame needs pandas. Run: pip install pandas") from None
     if isinstance(results, Mapping) and "signature" in results:
         return pandas.DataFrame(_figures(results))
-    is_one = isinstance(results, Mapping | str) or not isinstance(results, Iterable)
-    rows = [_row(result) for result in ([results] if is_one else results)]
-    frame = pandas.DataFrame(rows)
+    if isinstance(results, str | os.PathLike):
+        results = _stored(Path(results).expanduser())
+    is_one = isinstance(results, Mapping) or not isinstance(results, Iterable)
+    listed = [results] if is_one else list(results)
+    frame = pandas.DataFrame(map(_row, listed))
+    if listed and len(indices := list(filter(None, map(_index, listed)))) == len(listed):
+        labels, names = [index.label for index in indices], indices[0].names
+        frame.index = pandas.Index(labels, name=names if len(names) > 1 else names[0])
     # One unjudged solution would otherwise turn a column of indices into floats.
     types = {"first_error": "Int64", "answer_starts": "Int64", "answer_correct": "boolean"}
     is_of_verdicts = "status" in frame and "scores" in frame
     return frame.astype({k: kind for k, kind in types.items() if k in frame and is_of_verdicts})
 
 
+def _stored(folder: Path) -> Iterable[Any]:
+    """A run's solutions with their labels and verdicts, or else the records that it made."""
+    if read_manifest(folder).task in OUTPUTS:
+        return (entry for _, entry in Journal(output_of(folder)))
+    return (item.to_dict() | _row(verdict) for item, verdict in StoredRun(folder).results())
+
+
+def _index(result: Any) -> RowIndex | None:
+    verdict = result[-1] if isinstance(result, tuple) and result else result
+    return verdict.row_index if isinstance(verdict, Verdict) else None
+
+
 def _row(result: Any) -> dict[str, Any]:
     match result:
         case Solution() as solution, Verdict() as verdict:
-            return solution.to_dict() | verdict.to_dict()
+            return solution.to_dict() | _row(verdict)
+        case Verdict():
+            messages = (each.message for each in result.findings if each.step == result.first_error)
+            return result.to_dict() | {"message": next(messages, result.reason)}
         case Mapping():
             return dict(result)
     if not hasattr(result, "to_dict"):

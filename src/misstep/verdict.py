@@ -1,10 +1,10 @@
 """A verdict: what every verifier returns for a solution."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import Any, Literal, NoReturn, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, NoReturn, Self, TypeVar
 
 from misstep.errors import InputError
 from misstep.solution import Id, Solution
@@ -51,6 +51,13 @@ class Finding:
         return cls(int(entries["step"]), str(entries["message"]), span, entries.get("rule"))
 
 
+class RowIndex(NamedTuple):
+    """A row's label in the index of a DataFrame, and the names of that index's levels."""
+
+    label: Hashable
+    names: tuple[Hashable, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     """One solution, judged or not.
@@ -81,6 +88,8 @@ class Verdict:
     """Counts of a language model's tokens and replies, and of what a cascade's members did."""
     answer_starts: int | None = None
     """In a reasoning trace, the index of the first step after the reasoning."""
+    final_answer: str | None = None
+    """The final answer that the solution states, as it is written there."""
     answer_correct: bool | None = None
     """Whether the final answer equals the reference. It never changes `first_error`."""
     stopped_at: int | None = None
@@ -93,6 +102,8 @@ class Verdict:
     """The member that gave the first error."""
     settled: list[bool] | None = None
     """For each step, whether its decision stands at any threshold."""
+    row_index: ClassVar[RowIndex | None] = None
+    """For `to_dataframe`, where a DataFrame was checked. It is no field, and is never stored."""
 
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):
@@ -158,6 +169,13 @@ class Verdict:
         return cls(**known)
 
 
+def with_row_index(verdict: V, index: RowIndex | None) -> V:
+    if index is not None:
+        verdict = replace(verdict)
+        object.__setattr__(verdict, "row_index", index)
+    return verdict
+
+
 def with_decisions(verdict: V, passed: list[bool]) -> V:
     usual = passed == _above(verdict.scores, DEFAULT_THRESHOLD)
     return replace(verdict, first_error=_first_failure(passed), passed=None if usual else passed)
@@ -192,6 +210,11 @@ def step_decisions(verdict: Verdict) -> list[bool]:
     """Whether each step passes, which the first error never does, whatever its score."""
     passes = step_passes(verdict)
     return [passed and step != verdict.first_error for step, passed in enumerate(passes)]
+
+
+def has_an_opinion(verdict: Verdict) -> bool:
+    """Whether the verifier scored anything: a step, or the whole."""
+    return verdict.outcome is not None or any(score is not None for score in step_scores(verdict))
 
 
 def are_graded(scores: Iterable[float | None]) -> bool:
@@ -231,6 +254,7 @@ def fitted(verdict: Verdict, solution: Solution) -> Verdict:
         _fitted_to_steps(verdict, solution),
         id=solution.id,
         answer_starts=solution.answer_starts,
+        final_answer=None,
         answer_correct=None,
     )
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from backports.zstd import zipfile
 from stand_in import said, serving
 from support import cli, parse_lines, read_lines, write_lines
 
@@ -87,6 +88,81 @@ def test_one_solution(row):
 )
 def test_several_solutions(row, options):
     assert read(row, **options) == [Solution("p", ["a"], "0/0"), Solution("p", ["b"], "0/1")]
+
+
+RIGHT, WRONG = "14 × 12 = 168.", "14 × 12 = 158."
+ASKED = [{"role": "HUMAN", "prompt": "An example."}, {"role": "BOT", "prompt": "1"}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [
+            {"input": "system\nBe brief.\nuser\np\nassistant\n", "output": text, "gts": "168"}
+            for text in (RIGHT, WRONG)
+        ],
+        {
+            str(n): {
+                "origin_prompt": [*ASKED, {"role": "HUMAN", "prompt": "p"}],
+                "prediction": text,
+                "gold": "168",
+            }
+            for n, text in enumerate((RIGHT, WRONG))
+        },
+        {"0": {"origin_prompt": "p", "prediction": [RIGHT, WRONG], "gold": 168}},
+        {
+            "doc": {
+                "query": "p",
+                "choices": ["1", ["ANSWER: So \\boxed{168}."]],
+                "gold_index": [1],
+            },
+            "model_response": {"text": [RIGHT, WRONG], "reasonings": []},
+        },
+        {"example": "p", "full_prompt": "…p", "predictions": [[RIGHT, WRONG]], "gold": ["168"]},
+        {
+            "problem": "p",
+            "gold_answer": "168",
+            "messages": [[USER, {**REPLY, "content": text}] for text in (RIGHT, WRONG)],
+        },
+        [
+            {"problem": "p", "answer": text, "gold_answer": "168", "parsed_answer": "0"}
+            for text in (RIGHT, WRONG)
+        ],
+        [
+            {"problem": "p", "solution": "Its own.", "expected_answer": 168, "generation": text}
+            for text in (RIGHT, WRONG)
+        ],
+        {"question": "p", "target": "168", "steps": [[RIGHT], [WRONG]]},
+    ],
+)
+def test_harnesses_files(content, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(content))
+    results = misstep.check_many(tmp_path / "a.json")
+    assert [(s.problem, s.steps, v.answer_correct) for s, v in results] == [
+        ("p", [RIGHT], True),
+        ("p", [WRONG], False),
+    ]
+
+
+def test_reasoning_that_a_harness_keeps_apart():
+    thought = {"role": "assistant", "type": "cot", "content": "t"}
+    rows = [
+        {"problem": "p", "gold_answer": "1", "messages": [[USER, thought, REPLY]]},
+        {"doc": {"query": "p"}, "model_response": {"text": ["a\n\nb"], "reasonings": ["t"]}},
+    ]
+    assert [(s.steps, s.answer_starts) for s in read_solutions(rows)] == [(["t", "a", "b"], 1)] * 2
+
+
+def test_inspects_own_format(data, tmp_path):
+    source = data / "wild" / "inspect-log.json"
+    with zipfile.ZipFile(tmp_path / "log.eval", "w", zipfile.ZIP_ZSTANDARD) as log:
+        log.writestr("header.json", "{}")
+        for sample in reversed(json.loads(source.read_text())["samples"]):
+            log.writestr(f"samples/{sample['id']}_epoch_{sample['epoch']}.json", json.dumps(sample))
+    assert list(misstep.check_many(tmp_path / "log.eval")) == list(misstep.check_many(source))
+    (tmp_path / "log.eval").write_bytes((tmp_path / "log.eval").read_bytes()[:-30])
+    with pytest.raises(InputError, match="not a readable Inspect log"):
+        read_solutions(tmp_path / "log.eval")
 
 
 def test_a_list_under_another_name_is_steps():

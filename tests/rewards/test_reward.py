@@ -59,6 +59,8 @@ def test_a_real_grpo_step(tiny, tmp_path):
     trainer.train()
     assert 0 < trainer.state.log_history[0]["rewards/misstep/mean"] < 1
     assert trainer.state.log_history[0]["rewards/sums/mean"] == 0
+    logged = trainer.state.log_history[0]
+    assert (logged["sums/accuracy"], logged["sums/flag_rate"]) == (0, 0)
     assert not torch.equal(policy.lm_head.weight, before)
 
 
@@ -66,13 +68,47 @@ def test_the_answer_is_weighed_in():
     texts = ["2 + 2 = 4, \\boxed{4}", "2 + 2 = 5, \\boxed{4}", "1 + 1 = 2, \\boxed{2}", "Hm.", ""]
 
     def rewards(references=("#### 4",) * 5, **options):
-        return Reward(answer_column="gold", **options)(["p"] * 5, texts, gold=references)
+        return Reward(answer_column="gold", **options)(["2 + 2?"] * 5, texts, gold=references)
 
     assert rewards() == [1, 0.5, 0, 0, 0]
     assert rewards(answer_weight=0.75, partial_credit=0.25, empty=-1) == [1, 0.75, 0.25, 0.25, -1]
-    assert rewards([4, {"ground_truth": "4"}, None, float("nan"), ""]) == [1, 0.5, 1, 1, 0]
+    with pytest.warns(match="reference answer is blank") as warned:
+        earned = rewards([4, {"ground_truth": "4"}, None, float("nan"), ""])
+    assert (earned, len(warned)) == ([1, 0.5, None, None, None], 1)
     with pytest.raises(misstep.InputError, match=r'no column "gold"\. There are "answer"'):
         Reward(answer_column="gold")(["p"], ["x"], answer=["4"])
+
+
+def test_the_trainer_is_told_the_rates():
+    logged = {}
+    texts = ["2 + 2 = 4", "2 + 2 = 5, so \\boxed{4}", "\\boxed{4}", "No idea."]
+    Reward(answer_column="a")(["2 + 2?"] * 4, texts, a=[4] * 4, log_metric=logged.__setitem__)
+    assert logged == {
+        "misstep/accuracy": 0.75,
+        "misstep/flag_rate": 0.25,
+        "misstep/unchecked_share": 0.5,
+    }
+
+
+def test_a_bare_answer_earns_nothing_for_its_steps_from_any_verifier():
+    class Trusting:
+        def verify(self, solutions):
+            return [misstep.Verdict(scores=[1] * len(each.steps)) for each in solutions]
+
+    texts = ["So the answer is \\boxed{4}.", "Two and two more make a square of side 2: \\boxed{4}"]
+    for options, earned in (({}, [0.5, 1]), ({"without_work": 1}, [1, 1])):
+        reward = Reward(Trusting(), answer_column="a", **options)
+        assert reward(["2 + 2?"] * 2, texts, a=[4, 4]) == earned
+
+
+def test_a_prompt_may_open_the_reasoning():
+    prompts, texts = (
+        ["2 + 2?\n<think>\n"] * 2,
+        ["2 + 2 = 4.</think>It is 4.", "2 + 2 = 4. \\boxed{4}"],
+    )
+    reward = Reward(answer_column="a")
+    assert reward(prompts, texts, a=[4, 4]) == [1, 0]
+    assert reward.steps(prompts, texts)[0].ends == [len("2 + 2 = 4."), len(texts[0])]
 
 
 def test_it_is_pickled_before_it_loads_anything_and_after(tiny, tmp_path, monkeypatch):

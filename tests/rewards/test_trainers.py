@@ -21,7 +21,9 @@ REPLIES = ["2 + 2 = 4, \\boxed{4}", "2 + 2 = 5, \\boxed{4}", "1 + 2 = 3, \\boxed
 
 def test_verl_one_at_a_time_from_threads_and_in_a_batch(data):
     row = pyarrow.parquet.read_table(data / "wild" / "verl-gsm8k.parquet").to_pylist()[0]
-    texts = ["9 * 2 = 18\n#### 18", "9 * 2 = 19\n#### 18", "9 * 3 = 27\n#### 27"]
+    texts = [
+        f"16 - 3 - 4 = 9\n9 * {end}" for end in ("2 = 18\n#### 18", "2 = 19\n#### 18", "3 = 27")
+    ]
     truth, info = row["reward_model"]["ground_truth"], row["extra_info"]
 
     def score(text):
@@ -38,9 +40,11 @@ def test_verl_one_at_a_time_from_threads_and_in_a_batch(data):
 def test_verl_gives_a_prm_the_problem_or_says_that_it_is_missing(tiny):
     model = tiny("qwen-prm")
     options = {"verifier": str(model.folder), "problem_key": "task"}
-    result = misstep.compute_score("x", "So x = 2.", "2", {"task": "What is it?"}, **options)
+    result = misstep.compute_score(
+        "x", "1 + 1 = 2, so x = 2.", "2", {"task": "What is it?"}, **options
+    )
     assert result["steps"] == pytest.approx(
-        model.reference("What is it?", ["So x = 2."])[0], abs=1e-4
+        model.reference("What is it?", ["1 + 1 = 2, so x = 2."])[0], abs=1e-4
     )
     with pytest.raises(misstep.InputError, match="problem_key"):
         misstep.compute_score("x", "So x = 2.", "2", {"index": 0}, verifier=str(model.folder))

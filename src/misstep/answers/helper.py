@@ -1,89 +1,91 @@
-"""The process that runs Math-Verify. It answers a question a line."""
+"""The helper process that runs algebra.py. Safe in any thread, and it cannot hang.
 
-import faulthandler
+Math-Verify bounds its time with signals, which work only in a main thread and cannot interrupt a
+long multiplication. A process can be killed.
+"""
+
+import atexit
 import json
-import logging
+import subprocess
 import sys
-from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from queue import Empty, LifoQueue, SimpleQueue
+from threading import Thread
+from typing import IO, Any
 
-import sympy
-from math_verify import LatexExtractionConfig, parse, verify
+from misstep.errors import MisstepError
 
-from misstep.answers.magnitudes import magnitudes
-
-_ORPHAN_SECONDS = 30
-_MAX_EXPONENT = 1e6
-_DIGITS = 50
-# Relative to the larger value.
-_DECIMAL_TOLERANCE = 1e-4
-_EXACT_TOLERANCE = 1e-30
+_SECONDS = 4
+_START_SECONDS = 300
+_REMEMBERED = 16_384
 
 
-@lru_cache(maxsize=4_096)
-def _parsed(answer: str) -> Any:
-    # In a box, the whole answer is read. Bare, only the last number of an equation would be.
-    found = parse(
-        f"$\\boxed{{{answer}}}$", [LatexExtractionConfig()], "no_fallback", parsing_timeout=None
-    )
-    return found[0] if found else None
+@lru_cache(maxsize=_REMEMBERED)
+def ask(question: str, *answers: str) -> Any:
+    """The reply to one of algebra.py's questions. None if that fails, or takes too long."""
+    helper = _idle_helpers.get()
+    try:
+        return helper.ask(question, *answers)
+    finally:
+        _idle_helpers.put(helper)
 
 
-def _is_tractable(parsed: Any) -> bool:
-    if isinstance(parsed, sympy.Basic):
-        for power in parsed.atoms(sympy.Pow):
-            if power.exp.is_number and abs(power.exp.evalf()) > _MAX_EXPONENT:
-                return False
-    return parsed is not None
+class _Helper:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[str] | None = None
+        self._lines: SimpleQueue[str] = SimpleQueue()
+        atexit.register(self._stop)
 
-
-def _same(reference: Any, answer: Any) -> bool:
-    # Math-Verify would take any equation for its right side: 3x - y = 0 for 0.
-    equations = [side for side in (reference, answer) if isinstance(side, sympy.Eq)]
-    if len(equations) == 1 and equations[0].lhs.is_Add and equations[0].lhs.free_symbols:
-        return False
-    return bool(verify(reference, answer, timeout_seconds=None)) and not _differ(reference, answer)
-
-
-def _differ(first: Any, second: Any) -> bool:
-    """Math-Verify rounds to a fixed number of places, so all tiny values are equal to it."""
-    first, second = (side.rhs if isinstance(side, sympy.Eq) else side for side in (first, second))
-    if isinstance(first, sympy.Tuple) and isinstance(second, sympy.Tuple):
-        return any(map(_differ, first, second))
-    if not all(isinstance(side, sympy.Expr) and side.is_number for side in (first, second)):
-        return False
-    if first.has(sympy.UnevaluatedExpr) or second.has(sympy.UnevaluatedExpr):
-        return False  # A percentage, which equals its number or a hundredth of it.
-    has_decimals = first.has(sympy.Float) or second.has(sympy.Float)
-    tolerance = _DECIMAL_TOLERANCE if has_decimals else _EXACT_TOLERANCE
-    left, right = first.evalf(_DIGITS, chop=False), second.evalf(_DIGITS, chop=False)
-    finite = left.is_finite and right.is_finite
-    return bool(finite and abs(left - right) > tolerance * max(abs(left), abs(right)))
-
-
-_QUESTIONS: dict[str, Callable[..., Any]] = {
-    "tractable": _is_tractable,
-    "same": _same,
-    "magnitudes": magnitudes,
-}
-
-
-def main() -> None:
-    logging.disable()
-    _same(_parsed("x + 1"), _parsed(r"\frac{2}{3} + x"))  # Whatever is imported lazily, untimed.
-    print("ready", flush=True)
-    for line in sys.stdin:
-        # If its parent is killed, nobody else would end a calculation that never does.
-        faulthandler.dump_traceback_later(_ORPHAN_SECONDS, exit=True)
-        question, *answers = json.loads(line)
+    def ask(self, *words: str) -> Any:
+        reply = ""
         try:
-            reply = json.dumps(_QUESTIONS[question](*map(_parsed, answers)), allow_nan=False)
-        except Exception:  # SymPy raises anything on nonsense, which then equals only itself.
-            reply = "null"
-        faulthandler.cancel_dump_traceback_later()
-        print(reply, flush=True)
+            if self._process is None or self._process.poll() is not None:
+                self._start()
+            assert self._process and self._process.stdin
+            print(json.dumps(words), file=self._process.stdin, flush=True)
+            reply = self._next_line(_SECONDS)
+        finally:
+            # Also after Ctrl-C: a late reply must not be taken for the next question's.
+            if not reply:
+                self._stop()
+        return json.loads(reply or "null")
+
+    def _start(self) -> None:
+        self._lines = SimpleQueue()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "misstep.answers.algebra"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        Thread(target=_relay, args=(self._process.stdout, self._lines), daemon=True).start()
+        if self._next_line(_START_SECONDS) != "ready":
+            raise MisstepError(
+                "Math-Verify did not start. To see why: python -m misstep.answers.algebra"
+            )
+
+    def _next_line(self, seconds: float) -> str:
+        try:
+            return self._lines.get(timeout=seconds)
+        except Empty:
+            return ""
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._process = None
 
 
-if __name__ == "__main__":
-    main()
+def _relay(stream: IO[str], lines: SimpleQueue[str]) -> None:
+    with stream:
+        for line in stream:
+            lines.put(line.strip())
+    lines.put("")
+
+
+# The second starts only while the first is busy, so a costly answer holds up no other thread.
+_idle_helpers: LifoQueue[_Helper] = LifoQueue()
+_idle_helpers.put(_Helper())
+_idle_helpers.put(_Helper())

@@ -14,13 +14,9 @@ _NEGLIGIBLE = 1e-25
 def magnitudes(answer: Any) -> list[float]:
     """Two equal answers share one of these. Raises on an answer for which none is known."""
     if isinstance(answer, sympy.Eq):
-        return _of_equation(answer)
+        return _up_to_a_factor(answer)
     if isinstance(answer, sympy.core.relational.Relational | sympy.And | sympy.Or):
         return _of_condition(answer)
-    if isinstance(answer, sympy.Expr) and answer.has(sympy.UnevaluatedExpr):
-        # A percentage equals its number, or a hundredth of it.
-        share = _size(answer.doit())
-        return [share, 100 * share]
     return [_size(answer)]
 
 
@@ -37,14 +33,7 @@ def _sizes(answer: Any) -> list[float]:
         return [*_sizes(answer.start), *_sizes(answer.end)]
     if isinstance(answer, sympy.Tuple | sympy.FiniteSet | sympy.Union):
         return [size for part in answer.args for size in _sizes(part)]
-    if isinstance(answer, sympy.Eq) and answer.lhs.is_Symbol:
-        return _sizes(answer.rhs)
     return [] if answer in (sympy.oo, -sympy.oo) else [abs(_value(answer, 0))]
-
-
-def _of_equation(equation: Any) -> list[float]:
-    """It may stand for its right side, or for any multiple of itself."""
-    return [*magnitudes(equation.rhs), *_up_to_a_factor(equation)]
 
 
 def _of_condition(condition: Any) -> list[float]:
@@ -67,8 +56,6 @@ def _up_to_a_factor(equation: Any) -> list[float]:
 
 def _value(expression: Any, point: int) -> complex:
     """With a fixed number for each letter, in either case, and a fixed rule for a function."""
-    if expression.has(sympy.UnevaluatedExpr):
-        raise ValueError("A percentage within it has two values.")
     expression = expression.replace(
         lambda part: isinstance(part, AppliedUndef), lambda call: 2 + sum(call.args)
     )

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from misstep.answers.comparison import same_answer
-from misstep.answers.extraction import final_answer
+from misstep.answers.grading import is_right
 from misstep.benchmarks.base import Benchmark
 from misstep.benchmarks.charts import Chart, Series
 from misstep.benchmarks.evaluation import Figures, Summary
@@ -127,8 +126,8 @@ def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[
             "label": row.label(solution),
         }
         if labels["final_answer_correct"] is None and fields.answer_field and row.answer:
-            stated = final_answer(row.candidates()[0].text, row.problem)
-            labels["final_answer_correct"] = stated is not None and same_answer(row.answer, stated)
+            stated = row.candidates()[0].answer(row.problem, row.answer)
+            labels["final_answer_correct"] = is_right(row.answer, stated, row.problem)
         return Item(solution, {name: value for name, value in labels.items() if value is not None})
 
     found = list(Rows(source, fields, also=["label"]).read(item_of))

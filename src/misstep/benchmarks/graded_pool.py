@@ -6,7 +6,7 @@ from itertools import groupby
 from statistics import fmean
 from typing import Any
 
-from misstep.answers.comparison import same_answer
+from misstep.answers.grading import is_right
 from misstep.answers.votes import answer_groups
 from misstep.benchmarks.task import Results
 from misstep.inputs.pools import is_even
@@ -64,10 +64,8 @@ def graded(results: Results) -> list[Graded]:
     for _, pairs in groupby(results, lambda pair: pair[0].labels["group"]):
         items, verdicts = zip(*pairs, strict=True)
         reference, answers = items[0].labels["answer"], list(map(stated_answer, items))
-        right = [
-            bool(reference) and answer is not None and same_answer(reference, answer)
-            for answer in answers
-        ]
+        problem = items[0].solution.problem
+        right = [bool(reference) and is_right(reference, answer, problem) for answer in answers]
         scores = {name: [solution_score(v, name) for v in verdicts] for name in AGGREGATES}
         problems.append(
             Graded(list(items), answers, list(verdicts), answer_groups(answers), right, scores)

@@ -19,7 +19,8 @@ def pool_items(pool: Sequence[Problem]) -> list[Item]:
         labels = {"subset": problem.set, "group": number, "answer": problem.answer}
         first = {DRAWN: problem.how_drawn} if problem.how_drawn else {}
         for solution, candidate in zip(problem.solutions(), problem.candidates, strict=True):
-            items.append(Item(solution, labels | answer_labels(candidate, problem.problem) | first))
+            ending = answer_labels(candidate, problem.problem, problem.answer)
+            items.append(Item(solution, labels | ending | first))
             first = {}
     return items
 

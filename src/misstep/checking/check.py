@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from misstep.checking.judging import describe, graded, judge
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
-from misstep.inputs.solutions import SolutionFile, items_in, items_of, solution_rows
+from misstep.inputs.solutions import SolutionFile, indices_in, items_in, items_of, solution_rows
 from misstep.inputs.sources import Source
 from misstep.runs.format import Item, has_format_1
 from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support.options import takes
-from misstep.verdict import Verdict, checked_threshold
+from misstep.verdict import RowIndex, Verdict, checked_threshold, with_row_index
 from misstep.verifiers.base import verdicts_of
 from misstep.verifiers.jobs import identified
 from misstep.verifiers.loading import VerifierLike, resolve
@@ -86,27 +88,28 @@ def check_many(
         problem: The problem, for an input that states none.
         fields: How the input is read, as in `read_solutions`.
     """
-    items = _items(solutions, Fields(**fields), problem, out)
+    given = list(solutions) if isinstance(solutions, Iterator) else solutions
+    reading = Fields(**fields)
+    items: Callable[[], Iterator[Item]]
+    indices: Iterator[RowIndex | None]
+    if reading == Fields() and problem is None and _are_solutions(given):
+        items, indices = partial(_made_by_the_caller, given, out), repeat(None)
+    else:
+        rows = solution_rows(given, reading, problem, out)
+        items, indices = partial(items_in, rows), indices_in(rows)
     resolved = resolve(verifier)
     manifest = describe("check", items(), resolved, threshold, out)
     results = judge(items(), resolved, manifest, out, progress)
-    return ((item.solution, verdict) for item, verdict in results)
+    return (
+        (item.solution, with_row_index(verdict, index))
+        for (item, verdict), index in zip(results, indices, strict=False)
+    )
 
 
-def _items(
-    source: Source, fields: Fields, problem: str | None, out: str | Path | None
-) -> Callable[[], Iterator[Item]]:
-    """A function that reads the items, as often as they are needed."""
-    given = list(source) if isinstance(source, Iterator) else source
-    is_as_given = fields == Fields() and problem is None and not isinstance(given, SolutionFile)
-    if (
-        is_as_given
-        and isinstance(given, Iterable)
-        and isinstance(next(iter(given), None), Solution)
-    ):
-        return lambda: _made_by_the_caller(given, out)
-    rows = solution_rows(given, fields, problem, out)
-    return lambda: items_in(rows)
+def _are_solutions(source: Source) -> TypeGuard[Iterable[Solution]]:
+    if isinstance(source, SolutionFile) or not isinstance(source, Iterable):
+        return False
+    return isinstance(next(iter(source), None), Solution)
 
 
 def _made_by_the_caller(solutions: Iterable[Any], out: str | Path | None) -> Iterator[Item]:

@@ -1,18 +1,21 @@
 """Items and a verifier → verdicts in input order, kept in a run folder if there is one."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from misstep.answers.comparison import same_answer
+from misstep.answers.grading import is_right
 from misstep.errors import InputError
+from misstep.inputs.solutions import stated_answer
 from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
-from misstep.runs.format import DRAWN, SOLUTIONS, VERIFIER, Item, Manifest, manifest_in
-from misstep.runs.stored import NOT_YET, StoredRun
+from misstep.runs.format import SOLUTIONS, VERIFIER, Item, Manifest, manifest_in
+from misstep.runs.stored import NOT_YET, StoredRun, stored_data, with_stored_steps
+from misstep.solution import obstacle
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
 from misstep.verdict import Verdict, checked_threshold
@@ -21,6 +24,10 @@ from misstep.verifiers.base import BaseVerifier, checked_stream
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_same_threshold
+
+NEEDLESS = "its final answer rules it out, so no verifier was asked"
+
+_Judging = Callable[[Iterable[tuple[int, Item]]], Iterator[tuple[int, Item, Verdict]]]
 
 
 def describe(
@@ -32,13 +39,15 @@ def describe(
     *,
     partial: bool = False,
 ) -> Manifest:
-    with within(resumed=manifest_in(out)):
+    resumed = manifest_in(out)
+    with within(resumed=resumed):
         identity = verifier.identity()
     threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
     require_same_threshold(identity, threshold)
-    rows = ({k: value for k, value in item.to_dict().items() if k != DRAWN} for item in items)
-    manifest = Manifest.of(task, rows, identity)
+    manifest = Manifest.of(task, map(Item.as_data, with_stored_steps(items, out)), identity)
     manifest = replace(manifest, partial=partial)
+    if resumed and resumed.data != manifest.data and stored_data(out) == manifest.data:
+        manifest = replace(manifest, data=resumed.data)
     if threshold is None:
         return replace(manifest, threshold_label=verifier.own_threshold)
     return with_threshold(manifest, threshold, "given")
@@ -54,10 +63,15 @@ def judge(
     manifest: Manifest,
     out: str | Path | None,
     progress: bool,
+    is_needless: Callable[[Item], bool] = lambda _: False,
 ) -> Iterator[tuple[Item, Verdict]]:
-    """Without `out`, work is done as the result is read; with it, before this returns."""
+    """Without `out`, work is done as the result is read; with it, before this returns.
+
+    The verifier is not asked about an item that `is_needless`. A resumed run may yet judge it.
+    """
+    judged = partial(_judged, verifier=verifier, task=manifest.task, is_needless=is_needless)
     if out is None:
-        return _in_order(items, verifier, manifest, progress)
+        return _in_order(items, judged, manifest, progress)
     folder = Path(out).expanduser()
     if not hasattr(verifier, "signature"):
         warnings.warn(
@@ -67,48 +81,50 @@ def judge(
         )
     resumed = manifest_in(folder)
     with claimed(folder, manifest):
-        jsonl.write_lines(folder / SOLUTIONS, (item.to_dict() for item in items))
+        jsonl.write_lines(folder / SOLUTIONS, map(Item.to_dict, with_stored_steps(items, out)))
         if verifier._saved:
             with suppress(InputError):  # Options from Python need not be ones that TOML can hold.
                 saving.save(verifier._saved, folder / VERIFIER)
         with within(folder=folder, resumed=resumed, replies=ReplyLog(folder), owner=verifier):
-            _finish(StoredRun(folder), verifier, progress)
+            _finish(StoredRun(folder), judged, progress)
         return StoredRun(folder).results()
 
 
 def graded(item: Item, verdict: Verdict) -> Verdict:
-    """With `answer_correct`, if the item has a reference and was read for grading."""
-    if "stated_answer" not in item.labels or "answer" not in item.labels:
-        return verdict
-    stated = item.labels["stated_answer"]
-    return replace(
-        verdict, answer_correct=stated is not None and same_answer(item.labels["answer"], stated)
-    )
+    """With the solution's `final_answer`, and with `answer_correct` if it has a reference."""
+    stated, reference = stated_answer(item), item.labels.get("answer")
+    is_correct = is_right(reference, stated, item.solution.problem) if reference else None
+    return replace(verdict, final_answer=stated, answer_correct=is_correct)
 
 
 def _judged(
-    items: Iterable[tuple[int, Item]], verifier: BaseVerifier, task: str
+    items: Iterable[tuple[int, Item]],
+    verifier: BaseVerifier,
+    task: str,
+    is_needless: Callable[[Item], bool],
 ) -> Iterator[tuple[int, Item, Verdict]]:
     """As they are ready. The verifier is given the solutions alone, and never a reference."""
     waiting: dict[int, Item] = {}
 
     def jobs() -> Iterator[Job]:
         for position, item in items:
-            waiting[position] = item
-            yield position, item.solution
+            waiting[position], solution = item, item.solution
+            is_spared = not obstacle(solution) and is_needless(item)
+            yield position, replace(solution, fault=NEEDLESS) if is_spared else solution
 
     for position, verdict in checked_stream(verifier, jobs()):
         item = waiting.pop(position)
+        verdict = replace(verdict, transient=True) if verdict.reason == NEEDLESS else verdict
         yield position, item, graded(item, verdict) if task == "check" else verdict
 
 
 def _in_order(
-    items: Iterable[Item], verifier: BaseVerifier, manifest: Manifest, progress: bool
+    items: Iterable[Item], judged: _Judging, manifest: Manifest, progress: bool
 ) -> Iterator[tuple[Item, Verdict]]:
     ready: dict[int, tuple[Item, Verdict]] = {}
     due = 0
     with progress_bar("Judging", manifest.count, shown=progress) as advance:
-        for position, item, verdict in _judged(enumerate(items), verifier, manifest.task):
+        for position, item, verdict in judged(enumerate(items)):
             advance()
             ready[position] = item, verdict.at_threshold(manifest.threshold)
             while due in ready:
@@ -116,16 +132,31 @@ def _in_order(
                 due += 1
 
 
-def _finish(run: StoredRun, verifier: BaseVerifier, progress: bool) -> None:
+def _finish(run: StoredRun, judged: _Judging, progress: bool) -> None:
     """Judge what has no verdict yet, and leave the verdicts in input order."""
     offsets, journal = run.offsets, run.journal
     for position in run.retries:
         offsets[position] = NOT_YET
+    is_regraded = run.manifest.task == "check" and _regrade(run)
     items = ((n, item) for n, item in enumerate(run.items()) if offsets[n] == NOT_YET)
     done = len(offsets) - offsets.count(NOT_YET)
     with progress_bar("Judging", len(offsets), shown=progress, done=done) as advance:
-        for position, _, verdict in _judged(items, verifier, run.manifest.task):
+        for position, _, verdict in judged(items):
             offsets[position] = journal.append({**verdict.to_dict(), "position": position})
             advance()
-    if run.retries or any(earlier > later for earlier, later in pairwise(offsets)):
+    if run.retries or is_regraded or any(earlier > later for earlier, later in pairwise(offsets)):
         jsonl.write_lines(journal.path, map(journal.at, offsets))
+
+
+def _regrade(run: StoredRun) -> bool:
+    """Grade the stored verdicts' answers anew, which costs no verifier. True if one has changed."""
+    has_changed = False
+    for position, item in enumerate(run.items()):
+        if run.offsets[position] != NOT_YET:
+            stored = Verdict.from_dict(run.journal.at(run.offsets[position]))
+            if (verdict := graded(item, stored)) != stored:
+                run.offsets[position] = run.journal.append(
+                    verdict.to_dict() | {"position": position}
+                )
+                has_changed = True
+    return has_changed

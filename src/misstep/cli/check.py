@@ -34,7 +34,7 @@ class _Totals:
     def __init__(self) -> None:
         self.outcomes = dict.fromkeys(("flagged", "with no error found", "unjudged"), 0)
         self.answers: Counter[bool | None] = Counter()
-        self.right_by_a_wrong_step = 0
+        self.unanswered = self.right_by_a_wrong_step = 0
         self.steps = self.checked = 0
         self.usage: Counter[str] = Counter()
 
@@ -42,6 +42,7 @@ class _Totals:
         kinds = {None: "unjudged", -1: "with no error found"}
         self.outcomes[kinds.get(verdict.first_error, "flagged")] += 1
         self.answers[verdict.answer_correct] += 1
+        self.unanswered += verdict.answer_correct is False and verdict.final_answer is None
         self.right_by_a_wrong_step += is_right_by_a_wrong_step(verdict)
         if verdict.first_error == -1:
             self.steps += len(verdict.scores)
@@ -64,7 +65,9 @@ class _Totals:
             return None
         return (
             f"Right answers: {self.answers[True]:,} of {graded:,}. "
-            f"Reached by a wrong step: {self.right_by_a_wrong_step:,}."
+            f"Reached by a wrong step: {self.right_by_a_wrong_step:,}. "
+            f"Wrong: {self.answers[False] - self.unanswered:,}. "
+            f"No final answer found: {self.unanswered:,}."
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from textwrap import wrap
+from textwrap import shorten, wrap
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _CONTEXT = 240
 _SHOWN_WITHOUT_SPAN = 4 * _CONTEXT
+_ANSWER_SHOWN = 60
 _NARROWEST = 20
 _FINDINGS_SHOWN = 3
 _STYLES = {"confirmed": "green", "refuted": "red", "left alone": "dim"}
@@ -29,8 +30,7 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
     if first is None:
         yield Text.assemble(name, ": ", ("unjudged", "yellow"), f": {safe(verdict.reason)}")
         return
-    answers = {True: ", with the right answer", False: ", without the right answer", None: ""}
-    answer = answers[verdict.answer_correct]
+    answer = _grade(verdict)
     if first == -1:
         checked = sum(score is not None for score in verdict.scores)
         coverage = f"{checked:,} of {counted(count, 'step')} could be checked"
@@ -51,6 +51,17 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
         yield Text("  note: later steps were scored without the earliest ones", "dim")
     if first != -1:
         yield Text()
+
+
+def _grade(verdict: Verdict) -> str:
+    if verdict.answer_correct is None:
+        return ""
+    if verdict.final_answer is None:
+        return ", with no final answer found"
+    stated = shorten(safe(verdict.final_answer), _ANSWER_SHOWN, placeholder="…")
+    return (
+        ", with the right answer" if verdict.answer_correct else f", with the wrong answer {stated}"
+    )
 
 
 def explanation(solution: Solution, claims: list["Claim"]) -> Iterator[Text]:

@@ -24,6 +24,9 @@ class ConditionOptions:
     allow_no_answer: Annotated[
         bool, option("Conditions", "Keep a missing answer, but no wrong one.", "--allow-no-answer")
     ] = False
+    allow_cut_off: Annotated[
+        bool, option("Conditions", "Keep what was cut off before its end.", "--allow-cut-off")
+    ] = False
     any_solution: Annotated[
         bool,
         option("Conditions", "Of a row's solutions, one that passes will do.", "--any-solution"),
@@ -63,14 +66,22 @@ def command(
     if as_json:
         terminal.print_json(vars(result))
     else:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in result.reasons.most_common())
-        terminal.say(
-            f"Kept {result.kept:,} of {counted(result.kept + result.dropped, 'row')}.", "bold"
-        )
-        if result.dropped:
-            terminal.say(f"Dropped {result.dropped:,}: {reasons}.")
-        if result.right_by_a_wrong_step:
-            terminal.say(
-                f"{counted(result.right_by_a_wrong_step, 'right answer')} reached by a wrong step."
-            )
+        _summarise(result)
+    terminal.print_usage(result.usage)
     raise typer.Exit(1 if result.unjudged else 0)
+
+
+def _summarise(result: "misstep.Filtered") -> None:
+    terminal.say(f"Kept {result.kept:,} of {counted(result.kept + result.dropped, 'row')}.", "bold")
+    if result.kept_without_reference or result.kept_unchecked:
+        terminal.say(
+            f"Of those, {result.kept_without_reference:,} had no reference to grade against, and "
+            f"in {result.kept_unchecked:,} no step could be checked."
+        )
+    if result.dropped:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in result.reasons.most_common())
+        terminal.say(f"Dropped {result.dropped:,}: {reasons}.")
+    if result.right_by_a_wrong_step:
+        terminal.say(
+            f"{counted(result.right_by_a_wrong_step, 'right answer')} reached by a wrong step."
+        )

@@ -3,23 +3,24 @@
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from misstep.checking.judging import describe, judge
+from misstep.checking.judging import NEEDLESS, describe, judge
 from misstep.errors import InputError
-from misstep.filtering.decisions import Conditions, decision
+from misstep.filtering.decisions import Conditions, decision, is_ruled_out
 from misstep.filtering.writers import checked_target, schema_for, writer
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.solutions import items_in, items_of, solution_rows
 from misstep.inputs.sources import Source
-from misstep.llm.replies import log_savings, total_usage
+from misstep.llm.replies import total_usage
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
-from misstep.verdict import is_right_by_a_wrong_step
+from misstep.verdict import Verdict, has_an_opinion, is_right_by_a_wrong_step
 from misstep.verifiers.loading import VerifierLike, resolve
 
 
@@ -35,6 +36,24 @@ class Filtered:
     """Solutions, in kept and dropped rows."""
     right_by_a_wrong_step: int = 0
     """Solutions that have the right answer and a flagged step."""
+    kept_without_reference: int = 0
+    """Kept rows whose answer could not be graded."""
+    kept_unchecked: int = 0
+    """Kept rows in which the verifier had no opinion on any step."""
+    usage: Counter[str] = field(default_factory=Counter)
+    """The counts of a language model's tokens and replies."""
+
+    def _add(self, outcome: dict[str, Any], verdicts: list[Verdict]) -> None:
+        self.usage.update(total_usage(verdict.usage for verdict in verdicts))
+        self.unjudged += sum(not v.judged and v.reason != NEEDLESS for v in verdicts)
+        self.right_by_a_wrong_step += sum(map(is_right_by_a_wrong_step, verdicts))
+        if outcome["kept"]:
+            self.kept += 1
+            self.kept_without_reference += outcome["answer_correct"] is None
+            self.kept_unchecked += not any(map(has_an_opinion, verdicts))
+        else:
+            self.dropped += 1
+            self.reasons[outcome["reason"]] += 1
 
 
 @takes(Conditions, Fields)
@@ -52,7 +71,8 @@ def filter(
 ) -> Filtered:
     """Write each row to `keep` or to `drop`, as it came, with a field "misstep" that says why.
 
-    A row is kept if it was judged, has no flagged step, and has the right answer or no reference.
+    A row is kept if it is not cut off, has the right answer or no reference, was judged, and has
+    no flagged step. The verifier is not asked about a solution that its answer rules out.
 
     Args:
         source: Any input of `read_solutions`.
@@ -63,9 +83,9 @@ def filter(
         problem: The problem, for an input that states none.
         out: A run folder, from which a second call takes the verdicts that exist already.
         progress: Show a progress bar on a terminal.
-        options: `allow_unjudged`, `allow_flagged`, `allow_wrong_answer` and `allow_no_answer` each
-            lift a condition. With `any_solution`, a row of several solutions needs only one to
-            pass. The rest say how the input is read, as in `read_solutions`.
+        options: `allow_unjudged`, `allow_flagged`, `allow_wrong_answer`, `allow_no_answer` and
+            `allow_cut_off` each lift a condition. With `any_solution`, a row of several solutions
+            needs only one to pass. The rest say how the input is read, as in `read_solutions`.
     """
     conditions = picked(Conditions, options)
     rows = solution_rows(source, picked(Fields, options), problem)
@@ -80,25 +100,20 @@ def filter(
     resolved = resolve(verifier)
     manifest = describe("check", items_in(rows), resolved, threshold, out)
     schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_count, _bad)), targets.values())
-    counts, usage = Filtered(), Counter[str]()
+    counts = Filtered()
     with ExitStack() as files:
         writers = {is_kept: writer(path, schema, files) for is_kept, path in targets.items()}
-        results = judge(items_in(rows), resolved, manifest, out, progress)
+        is_needless = partial(is_ruled_out, conditions=conditions)
+        results = judge(items_in(rows), resolved, manifest, out, progress, is_needless)
         for record, count in rows.read(_with_count, _bad):
             judged = list(islice(results, count))
             outcome = decision(record, judged, conditions)
             if outcome["kept"] in writers:
                 writers[outcome["kept"]].write(record.fields, outcome)
-            usage.update(total_usage(verdict.usage for _, verdict in judged))
-            counts.kept += outcome["kept"]
-            counts.dropped += not outcome["kept"]
-            counts.reasons.update([] if outcome["kept"] else [outcome["reason"]])
-            counts.unjudged += sum(not verdict.judged for _, verdict in judged)
-            counts.right_by_a_wrong_step += sum(is_right_by_a_wrong_step(v) for _, v in judged)
+            counts._add(outcome, [verdict for _, verdict in judged])
         # Neither file takes its place before both are whole.
         for each in writers.values():
             each.close()
-    log_savings(usage)
     return counts
 
 

@@ -79,7 +79,7 @@ class _Parquet:
 
         text, yes_or_no = pyarrow.string(), pyarrow.bool_()
         one = {"id": text, "kept": yes_or_no, "reason": text, "detail": text}
-        one |= {"first_error": pyarrow.int64(), "answer_correct": yes_or_no}
+        one |= {"first_error": pyarrow.int64(), "final_answer": text, "answer_correct": yes_or_no}
         whole = one | {"solutions": pyarrow.list_(pyarrow.struct(one)), "raw": text}
         self._set_aside = _set_aside(schema.names)
         if _COLUMN in schema.names:

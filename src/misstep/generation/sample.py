@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from misstep.answers.extraction import final_answer
+from misstep.answers.finding import final_answer
 from misstep.errors import InputError
 from misstep.generation.agreement import fewest_to_settle
 from misstep.generation.results import RowResult
@@ -68,7 +68,9 @@ def sample(
             return RowResult({**row, "candidates": []}, failure=str(error))
         candidates = [reply.text for reply in replies.items]
         stopped = {"until_agreed": until_agreed} if until_agreed else {}
-        return RowResult({**row, "candidates": candidates, **stopped}, replies.usage)
+        endings = ["length" if reply.cut_off else "stop" for reply in replies.items]
+        entries = {"candidates": candidates, "finish_reasons": endings}
+        return RowResult(row | entries | stopped, replies.usage)
 
     # Without n, so that a larger one adds to the replies that the folder already has.
     # A blank reference is left out of the hash, as it is in the folders that exist.
@@ -91,5 +93,5 @@ def _until(confidence: float, draw: Callable[[int], Replies], problem: str, most
         more = draw(count)
         replies.items += more.items
         replies.usage.update(more.usage)
-        answers += [final_answer(reply.text, problem) for reply in more.items]
+        answers += [None if r.cut_off else final_answer(r.text, problem) for r in more.items]
     return replies

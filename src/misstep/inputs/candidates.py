@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from misstep.answers.grading import stated_in
 from misstep.inputs.cells import unpacked
 from misstep.inputs.chats import as_chat, last_reply
 from misstep.inputs.fields import Fields
@@ -25,6 +26,12 @@ class Candidate:
     given: Verdict | None = None
     """The scores that came with the pool."""
     fault: str | None = None
+    met_the_limit: bool = False
+    """Whether the server said that it cut the text off."""
+
+    def answer(self, problem: str, reference: str | None = None) -> str | None:
+        """The final answer that it states."""
+        return None if self.met_the_limit else stated_in(self.text, problem, reference)
 
     def solution(self, problem: str, id: Id) -> Solution:
         return Solution(problem, self.steps, id, answer_starts=self.answer_starts, fault=self.fault)
@@ -37,7 +44,8 @@ class Candidate:
         if given and given.judged:
             scores = given.scores[chosen_steps(part, self.answer_starts)]
             given = Verdict(scores=scores, outcome=given.outcome)
-        return Candidate(list(kept.steps), self.text, kept.answer_starts, given, kept.fault)
+        steps, start = list(kept.steps), kept.answer_starts
+        return replace(self, steps=steps, answer_starts=start, given=given, fault=kept.fault)
 
 
 def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = "") -> Candidate:
@@ -107,5 +115,5 @@ def with_scores(candidate: Candidate, scores: Any, record: Record, fields: Field
     for steps in (split_steps(text), text.split("\n\n"), text.split("\n")):
         if len(steps) == len(scores):
             start = None if fields.as_in_format_1 else answer_start(steps)
-            return Candidate(steps, text, start, given)
+            return replace(candidate, steps=steps, answer_starts=start, given=given)
     raise record.error(f"{misfit}.")

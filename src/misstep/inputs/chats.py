@@ -12,7 +12,7 @@ from misstep.text.reasoning import parts_of, tagged
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "ai", "gpt", "model", "bot", "chatgpt"), "assistant"),
-    **dict.fromkeys(("tool", "observation", "function", "ipython"), "tool"),
+    **dict.fromkeys(("tool", "observation", "function", "ipython", "tool_response"), "tool"),
     **dict.fromkeys(("system", "developer", "function_call")),
 }
 _THOUGHTS = ("reasoning", "thinking", "redacted_thinking")
@@ -65,6 +65,9 @@ def turns_of(chat: list[Any], record: Record, *roles: str) -> list[Turn]:
     turns, thought = [], ""
     for message in (Record(record.where, entry) for entry in chat):
         speaker = message.get("role", "from")
+        if message.get("type") == "cot":  # matharena's reasoning is a message of its own.
+            thought += str(message.get("content") or "")
+            continue
         if speaker is None and message.get("type") is not None:
             thought += _thought_in(message.fields) if message.get("type") in _THOUGHTS else ""
             continue
@@ -79,7 +82,7 @@ def turns_of(chat: list[Any], record: Record, *roles: str) -> list[Turn]:
 
 
 def _turn(role: str, message: Record) -> Turn:
-    content = message.get("content", "value") or ""
+    content = message.get("content", "value", "prompt") or ""
     apart = message.get(*REASONING_NAMES)
     text, reasoning = "", apart if isinstance(apart, str) else ""
     for part in content if isinstance(content, list) else [content]:

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from misstep.errors import InputError
-from misstep.inputs import delimited, documents, json_records
+from misstep.inputs import delimited, documents, inspect_logs, json_records
 from misstep.inputs.record import Names, NoRecordsError, Record
 from misstep.runs.format import is_run, output_of
 
 _JSON = (".jsonl", ".ndjson", ".json")
-TABLES = (*_JSON, ".parquet", ".csv", ".tsv")
+TABLES = (*_JSON, ".parquet", ".csv", ".tsv", ".eval")
 DOCUMENTS = (".md", ".txt")
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 
@@ -75,13 +75,15 @@ class RecordFile:
     def records(self) -> Iterator[Record]:
         if self._kind in (".xlsx", ".xls", ".ods"):
             raise InputError(f"{self.name} is a workbook. Save the sheet as CSV (UTF-8).")
-        if self._kind in (".eval", ".arrow"):
-            advice = (
-                "inspect log convert --to json" if self._kind == ".eval" else "Dataset.to_parquet"
+        if self._kind == ".arrow":
+            raise InputError(
+                f"{self.name} is not read as it is. Convert it with Dataset.to_parquet."
             )
-            raise InputError(f"{self.name} is not read as it is. Convert it with {advice}.")
         try:
-            yield from self._parquet() if self._kind == ".parquet" else self._textual()
+            if self._kind == ".eval":
+                yield from inspect_logs.records(self._path, self.name)
+            else:
+                yield from self._parquet() if self._kind == ".parquet" else self._textual()
         except UnicodeError:
             raise InputError(
                 f"{self.name} is not UTF-8 text. Save it as UTF-8. A file's name must end in "

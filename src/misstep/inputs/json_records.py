@@ -60,6 +60,8 @@ def _wrapped(value: Any, names: Names) -> list[Any] | None:
     """The records within an object that is no record itself, such as a log with its settings."""
     if not isinstance(value, dict) or _has(value, names.content):
         return None
+    if value and all(key.isdecimal() and isinstance(each, dict) for key, each in value.items()):
+        return [value[number] for number in sorted(value, key=int)]
     lists = [each for each in value.values() if each and isinstance(each, list)]
     tables = [each for each in lists if isinstance(each[0], dict)]
     if len(lists) > 1:

@@ -14,7 +14,7 @@ FORMAT_1_ANSWER_NAMES = ("gt", "answer", "final_answer", "ground_truth", "refere
 ANSWER_NAMES = (
     *FORMAT_1_ANSWER_NAMES,
     *("expected_answer", "reference_answer", "correct_answer", "gold_answer", "gt_answer", "gold"),
-    "reward_model.ground_truth",
+    *("reward_model.ground_truth", "target", "gts"),
 )
 
 
@@ -28,6 +28,10 @@ class Layout(NamedTuple):
     solutions: str = ""
     """Of these, all are taken."""
     answer: str = ""
+    answer_index: str = ""
+    """Where `answer` leads to a list: which entry of it is the reference."""
+    reasoning: str = ""
+    """A list with the reasoning behind each solution."""
     id: str = ""
     context: str = ""
     """Further text of the problem."""
@@ -35,6 +39,8 @@ class Layout(NamedTuple):
     """Where a request's failure is noted."""
     status: str = ""
     may_lack_problem: bool = False
+    has_raw_prompt: bool = False
+    """Whether the problem lies in a prompt as it was sent: in a template, or after examples."""
 
 
 USUAL = Layout("", signs="")
@@ -84,6 +90,49 @@ _CERTAIN = (
         solutions="response",
         may_lack_problem=True,
     ),
+    Layout(
+        "verl's rollouts",
+        signs="input output gts",
+        problem="input",
+        solutions="output",
+        answer="gts.ground_truth gts.target.0 gts",
+        has_raw_prompt=True,
+    ),
+    Layout(
+        "OpenCompass's predictions",
+        signs="origin_prompt prediction",
+        problem="origin_prompt",
+        solutions="prediction.*|prediction",
+        has_raw_prompt=True,
+    ),
+    Layout(
+        "lighteval's details",
+        signs="doc.query model_response",
+        problem="doc.query",
+        solutions="model_response.text.*",
+        answer="doc.choices",
+        answer_index="doc.gold_index.0 doc.gold_index",
+        reasoning="model_response.reasonings",
+        id="doc.id",
+    ),
+    Layout(
+        "lighteval's details",
+        signs="example full_prompt predictions",
+        problem="example",
+        solutions="predictions.0.*|predictions.*",
+        answer="gold.0",
+    ),
+    Layout("matharena's runs", signs="gold_answer messages.0.0", solutions="messages", id="idx"),
+    Layout(
+        "matharena's outputs",
+        signs="gold_answer answer parsed_answer|all_messages",
+        solutions="answer",
+    ),
+    Layout(
+        "NeMo Skills' generations",
+        signs="generation expected_answer|predicted_answer|num_generated_tokens",
+        solutions="generation",
+    ),
     Layout("verl's problems", signs="prompt reward_model.ground_truth"),
 )
 
@@ -120,6 +169,7 @@ _LIKELY = (
     Layout(
         "Alpaca", signs="input output", problem="problem question prompt input", solutions="output"
     ),
+    Layout("generations", signs="generation", solutions="generation"),
     Layout("MetaMath", signs="query response", problem="query", solutions="response"),
     Layout(
         "predictions beside answers",
@@ -132,6 +182,7 @@ _LIKELY = (
 SOLUTION_NAMES = (
     *("steps", *TEXT_NAMES, *LIST_NAMES, "messages"),
     *("resps", "output", "choices", "chosen", "rejected", "conversations", "prediction", "body"),
+    *("generation", "model_response"),
 )
 """The top-level fields in which some layout has its solutions."""
 KNOWN_NAMES = ("id", *PROBLEM_NAMES, *SOLUTION_NAMES, "instruction", "query", "input")

@@ -10,6 +10,7 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.inputs.record import Record
 from misstep.solution import Solution
+from misstep.verdict import RowIndex
 
 _ROWS_AT_ONCE = 1_024
 
@@ -34,14 +35,18 @@ class InMemory:
             if splits:
                 raise InputError(f'Give one split of the data set, such as dataset["{splits[0]}"].')
         self._rows: Any = rows.with_format(None) if hasattr(rows, "with_format") else rows
+        self.is_data_frame = _is_data_frame(rows)
 
     def records(self) -> Iterator[Record]:
         for number, row in enumerate(self._each(), 1):
             entries = row.to_dict() if isinstance(row, Solution) else _plain(row)
-            yield Record.or_fault(f"Record {number}", entries)
+            record = Record.or_fault(f"Record {number}", entries)
+            if self.is_data_frame:
+                record.index = RowIndex(self._rows.index[number - 1], tuple(self._rows.index.names))
+            yield record
 
     def _each(self) -> Iterator[Any]:
-        if not _is_data_frame(self._rows):
+        if not self.is_data_frame:
             yield from self._rows
             return
         frame = self._frame()
@@ -55,7 +60,7 @@ class InMemory:
         return (self._rows.reset_index(names) if names else self._rows).rename(columns=str)
 
     def schema(self) -> Any:
-        if _is_data_frame(self._rows):
+        if self.is_data_frame:
             import pyarrow
 
             return pyarrow.Schema.from_pandas(self._frame(), preserve_index=False)

@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from misstep.errors import InputError
+from misstep.inputs.cells import unpacked
+from misstep.verdict import RowIndex
 
 _MOST_PATHS_SHOWN = 12
 _DEEPEST_PATH_SHOWN = 5
@@ -61,6 +63,8 @@ class Record:
     """Why it could not be read."""
     raw: str | None = None
     """The text of such a record."""
+    index: RowIndex | None = None
+    """Its place in a DataFrame."""
     split_style = "paragraphs"
     may_have_decimal_commas = False
 
@@ -118,7 +122,8 @@ class Record:
         return found
 
     def _within(self, value: Any, path: str) -> list[Any]:
-        if isinstance(value, str) and value.startswith(("{", "[")):
+        value = unpacked(value)
+        if isinstance(value, str) and value.startswith("{"):
             with suppress(ValueError, RecursionError):
                 value = json.loads(value)  # A cell of a table.
         if isinstance(value, Mapping):

@@ -6,7 +6,7 @@ from functools import cached_property
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from misstep.answers.extraction import final_answer
+from misstep.answers.finding import final_answer
 from misstep.answers.reference import reference_in
 from misstep.inputs import layouts
 from misstep.inputs.candidates import Candidate, candidate_of, is_steps, scores_in, with_scores
@@ -15,8 +15,11 @@ from misstep.inputs.chats import as_chat, choices_in, problem_in, turns_of, user
 from misstep.inputs.fields import Fields
 from misstep.inputs.layouts import LIST_NAMES, PROBLEM_NAMES, REASONING_NAMES, TEXT_NAMES, Layout
 from misstep.inputs.record import Record, normal_name, quoted
+from misstep.runs.format import CUT_OFF
 from misstep.solution import Id, Solution
 from misstep.text.boxes import last_box
+from misstep.text.endings import is_at_the_limit
+from misstep.text.prompts import opening_of, users_words
 
 _LONGEST_ERROR = 300
 _SUCCESS = (None, 200, "succeeded")
@@ -30,6 +33,15 @@ class _Found(NamedTuple):
     """Where they are."""
     are_listed: bool
     """Whether the row lists its solutions, however many, so that each has an id of its own."""
+
+
+def _says_cut_off(reply: Any) -> bool:
+    """Whether an API's reply, or a row, has a field that says so."""
+    if not isinstance(reply, Mapping):
+        return False
+    record = Record("", reply)
+    reasons = ("finish_reason", "finishReason", "stop_reason", "incomplete_details.reason")
+    return record.get(CUT_OFF) is True or any(is_at_the_limit(record.get(name)) for name in reasons)
 
 
 @dataclass
@@ -73,6 +85,9 @@ class Row:
                 raise record.missing("problem text", "--problem-field")
             return self.default_problem or ""
         value = record.get(name)
+        if self.layout.has_raw_prompt and not named:
+            asked = turns_of(as_chat(value) or [], record, "user")
+            return asked[-1].text if asked else users_words(str(value))
         if chat := as_chat(value):
             if self.fields.as_in_format_1:
                 return users_text(chat, record)
@@ -114,7 +129,10 @@ class Row:
             if isinstance(self.record.get(named), Mapping):
                 raise self.record.error(f'"{named}" holds further fields. Give the path to one.')
             return reference_in(self.record.with_plain_number(named))
-        own = normal_name(self.fields.solution_field)
+        if (index := self.record.get(*self.layout.answer_index.split())) is not None:
+            entry = f"{self.layout.answer}.{index}"
+            return reference_in(self.record.get(f"{entry}.0", entry))
+        own = normal_name(self.fields.solution_field or self.layout.solutions)
         names = [n for n in (*self.layout.answer.split(), *layouts.ANSWER_NAMES) if n != own]
         references = (reference_in(self.record.with_plain_number(name)) for name in names)
         reference = next(filter(None, references), None) or self._in_reference_solution()
@@ -210,7 +228,7 @@ class Row:
             return [Candidate([], "", fault=self._failure)]
         values, _, are_listed = self._found
         if not are_listed:
-            candidate = candidate_of(values[0], record, self.fields, self._reasoning())
+            candidate = self._candidate(values[0], record, self._reasoning(), 0)
             scores = scores_in(record) if scored else None
             return [with_scores(candidate, scores, record, self.fields).only(self.fields.part)]
         scores = (scored and unpacked(record.get("scores", "pred_score"))) or [None] * len(values)
@@ -221,6 +239,22 @@ class Row:
             for number, (value, score) in enumerate(zip(values, scores, strict=True))
         ]
 
+    def _candidate(self, value: Any, record: Record, reasoning: str, number: int) -> Candidate:
+        if self.layout.has_raw_prompt and isinstance(value, str):
+            value = opening_of(self.record.get(self.layout.problem)) + value
+        candidate = candidate_of(value, record, self.fields, reasoning)
+        listed = self.record.get(f"finish_reasons.{number}", f"finish_reason.{number}")
+        is_unfinished_path = "search" in self.record and self.record.get("finished") is False
+        is_said = _says_cut_off(value) or _says_cut_off(self.record.fields)
+        return replace(
+            candidate, met_the_limit=is_said or is_at_the_limit(listed) or is_unfinished_path
+        )
+
+    def _listed_reasoning(self, number: int) -> str:
+        return str(
+            self.record.get(f"{self.layout.reasoning or 'reasoning_content'}.{number}") or ""
+        )
+
     def _reasoning(self) -> str:
         """From a field of its own. A label counts the solution's steps alone."""
         if "label" in self.record or self.fields.label_field or self.fields.as_in_format_1:
@@ -230,7 +264,9 @@ class Row:
         names = [
             n for n in REASONING_NAMES if n != judged and (n, judged) != ("reasoning", "solution")
         ]
-        return text if isinstance(text := self.record.get(*names), str) else ""
+        return (
+            text if isinstance(text := self.record.get(*names), str) else self._listed_reasoning(0)
+        )
 
     def _listed(self, value: Any, score: Any, number: int, scored: bool) -> Candidate:
         is_record = isinstance(value, Mapping)
@@ -239,10 +275,10 @@ class Row:
             usual = replace(self.fields, solution_field=None, many=False, part="all")
             [candidate] = Row(inner, fields=usual).candidates()
         else:
-            beside = inner.get(*REASONING_NAMES) or self.record.get(f"reasoning_content.{number}")
-            reasoning = str(beside or "")
+            reasoning = str(inner.get(*REASONING_NAMES) or self._listed_reasoning(number))
             written = inner.get("text") if "text" in inner else value
-            candidate = candidate_of(written, inner, self.fields, reasoning)
+            candidate = self._candidate(written, inner, reasoning, number)
+        candidate = replace(candidate, met_the_limit=True) if _says_cut_off(value) else candidate
         # Qwen's evaluation wraps an outcome score in a list.
         if "pred_score" in self.record and isinstance(score, list) and len(score) == 1:
             [score] = score
@@ -322,9 +358,10 @@ class Row:
         listed, name = unpacked(values[0]), normal_name(paths[0].rpartition(".")[2])
         if not isinstance(listed, list) or as_chat(listed):
             return _Found(values, paths, are_listed=False)
+        are_lists = bool(listed) and all(isinstance(each, list) for each in listed)
         if name == "*" and as_laid_out:
             raise self.record.error(f'"{paths[0]}" holds no generated text.')
-        if self._is_many(name, as_laid_out):
+        if are_lists or self._is_many(name, as_laid_out):
             return _Found(listed, paths, are_listed=True)
         is_one_text = is_steps(listed) and len(listed) == 1 and name not in ("steps", "completions")
         return _Found(

@@ -1,20 +1,24 @@
 """Any input → its solutions, each with what its row says about it."""
 
 from collections.abc import Iterator
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
-from misstep.answers.extraction import final_answer
+from misstep.answers.finding import is_cut_off
+from misstep.answers.grading import stated_in
 from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
+from misstep.inputs.memory import InMemory
 from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
-from misstep.runs.format import Item, has_format_1
+from misstep.runs.format import CUT_OFF, STATED, Item, has_format_1
 from misstep.solution import Id, Solution
 from misstep.support.options import takes
 from misstep.text.reasoning import text_of
+from misstep.verdict import RowIndex
 
 
 class SolutionFile:
@@ -68,20 +72,33 @@ def items_in(rows: Rows) -> Iterator[Item]:
 
 
 def items_of(row: Row) -> list[Item]:
-    """Where there is a reference `answer`, the labels also hold the solution's `stated_answer`."""
     items = []
     for number, candidate in enumerate(row.candidates()):
         solution = candidate.solution(row.problem, id_of(row, number))
         labels: dict[str, Any] = {}
-        if row.answer and not row.fields.as_in_format_1:
-            labels = {
-                "answer": row.answer,
-                "stated_answer": final_answer(candidate.text, row.problem),
-            }
+        if not row.fields.as_in_format_1:
+            labels = answer_labels(candidate, row.problem, row.answer)
+            if row.answer:
+                labels = {
+                    "answer": row.answer,
+                    **(labels or _ending(candidate, row.problem, row.answer)),
+                }
         if row.fields.label_field:
             labels["label"] = row.label(solution)
         items.append(Item(solution, labels))
     return items or [Item(Solution(row.problem, [], row.id, fault="the row lists no solution"))]
+
+
+def indices_in(rows: Rows) -> Iterator[RowIndex | None]:
+    """For each item, the index of its row in a DataFrame."""
+    if not any(isinstance(part, InMemory) and part.is_data_frame for part in rows.parts):
+        return repeat(None)
+    listed = rows.read(lambda row: [row.record.index] * len(items_of(row)), _only_index)
+    return chain.from_iterable(listed)
+
+
+def _only_index(row: Row, reason: str) -> list[RowIndex | None]:
+    return [row.record.index]
 
 
 def id_of(row: Row, number: int) -> Id:
@@ -96,15 +113,34 @@ def unreadable(row: Row, reason: str) -> list[Item]:
     return [Item(Solution("", [], name, fault=reason.removesuffix(".")))]
 
 
-def answer_labels(candidate: Candidate, problem: str) -> dict[str, Any]:
-    """Its final answer, for where that cannot be told from its steps alone."""
-    if candidate.text.split() == text_of(candidate.steps, candidate.answer_starts).split():
-        return {}
-    return {"stated_answer": final_answer(candidate.text, problem)}
+def answer_labels(candidate: Candidate, problem: str, reference: str | None) -> dict[str, Any]:
+    """How the candidate ends, where that cannot be told from its steps alone."""
+    joined = text_of(candidate.steps, candidate.answer_starts)
+    is_shown = _lines(candidate.text) == _lines(joined) and not candidate.met_the_limit
+    return {} if is_shown else _ending(candidate, problem, reference)
+
+
+def _ending(candidate: Candidate, problem: str, reference: str | None) -> dict[str, Any]:
+    answer = candidate.answer(problem, reference)
+    if answer is None and (candidate.met_the_limit or is_cut_off(candidate.text, problem)):
+        return {STATED: None, CUT_OFF: True}
+    return {STATED: answer}
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in map(str.strip, text.splitlines()) if line]
 
 
 def stated_answer(item: Item) -> str | None:
     solution = item.solution
-    if "stated_answer" in item.labels:
-        return item.labels["stated_answer"] and str(item.labels["stated_answer"])
-    return final_answer(text_of(solution.steps, solution.answer_starts), solution.problem)
+    if STATED in item.labels:
+        return item.labels[STATED] and str(item.labels[STATED])
+    text = text_of(solution.steps, solution.answer_starts)
+    return stated_in(text, solution.problem, item.labels.get("answer"))
+
+
+def was_cut_off(item: Item) -> bool:
+    solution = item.solution
+    if STATED in item.labels:
+        return CUT_OFF in item.labels
+    return is_cut_off(text_of(solution.steps, solution.answer_starts), solution.problem)

@@ -35,7 +35,7 @@ def read_items(
         for number, candidate in enumerate(row.candidates(scored=row.lists_solutions)):
             name = f"{in_set}{id_of(row, number)}" if in_set else id_of(row, number)
             labels = (
-                {"answer": row.answer, **answer_labels(candidate, row.problem)}
+                {"answer": row.answer, **answer_labels(candidate, row.problem, row.answer)}
                 if row.answer
                 else {}
             )

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from misstep.answers.comparison import same_answer
-from misstep.answers.extraction import final_answer, is_marked
+from misstep.answers.grading import is_right, stated_in
+from misstep.answers.marks import has_mark
 from misstep.errors import InputError
 from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
@@ -20,7 +20,7 @@ from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy, Writing
 from misstep.llm.reply_log import ReplyLog
-from misstep.runs.format import Manifest
+from misstep.runs.format import Item, Manifest
 from misstep.solution import obstacle
 from misstep.support.options import picked, takes
 from misstep.text.reasoning import text_of
@@ -73,16 +73,17 @@ def label_rollouts(
 
         def fails(step: int) -> bool:
             if step == len(steps) - 1 and (own := stated_answer(item)) is not None:
-                shares[step] = float(same_answer(reference, own))
+                shares[step] = float(is_right(reference, own, problem))
                 return not shares[step]
             begun = text_of(steps[: step + 1], item.solution.answer_starts)
-            so_far = final_answer(begun, problem)
-            may_end = so_far is not None and (is_marked(begun) or same_answer(reference, so_far))
+            so_far = stated_in(begun, problem, reference)
+            is_answered = so_far is not None and has_mark(begun)
+            may_end = is_answered or is_right(reference, so_far, problem)
             replies = policy.continue_from(problem, begun, n, log, position, may_end=may_end)
             usage.update(replies.usage)
             texts = [f"{begun}\n\n{reply.text}" for reply in replies.items if not reply.cut_off]
-            answers = filter(None, (final_answer(text, problem) for text in texts))
-            right = sum(same_answer(reference, answer) for answer in answers)
+            answers = (stated_in(text, problem, reference) for text in texts)
+            right = sum(is_right(reference, answer, problem) for answer in answers)
             if not right and len(texts) < n:
                 raise _UndecidedError(
                     f"{n - len(texts)} of {n} rollouts from step {step + 1} were cut off, and no "
@@ -106,7 +107,7 @@ def label_rollouts(
         end = len(steps) if first_error == -1 else first_error + 1
         return labelled(item, first_error, origin, usage, soft_labels=measured(end))
 
-    manifest = Manifest.of("rollouts", (item.to_dict() for item in items), identity)
+    manifest = Manifest.of("rollouts", map(Item.as_data, items), identity)
     results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
     return [result.to_dict() for result in results]
 

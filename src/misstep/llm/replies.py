@@ -8,12 +8,12 @@ from typing import Any, Self
 
 from misstep.llm.failures import UnusableError
 from misstep.llm.logprobs import Place, places_in
+from misstep.text.endings import is_at_the_limit
 
 ASKED, SPARED = "asked:", "spared:"
 """In a usage, before the name of a cascade's member."""
 
 _NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete", "completed")
-_AT_THE_LIMIT = ("length", "max_tokens", "model_length")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Reply:
     def from_choice(cls, choice: Mapping[str, Any], *, needs_ending: bool) -> Self:
         """Raises UnusableError unless it ended normally, or at the token limit."""
         ending = str(choice.get("finish_reason") or (None if needs_ending else "stop"))
-        cut_off = ending.lower() in _AT_THE_LIMIT
+        cut_off = is_at_the_limit(ending)
         if choice.get("error") or not (cut_off or ending.lower() in _NORMAL_ENDS):
             raise UnusableError(f"the reply ended with {choice.get('error') or ending!r}")
         if not isinstance(message := choice.get("message"), Mapping):

@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from misstep.answers.extraction import is_marked
+from misstep.answers.marks import has_mark
 from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy
 from misstep.llm.replies import Reply
@@ -125,7 +125,7 @@ class Stepper:
         # This time the policy took another turn, which says nothing of the first.
         if not has_gap and ahead and not gap:
             return Draft(text, "open", SEPARATOR)
-        if not has_gap and is_marked(text.rpartition(SEPARATOR)[2]):
+        if not has_gap and has_mark(text.rpartition(SEPARATOR)[2]):
             return Draft(text, "finished")
         return self._open(text, space + SEPARATOR)
 

@@ -8,7 +8,7 @@ from misstep.benchmarks.task import UNCHECKED, Task, is_unchecked
 from misstep.pages.failures import groups_of
 from misstep.pages.markup import rich_answer, rich_text
 from misstep.pages.page import Entry
-from misstep.runs.format import Item
+from misstep.runs.format import STATED, Item
 from misstep.verdict import Verdict, is_right_by_a_wrong_step
 
 BY_A_WRONG_STEP = "right answer, wrong step"
@@ -72,7 +72,7 @@ def _verdict(task: Task, item: Item, run: str, verdict: Verdict) -> dict[str, An
         "run": run,
         "first": task.first_flagged(item, verdict),
         "isUnchecked": is_unchecked(verdict),
-        "answerCorrect": verdict.answer_correct,
+        "grade": _grade(item, verdict),
         "scores": _short(verdict.scores),
         "redundancy": verdict.redundancy and _short(verdict.redundancy),
         "flagged": [step for step, passed in enumerate(decisions) if not passed],
@@ -82,6 +82,18 @@ def _verdict(task: Task, item: Item, run: str, verdict: Verdict) -> dict[str, An
         ],
         "reason": verdict.reason,
     }
+
+
+def _grade(item: Item, verdict: Verdict) -> str | None:
+    if verdict.answer_correct is None:
+        return None
+    if verdict.answer_correct:
+        return "right final answer"
+    return (
+        "wrong final answer"
+        if verdict.final_answer or item.labels.get(STATED)
+        else "no final answer found"
+    )
 
 
 def _short(scores: list[float | None]) -> list[float | None]:

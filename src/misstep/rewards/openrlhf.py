@@ -7,15 +7,10 @@ from typing import Any
 
 from misstep.errors import InputError
 from misstep.rewards.reward import Reward
+from misstep.text.prompts import opening_of, users_words
 from misstep.text.reasoning import END_TOKEN
 from misstep.verifiers.loading import VerifierLike
 
-_USERS_TURN = re.compile(
-    r"(?:<\|im_start\|>user\n|<\|start_header_id\|>user<\|end_header_id\|>|<｜User｜>"
-    r"|<start_of_turn>user\n|<\|user\|>|\[INST\])(.*?)"
-    r"(?:<\|im_end\|>|<\|eot_id\|>|<｜Assistant｜>|<end_of_turn>|<\|end\|>|<\|assistant\|>|\[/INST\])",
-    re.DOTALL,
-)
 _SHORTEST_REST = 10
 
 
@@ -46,11 +41,15 @@ def rewards_for(
     """OpenRLHF filters by `scores`, which is the answer's grade where there is a label."""
     if len(queries) != len(prompts):
         raise InputError(f"{len(prompts)} prompts for {len(queries)} queries.")
-    problems = ["\n\n".join(map(str.strip, _USERS_TURN.findall(p))) or p for p in prompts]
+    problems = list(map(users_words, prompts))
     completions = list(map(_completion, queries, prompts))
-    earned = reward._earned(
-        problems, completions, [None] * len(queries) if labels is None else labels
+    # Without --data.label_key, OpenRLHF sends an empty label with each query.
+    references = (
+        [None] * len(queries)
+        if labels is None
+        else [label or None if isinstance(label, str) else label for label in labels]
     )
+    earned = reward._earned(problems, completions, references)
     return {
         "rewards": [each.reward or 0.0 for each in earned],
         "scores": [float(e.reward or 0 if e.is_right is None else e.is_right) for e in earned],
@@ -60,8 +59,7 @@ def rewards_for(
 
 def _completion(query: str, prompt: str) -> str:
     text = query.removeprefix(prompt) if query.startswith(prompt) else _after(prompt, query)
-    opened = "<think>\n" if prompt.rstrip().endswith("<think>") else ""
-    return opened + END_TOKEN.sub("", text)
+    return opening_of(prompt) + END_TOKEN.sub("", text)
 
 
 def _after(prompt: str, query: str) -> str:

@@ -1,12 +1,15 @@
 """Verdicts → rewards for reinforcement learning."""
 
-from collections.abc import Mapping, Sequence, Sized
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from numbers import Integral, Real
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from misstep.answers.comparison import same_answer
-from misstep.answers.extraction import final_answer
+from misstep.answers.finding import is_only_an_answer
+from misstep.answers.grading import is_right, stated_in
 from misstep.answers.reference import reference_in
 from misstep.errors import InputError
 from misstep.inputs.chats import all_replies
@@ -14,11 +17,13 @@ from misstep.inputs.record import Record, quoted
 from misstep.inputs.rows import Row
 from misstep.rewards.lazy import LazyVerifier
 from misstep.rewards.positions import of_ids, of_text
+from misstep.rewards.work import leads_to
 from misstep.selection.strategies import check_rule, whole_score
 from misstep.solution import Solution, only
 from misstep.support.options import takes
+from misstep.text.prompts import opening_of
 from misstep.text.steps import check_choices, chosen_steps, find_steps, texts_at
-from misstep.verdict import Verdict, step_scores
+from misstep.verdict import Verdict, has_an_opinion, step_scores
 from misstep.verifiers.loading import VerifierLike
 from misstep.verifiers.stopping import require_all_steps
 
@@ -35,8 +40,9 @@ class StepRewards:
 
 
 class _Judged(NamedTuple):
-    problem: str
+    solution: Solution
     text: str
+    """With the <think> that the prompt has opened, if it has. `ends` do not count that."""
     ends: list[int]
     verdict: Verdict
 
@@ -47,6 +53,9 @@ class Earned(NamedTuple):
     """The reward for the steps alone."""
     is_right: bool | None
     """None without a reference."""
+    is_flagged: bool = False
+    is_unchecked: bool = False
+    """Whether the verifier had no opinion, or found no work behind a right answer."""
 
 
 class Reward:
@@ -65,6 +74,7 @@ class Reward:
         answer_column: The data set's column with the reference answers, if the answer counts.
         answer_weight: A right answer earns this, and the steps' reward times the rest of 1.
         partial_credit: A wrong or missing answer earns the steps' reward times this.
+        without_work: The most that the steps earn if they show no work behind a right answer.
         name: Trainers log the reward under it.
     """
 
@@ -82,18 +92,24 @@ class Reward:
         answer_column: str | None = None,
         answer_weight: float = 0.5,
         partial_credit: float = 0.0,
+        without_work: float = 0.0,
         name: str = "misstep",
     ) -> None:
         check_rule("best", aggregate)
         check_choices(part, split)
-        if not all(isinstance(n, Real) and 0 <= n <= 1 for n in (answer_weight, partial_credit)):
-            raise InputError("answer_weight and partial_credit are numbers from 0 to 1.")
+        shares = answer_weight, partial_credit, without_work
+        if not all(isinstance(share, Real) and 0 <= share <= 1 for share in shares):
+            raise InputError(
+                "answer_weight, partial_credit and without_work are numbers from 0 to 1."
+            )
         self._part, self._split = part, split
         self.name = self.__name__ = name
         self._verifier = LazyVerifier(verifier)
         self._aggregate = aggregate
         self._empty, self._unjudged, self._unchecked = empty, unjudged, unchecked
         self._column, self._weight, self._credit = answer_column, answer_weight, partial_credit
+        self._without_work = without_work
+        self._has_warned = False
 
     def __call__(
         self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any
@@ -102,30 +118,73 @@ class Reward:
         if self._column is not None and self._column not in columns:
             raise InputError(f'There is no column "{self._column}". There are {quoted(columns)}.')
         references = [None] * len(completions) if self._column is None else columns[self._column]
-        return [each.reward for each in self._earned(prompts, completions, references)]
+        earned = self._earned(prompts, completions, references, needs_answer=bool(self._column))
+        if earned and callable(log_metric := columns.get("log_metric")):
+            self._log(earned, log_metric)
+        return [each.reward for each in earned]
+
+    def _log(self, earned: list[Earned], log_metric: Callable[[str, float], None]) -> None:
+        """Every process must log the same names, since TRL gathers them one by one."""
+        if self._column is not None:
+            grades = [each.is_right for each in earned if each.is_right is not None]
+            log_metric(f"{self.name}/accuracy", fmean(grades) if grades else math.nan)
+        log_metric(f"{self.name}/flag_rate", fmean(each.is_flagged for each in earned))
+        log_metric(f"{self.name}/unchecked_share", fmean(each.is_unchecked for each in earned))
 
     def _earned(
-        self, prompts: Sequence[Any], completions: Sequence[Any], references: Sequence[Any]
+        self,
+        prompts: Sequence[Any],
+        completions: Sequence[Any],
+        references: Sequence[Any],
+        *,
+        needs_answer: bool = False,
     ) -> list[Earned]:
-        """A completion without a reference earns its steps' reward."""
+        """A reference of None leaves the steps' reward, unless it `needs_answer`."""
         require_all_steps(self._verifier.loaded().identity(), "A whole completion's reward")
         is_list = isinstance(references, Sized) and not isinstance(references, str)
         if not is_list or len(references) != len(completions):
             raise InputError("Give a list with a reference answer for each completion.")
         earned = []
         for judged, given in zip(self._judged(prompts, completions), references, strict=True):
-            steps = self._whole(judged.verdict)
-            if (reference := _reference(given)) is None:
-                earned.append(Earned(steps, steps, None))
-                continue
-            stated = final_answer(judged.text, judged.problem)
-            is_right = stated is not None and same_answer(reference, stated)
-            reward = steps
-            if steps is not None and judged.text.strip():
-                share = 1 - self._weight if is_right else self._credit
-                reward = self._weight * is_right + share * steps
-            earned.append(Earned(reward, steps, is_right))
+            steps, verdict = self._whole(judged.verdict), judged.verdict
+            is_flagged = verdict.first_error not in (None, -1)
+            own = Earned(steps, steps, None, is_flagged, not has_an_opinion(verdict))
+            if (reference := _reference(given)) is not None:
+                own = self._graded(own, judged, reference)
+            elif needs_answer or given is not None:
+                self._warn_of_a_blank()
+                own = own._replace(reward=None)
+            earned.append(own)
         return earned
+
+    def _graded(self, earned: Earned, judged: _Judged, reference: str) -> Earned:
+        """The steps' reward, weighed with the answer."""
+        problem, steps = judged.solution.problem, earned.steps
+        stated = stated_in(judged.text, problem, reference)
+        is_correct = is_right(reference, stated, problem)
+        if steps is None or not judged.text.strip():
+            return earned._replace(is_right=is_correct)
+        if not (stated and is_correct):
+            return earned._replace(reward=self._credit * steps, is_right=False)
+        if steps > self._without_work and not self._shows_work(judged, stated):
+            steps = self._without_work
+            earned = earned._replace(steps=steps, is_unchecked=True)
+        return earned._replace(reward=self._weight + (1 - self._weight) * steps, is_right=True)
+
+    def _shows_work(self, judged: _Judged, answer: str) -> bool:
+        """The checker only refutes, so its silence says nothing. A model can weigh an argument."""
+        if self._verifier.loaded().identity()["verifier"].startswith("symbolic@"):
+            return leads_to(answer, judged.solution)
+        return not is_only_an_answer(judged.text, judged.solution.problem)
+
+    def _warn_of_a_blank(self) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                "A reference answer is blank. Such a completion gets no reward: None, which TRL "
+                "passes over, or 0 in other trainers.",
+                stacklevel=4,
+            )
 
     def tokens(
         self, prompts: Sequence[Any], completions: Any, tokenizer: Any, *, fill: float | None = 0.0
@@ -168,11 +227,9 @@ class Reward:
         An empty or unjudged completion has one reward, `empty` or `unjudged`, at its very end.
         """
         results = []
-        for _, text, ends, verdict in self._judged(prompts, completions):
-            if not verdict.judged:
-                results.append(StepRewards([self._whole(verdict)], [len(text)], verdict))
-                continue
-            results.append(StepRewards(step_scores(verdict), ends, verdict))
+        for _, _, ends, verdict in self._judged(prompts, completions):
+            rewards = step_scores(verdict) if verdict.judged else [self._whole(verdict)]
+            results.append(StepRewards(rewards, ends, verdict))
         return results
 
     def _judged(self, prompts: Sequence[Any], completions: Sequence[Any]) -> list[_Judged]:
@@ -180,27 +237,31 @@ class Reward:
             raise InputError(_LISTS)
         if len(prompts) != len(completions):
             raise InputError(f"{len(prompts)} prompts for {len(completions)} completions.")
-        texts, ends, solutions = [], [], []
-        for position, (prompt, completion) in enumerate(zip(prompts, completions, strict=True)):
-            plain = prompt.tolist() if hasattr(prompt, "tolist") else prompt
-            record = Record(f"Completion {position}", {"prompt": plain})
-            text = _text(completion, position)
-            spans, answer_starts = find_steps(text, self._split)
-            whole = Solution(
-                Row(record).problem, texts_at(spans, text), answer_starts=answer_starts
-            )
-            texts.append(text)
-            ends.append([end for _, end in spans[chosen_steps(self._part, answer_starts)]])
-            solutions.append(only(whole, self._part))
-        problems = [solution.problem for solution in solutions]
-        return list(map(_Judged, problems, texts, ends, self._verifier.verify(solutions)))
+        read = [
+            self._read(*pair, n) for n, pair in enumerate(zip(prompts, completions, strict=True))
+        ]
+        verdicts = self._verifier.verify([solution for solution, _, _ in read])
+        # The last of the ends is the whole completion's.
+        return [
+            _Judged(solution, text, ends[:-1] if verdict.judged else ends[-1:], verdict)
+            for (solution, text, ends), verdict in zip(read, verdicts, strict=True)
+        ]
+
+    def _read(self, prompt: Any, completion: Any, position: int) -> tuple[Solution, str, list[int]]:
+        plain = prompt.tolist() if hasattr(prompt, "tolist") else prompt
+        problem = Row(Record(f"Completion {position}", {"prompt": plain})).problem
+        own = _text(completion, position)
+        opening = opening_of(plain) if own.strip() else ""
+        text = opening + own
+        spans, answer_starts = find_steps(text, self._split)
+        whole = Solution(problem, texts_at(spans, text), answer_starts=answer_starts)
+        ends = [end - len(opening) for _, end in spans[chosen_steps(self._part, answer_starts)]]
+        return only(whole, self._part), text, [*ends, len(own)]
 
     def _whole(self, verdict: Verdict) -> float | None:
         if not verdict.judged:
             return self._unjudged if verdict.scores else self._empty
-        if verdict.outcome is None and all(score is None for score in step_scores(verdict)):
-            return self._unchecked
-        return whole_score(verdict, self._aggregate)
+        return whole_score(verdict, self._aggregate) if has_an_opinion(verdict) else self._unchecked
 
 
 def _text(completion: Any, position: int) -> str:

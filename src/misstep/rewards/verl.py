@@ -1,5 +1,6 @@
 """The reward function that verl calls."""
 
+import warnings
 from collections.abc import Mapping
 from threading import Lock
 from typing import Any
@@ -61,7 +62,12 @@ def _problem(info: Mapping[str, Any], key: str | None, verifier: str) -> Any:
         if (problem := info.get(name)) is not None:
             return problem.tolist() if hasattr(problem, "tolist") else problem
     if key is None and verifier == "symbolic":
-        return ""  # The checker can do without.
+        warnings.warn(
+            "extra_info has no problem, so the reward cannot tell work on the problem from an "
+            'invented sum. Put it there as "question".',
+            stacklevel=1,
+        )
+        return ""
     raise InputError(
         f"The verifier needs the problem, and extra_info has {quoted(info)}. Put it there, and "
         "name its key as problem_key in reward_kwargs."

@@ -30,7 +30,9 @@ WITH_VERDICTS = ("check", "select", "judge")
 WITHOUT_VERDICTS = ("split", "sample", "search", "rollouts", "consensus", "train")
 """These are the tasks of commands. Any other task is the name of a benchmark."""
 DRAWN = "how_drawn"
-"""The label that says how a problem's candidates came about. It is no part of the data's hash."""
+"""The label that says how a problem's candidates came about."""
+STATED, CUT_OFF = "stated_answer", "cut_off"
+"""The labels that say how a solution's text ends, where its steps do not show it."""
 WRAPS = "wraps"
 """The part of a verifier's identity that names its members."""
 
@@ -44,6 +46,10 @@ class Item:
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.solution.to_dict(), **self.labels}
+
+    def as_data(self) -> dict[str, Any]:
+        """What a run's hash covers: all that was given, and nothing that misstep has found."""
+        return {k: v for k, v in self.to_dict().items() if k not in (DRAWN, STATED, CUT_OFF)}
 
     @classmethod
     def from_dict(cls, entries: dict[str, Any]) -> Self:

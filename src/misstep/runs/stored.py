@@ -1,16 +1,42 @@
 """A run folder's solutions and verdicts, read back."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from misstep.errors import RunError
-from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS, Item, read_manifest
-from misstep.support.jsonl import Journal
+from misstep.errors import MisstepError, RunError
+from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS, Item, is_run, read_manifest
+from misstep.support.jsonl import Journal, digest
+from misstep.text.steps import is_rule
 from misstep.verdict import Verdict
 
 NOT_YET = -1
+
+
+def with_stored_steps(items: Iterable[Item], out: str | Path | None) -> Iterator[Item]:
+    """The items of a resumed run. A folder that counts a line of "---" as a step keeps it."""
+    stored = _stored_items(out)
+    for item in items:
+        if earlier := next(stored, None):
+            steps = earlier.solution.steps
+            if [step for step in steps if not is_rule(step)] == item.solution.steps:
+                item = replace(item, solution=replace(item.solution, steps=steps))
+        yield item
+
+
+def stored_data(out: str | Path | None) -> str:
+    """The hash of a folder's solutions as it is taken today. The manifest may have an older one."""
+    return digest(item.as_data() for item in _stored_items(out))
+
+
+def _stored_items(out: str | Path | None) -> Iterator[Item]:
+    """As far as they can be read, since a resumed run writes them anew."""
+    if out is not None and is_run(folder := Path(out).expanduser()):
+        with suppress(MisstepError, TypeError):
+            yield from (Item.from_dict(entry) for _, entry in Journal(folder / SOLUTIONS))
 
 
 class StoredRun:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from misstep.answers.extraction import final_answer
+from misstep.answers.finding import final_answer
 from misstep.answers.votes import answer_groups
 from misstep.llm.stepping import Draft, Stepper
 from misstep.searching.methods import Method

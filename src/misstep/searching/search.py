@@ -141,7 +141,8 @@ def _method(name: str, n: int, width: int | None) -> Method:
 
 def _found(record: dict[str, Any], strategy: str, aggregate: str) -> Found:
     """As `select` chooses from the pool."""
-    candidates = [Candidate([], text) for text in record["candidates"]]
+    is_unfinished = record.get("finished") is False
+    candidates = [Candidate([], text, met_the_limit=is_unfinished) for text in record["candidates"]]
     problem = Problem(record["id"], record["problem"], None, None, "", candidates)
     verdicts = list(map(Verdict.from_dict, record.get("verdicts", [])))
     return Found(**choice_among(problem, verdicts, strategy, aggregate).to_dict(), record=record)

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from misstep.answers.extraction import final_answer
 from misstep.answers.votes import answer_groups
 from misstep.checking.judging import describe, judge
 from misstep.inputs.fields import Fields
@@ -91,7 +90,7 @@ def choice_among(
 ) -> Choice:
     if not verdicts:
         return Choice(problem.id, None, None, None, None, 0)
-    answers = [final_answer(candidate.text, problem.problem) for candidate in problem.candidates]
+    answers = [candidate.answer(problem.problem) for candidate in problem.candidates]
     # The best score needs to know only who has an answer, not which ones agree.
     groups = (
         [None if a is None else 0 for a in answers]

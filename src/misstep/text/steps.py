@@ -40,18 +40,21 @@ def find_steps(text: str, style: str = "paragraphs") -> Steps:
     """Each part of a trace is split on its own. A formula or a code block is never split."""
     reasoning, answer = parts_of(text)
     text = _with_plain_line_ends(text)
-    # A record's rules stay steps, as other tools have counted and scored them.
-    drops_rules = bool(reasoning) or style != "paragraphs"
 
     def within(part: Span) -> Iterator[Span]:
         offset, piece = part[0], text[slice(*part)]
         for start, end in _STYLES[style](piece):
             step = piece[start:end]
-            if not (is_markup(step) or (drops_rules and _RULE.fullmatch(step))):
+            if not (is_markup(step) or is_rule(step)):
                 yield offset + start, offset + end
 
     thoughts = [span for part in reasoning for span in within(part)]
     return Steps([*thoughts, *within(answer)], len(thoughts) if reasoning else None)
+
+
+def is_rule(step: str) -> bool:
+    """Whether it is only a horizontal line, such as "---"."""
+    return bool(_RULE.fullmatch(step))
 
 
 def split_steps(text: str) -> list[str]:

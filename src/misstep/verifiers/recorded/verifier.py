@@ -44,7 +44,7 @@ class _Entry:
 
 
 class Recorded(BaseVerifier):
-    """Looks each solution up by its id."""
+    """Looks each solution up by its id, and in a run folder also by its text."""
 
     own_threshold = "as recorded"
     batch_size = 1
@@ -55,6 +55,8 @@ class Recorded(BaseVerifier):
         self._path = Path(path).expanduser()
         self._entries: dict[str, list[_Entry]] = {}
         self._origin: dict[str, str] = {}
+        self._by_text: dict[str, Verdict] = {}
+        """A run folder's verdicts, for a command that gives the same solutions other ids."""
         for entry in self._read():
             self._entries.setdefault(entry.id, []).append(entry)
         content = jsonl.digest(e.content for entries in self._entries.values() for e in entries)
@@ -85,6 +87,8 @@ class Recorded(BaseVerifier):
             self.own_threshold = f"as recorded: {run.manifest.threshold_label}"
             self._tuned_on = _tuned_problems(run)
             for item, verdict in run.results():
+                if verdict.judged:
+                    self._by_text.setdefault(_text_hash(item.solution), verdict)
                 yield _ready(verdict, jsonl.digest(item.solution.steps))
             return
         files = [self._path]
@@ -153,16 +157,18 @@ class Recorded(BaseVerifier):
         return Verdict.unjudged(solution, reason)
 
     def _look_up(self, solution: Solution, key: str) -> Verdict:
-        entries = self._entries.get(key)
-        if not entries:
-            return Verdict.unjudged(solution, "no recorded verdict has this id")
         steps = jsonl.digest(solution.steps)
-        entries = [entry for entry in entries if entry.steps in (None, steps)]
+        entries = [entry for entry in self._entries.get(key, []) if entry.steps in (None, steps)]
         if not entries:
-            return Verdict.unjudged(solution, _OTHER_STEPS)
+            reason = _OTHER_STEPS if key in self._entries else "no recorded verdict has this id"
+            return self._by_text.get(_text_hash(solution)) or Verdict.unjudged(solution, reason)
         if not entries[0].first_wins and len({entry.content for entry in entries}) > 1:
             return Verdict.unjudged(solution, "this id is recorded with different verdicts")
         return entries[0].verdict(solution)
+
+
+def _text_hash(solution: Solution) -> str:
+    return jsonl.digest([solution.problem, solution.steps])
 
 
 def _tuned_problems(run: StoredRun) -> frozenset[str]:

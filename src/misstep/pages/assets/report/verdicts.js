@@ -92,12 +92,12 @@ function facts({ errors, verdicts }, { row, shadedBy }) {
   const numbers = errors?.map((step) => step + 1).join(", ");
   const isPastTheEnd = row.runs.some(([, outcome]) => outcome === "label past the end");
   const clean = isPastTheEnd ? "the labelled error lies outside its steps" : "labelled clean";
-  const { answerCorrect, run } = verdicts[shadedBy];
+  const { grade, run } = verdicts[shadedBy];
   const parts = [
     row.subset,
     row.generator,
     errors && (numbers ? `labelled wrong: step ${numbers}` : clean),
-    answerCorrect !== null && `${answerCorrect ? "right" : "wrong"} final answer`,
+    grade,
     verdicts.length > 1 && `shaded by ${run}`,
   ];
   return element("p", "note", parts.filter(Boolean).join(" · "));
