@@ -30,6 +30,7 @@ def serving(answer):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.requests.append(body)
+            server.headers.append(str(self.headers))
             server.keys.add(self.headers["Authorization"])
             reply = answer(self.path, body)
             if reply is DROP:
@@ -48,7 +49,7 @@ def serving(answer):
             pass
 
     with Server(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.keys = [], set()
+        server.requests, server.headers, server.keys = [], [], set()
         server.url = f"http://127.0.0.1:{server.server_port}"
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -194,3 +194,53 @@ def test_a_row_of_the_wrong_type_is_dropped_and_spoils_no_column(tmp_path):
     assert misstep.filter(rows, drop=tmp_path / "a.parquet", allow_unjudged=True).kept == 1
     bad, wrong = pyarrow.parquet.read_table(tmp_path / "a.parquet").to_pylist()
     assert (json.loads(bad["misstep"]["raw"])["problem"], wrong["mine"]) == (5, ROWS[2]["mine"])
+
+
+def test_a_pair_is_judged_by_its_chosen_side(tmp_path):
+    rows = [{"prompt": "p", "chosen": a, "rejected": b} for a, b in ("10", "01")]
+    verifier, keep = Spelled(), tmp_path / "keep.jsonl"
+    assert misstep.filter(rows, verifier, keep=keep).reasons == {"flagged": 1}
+    assert (verifier.seen, read_lines(keep)[0]["chosen"]) == (["0/0", "1/0"], "1")
+
+
+def test_cells_come_out_as_they_went_in(tmp_path):
+    content = b',problem,solution,note,code\r\n7,p,1 + 1 = 2,  two,"  a\r\n  b\n"\r\n'
+    (tmp_path / "in.csv").write_bytes(content)
+    misstep.filter(tmp_path / "in.csv", keep=tmp_path / "keep.jsonl")
+    [row] = read_lines(tmp_path / "keep.jsonl")
+    assert (row["Unnamed: 0"], row["note"], row["code"]) == ("7", "  two", "  a\r\n  b\n")
+
+
+class Meddling(Spelled):
+    def __init__(self, meddle):
+        super().__init__()
+        self.meddle = meddle
+
+    def verify(self, solutions):
+        self.meddle()
+        return super().verify(solutions)
+
+
+def test_the_input_may_grow_but_not_change(tmp_path):
+    rows, source = [{"problem": "p", "steps": [score]} for score in "110"], tmp_path / "in.jsonl"
+    write_lines(source, rows[:2])
+    growing = Meddling(lambda: write_lines(source, rows))
+    with pytest.warns(match="Only its first 2 rows"):
+        counts = misstep.filter(source, growing, keep=tmp_path / "a.jsonl", out=tmp_path / "a")
+    assert (counts.kept, counts.dropped) == (2, 0)
+    changing = Meddling(lambda: write_lines(source, rows[::-1]))
+    with pytest.raises(misstep.InputError, match="has changed"):
+        misstep.filter(source, changing, keep=tmp_path / "b.jsonl", out=tmp_path / "b")
+    assert not (tmp_path / "b.jsonl").exists()
+
+
+def test_a_second_filter_leaves_the_firsts_file_whole(tmp_path):
+    rows = [{"problem": "p", "steps": ["1"]}] * 3
+    options = {"keep": tmp_path / "keep.jsonl", "out": tmp_path / "run"}
+
+    def second():
+        with pytest.raises(misstep.RunError, match="Another misstep"):
+            misstep.filter(rows, Spelled(), **options)
+
+    misstep.filter(rows, Meddling(second), **options)
+    assert len(read_lines(options["keep"])) == 3

@@ -139,3 +139,20 @@ def test_a_candidate_that_the_server_cut_off_has_no_answer():
         "finish_reasons": ["length", "stop"],
     }
     assert misstep.select([row])[0].answer == "3"
+
+
+@pytest.mark.parametrize("strategy", ["best", "weighted"])
+@pytest.mark.parametrize("aggregate", ["product", "last", "mean"])
+def test_a_refuted_candidate_loses_among_raw_rewards(strategy, aggregate):
+    class Raw:
+        def verify(self, solutions):
+            return [misstep.Verdict(scores=[None] * len(s.steps), outcome=-0.5) for s in solutions]
+
+    pool = [
+        {
+            "problem": "p",
+            "candidates": [f"17 × 23 = {n}.\n\n1 + 1 = 2, so \\boxed{{{n}}}" for n in (381, 391)],
+        }
+    ]
+    cascade = misstep.combine(["symbolic", Raw()], "cascade")
+    assert misstep.select(pool, cascade, strategy=strategy, aggregate=aggregate)[0].answer == "391"

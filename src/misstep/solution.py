@@ -9,6 +9,8 @@ from misstep.text.steps import chosen_steps, find_steps, texts_at
 
 MAX_STEPS = 2_000
 MAX_CHARACTERS = 500_000
+FAR_TOO_LONG = 2 * MAX_CHARACTERS
+"""A text of more characters is not even cut into steps, or searched for its answer."""
 
 Id = str | int
 
@@ -83,6 +85,8 @@ def obstacle(solution: Solution) -> str | None:
     if len(solution.steps) > MAX_STEPS:
         return f"{len(solution.steps):,} steps; the limit is {MAX_STEPS:,}"
     characters = len(solution.problem) + sum(map(len, solution.steps))
-    if characters > MAX_CHARACTERS:
-        return f"{characters:,} characters; the limit is {MAX_CHARACTERS:,}"
-    return None
+    return too_long(characters) if characters > MAX_CHARACTERS else None
+
+
+def too_long(characters: int) -> str:
+    return f"{characters:,} characters; the limit is {MAX_CHARACTERS:,}"

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 from stand_in import said, serving
-from support import EXAMPLES, cli, parse_lines, write_lines
+from support import COMMAND, EXAMPLES, cli, parse_lines, write_lines
 
 import misstep
 from misstep import InputError
@@ -126,9 +127,53 @@ def test_a_spec_in_a_checkpoint_is_never_run(folder, tiny):
     assert misstep.check("p", ["a"], prm).judged
 
 
-def test_a_second_model_is_not_used_in_silence():
+def test_a_second_model_is_refused():
     result = cli("check", EXAMPLES / "solutions.jsonl", "-m", "openai:a", "-m", "symbolic")
-    assert "more than once (openai:a, symbolic). Only the last is used" in result.stderr
+    assert (result.exit_code, "Add --combine" in result.stderr) == (2, True)
+
+
+NEIGHBOURLY = """import misstep
+{top}
+class V:
+    def verify(self, solutions):
+        {late}
+        return [misstep.Verdict(scores=[helpers.SCORE] * len(s.steps)) for s in solutions]
+"""
+
+
+def neighbourly(folder, score, *, late=False):
+    folder.mkdir(exist_ok=True)
+    (folder / "constants.py").write_text(f"SCORE = {score}")
+    (folder / "helpers.py").write_text("from constants import SCORE")
+    places = {"top": "", "late": ""} | {"late" if late else "top": "import helpers"}
+    (folder / "v.py").write_text(NEIGHBOURLY.format(**places))
+    return f"py:{folder / 'v.py'}:V"
+
+
+def test_each_verifier_has_its_own_neighbours(tmp_path):
+    both = [misstep.load(neighbourly(tmp_path / str(n), n)) for n in (0.25, 0.75)]
+    assert [misstep.check("p", ["a"], each).scores for each in both] == [[0.25], [0.75]]
+
+
+def test_an_edited_neighbour_is_another_verifier(tmp_path):
+    rows, run = [{"problem": "p", "steps": ["a"]}], tmp_path / "run"
+    misstep.check_many(rows, neighbourly(tmp_path / "a", 0.25), out=run)
+    edited = neighbourly(tmp_path / "a", 0.125)
+    assert misstep.check("p", ["a"], edited).scores == [0.125]
+    with pytest.raises(misstep.RunError, match="holds a run with verifier V#"):
+        misstep.check_many(rows, edited, out=run)
+
+
+def test_neighbours_that_cannot_be_kept_apart_are_refused(tmp_path):
+    specs = [neighbourly(tmp_path / str(n), n, late=True) for n in (0.25, 0.75)]
+    models = ["-m", specs[0], "-m", specs[1], "--combine", "min"]
+    done = subprocess.run(
+        [*COMMAND, "check", "--text", "a", *models], capture_output=True, text=True
+    )
+    assert (done.returncode, 'each have a module "helpers"' in " ".join(done.stderr.split())) == (
+        2,
+        True,
+    )
 
 
 def test_a_class_gets_its_threshold_and_its_secrets_stay_secret(folder):

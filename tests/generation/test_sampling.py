@@ -67,3 +67,14 @@ def test_a_problem_with_an_empty_reference_counts_as_unsolved(tmp_path):
     with pytest.warns(UserWarning, match="reference is empty for 1 problem"):
         result = misstep.evaluate("bon", data=tmp_path)
     assert (result["problems"], result["accuracy"]["oracle"]) == (2, 50)
+
+
+def test_a_pool_keeps_each_reply_whole_with_how_it_ended():
+    choices = [
+        {"message": {"reasoning_content": "a", "content": "So 1."}, "finish_reason": "stop"},
+        {"message": {"content": "<think>So 2."}, "finish_reason": "length"},
+    ]
+    with serving(lambda *_: {"choices": choices}) as server:
+        [row] = misstep.sample([{"problem": "p"}], f"openai:m@{server.url}", n=2)
+    assert row["candidates"] == ["<think>\na\n</think>\n\nSo 1.", "<think>\nSo 2."]
+    assert row["finish_reasons"] == ["stop", "length"]

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from released_commands import model
 from stand_in import serving
 
@@ -20,3 +21,22 @@ def test_a_folder_keeps_its_steps_and_is_graded_anew(tmp_path):
     assert server.requests == []
     assert (ruled[0].steps[1], ruled[1].scores, slip[1].first_error) == ("---", [1, 1, 1], 0)
     assert misstep.to_dataframe(run)["answer_correct"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("own", None),
+        ("body", {"user": "team-a", "reasoning_effort": "low"}),
+        ("hashed-body", {"auth": "another-key"}),
+    ],
+)
+def test_a_folder_resumes_under_its_former_signature(name, options, tmp_path):
+    run = shutil.copytree(STORED / "runs" / name, tmp_path / "run")
+    with serving(model) as server:
+        spec = f"openai:critic@{server.url}" if options else STORED / "code" / "own.toml"
+        verifier = misstep.load(spec, extra_body=options)
+        results = list(misstep.check_many(STORED / "inputs" / "ruled.jsonl", verifier, out=run))
+    assert (len(results), server.requests) == (2, [])
+    stored = "".join(path.read_text() for path in run.iterdir())
+    assert "stand-in-0123" not in stored and "team-a" not in stored

@@ -150,3 +150,19 @@ def test_step_rewards_stand_at_their_last_tokens():
 def test_references_that_are_no_list_are_refused(answer):
     with pytest.raises(misstep.InputError, match="for each completion"):
         misstep.Reward(answer_column="answer")(["17 × 23?"], ["Wait"], answer=answer)
+
+
+def test_a_verifier_that_is_down_is_not_taken_for_a_zero():
+    class Failing:
+        def verify(self, solutions):
+            return [
+                misstep.Verdict.unjudged(each, "no connection", transient=True)
+                if each.steps == ["lost"]
+                else misstep.Verdict(scores=[1])
+                for each in solutions
+            ]
+
+    with pytest.warns(match="failed on 1 of 2 completions"):
+        assert Reward(Failing())(["p"] * 2, ["lost", "fine"]) == [0, 1]
+    with pytest.raises(misstep.ServerError, match="a whole batch: no connection"):
+        Reward(Failing())(["p"] * 2, ["lost", ""])

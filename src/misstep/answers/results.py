@@ -36,7 +36,8 @@ _RIGHT_CHOICE = re.compile(
 _BOLD_WORD = re.compile(r"(?<=[a-z] )\*\*([A-Za-z]+)\*\*\.\s*\Z")
 # It ends on a word that no sentence ends on, or within a new sentence that has no value yet.
 _BROKEN_OFF = re.compile(
-    r"(?::|\b(?:the|an?|of|is|are|and|approximately|about|so)|[.\n] *[A-Z][a-z]+,?(?: [a-z]+){2,})\Z"
+    r"(?::|\b(?:the|an?|of|is|are|and|approximately|about|so)"
+    r"|[.\n] *[A-Z][a-z]+,?(?: [a-z]+){2,})\Z"
 )
 
 # What stands before and after a value.

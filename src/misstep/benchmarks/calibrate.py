@@ -69,6 +69,8 @@ def calibrate(
         raise InputError("calibrate chooses the threshold. Leave out --threshold.")
     if path and named and not named._saved:
         raise InputError("Only a spec can be saved. Give your verifier as py:FILE.py:NAME.")
+    if path and named and named._saved:
+        saving.require_room(named._saved, path)
     request = Request(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
     if folder := _scored_run(labels):
         if run is not None:
@@ -85,12 +87,7 @@ def calibrate(
     if path and scored.verifier:
         saved.with_paths(scored.verifier, _existing)
         problems = [item.solution.problem for item, _ in scored.results]
-        remark = (
-            f"The threshold was tuned on {len(problems):,} solutions, whose problems are hashed."
-        )
-        saving.save(
-            saving.tuned(scored.verifier, result["threshold"], scored.name, problems), path, remark
-        )
+        saving.save_tuned(scored.verifier, result["threshold"], scored.name, problems, path)
         loads = saved.with_paths(scored.verifier, os.path.relpath)
         result["notes"].append(f"Wrote {path}, which loads {loads}.")
     return result
@@ -149,7 +146,7 @@ def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> Sco
             )
         return Scored(results, manifest, named._saved, ours["verifier"])
     if (folder / VERIFIER).is_file():
-        return Scored(results, manifest, saved.unfolded(str(folder / VERIFIER)), name)
+        return Scored(results, manifest, saving.reopened(folder / VERIFIER), name)
     warnings.warn(
         f"{folder} does not say how to load its verifier, so the result knows only its solutions. "
         "For one that judges others, add -m.",

@@ -13,7 +13,7 @@ from misstep.benchmarks.statistics import Counts, Floats, harmonic_mean, ratio
 from misstep.benchmarks.task import Results
 from misstep.benchmarks.thresholds import f1_at
 from misstep.inputs.fields import Fields
-from misstep.inputs.reader import Rows
+from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
 from misstep.inputs.step_labels import is_unlabelled
@@ -112,7 +112,7 @@ def false_alarms_in(results: Results) -> list[bool]:
 
 
 def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[list[Item], int]:
-    """The items, and the number of rows that `misstep label` had to leave without a label."""
+    """The items, and the number of rows without a label."""
 
     def item_of(row: Row) -> Item | None:
         record = row.record
@@ -130,7 +130,7 @@ def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[
             labels["final_answer_correct"] = is_right(row.answer, stated, row.problem)
         return Item(solution, {name: value for name, value in labels.items() if value is not None})
 
-    found = list(Rows(source, fields, also=["label"]).read(item_of))
+    found = list(labelled_rows(source, fields).read(item_of))
     items = [item for item in found if item]
     ordered = grouped(items, lambda item: (item.labels["subset"], item.solution.problem))
     return ordered, len(found) - len(items)

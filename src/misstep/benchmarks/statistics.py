@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,10 +49,10 @@ class Tally:
         self._parts = list(dict.fromkeys(item.part for item in items))
         self._names = list(dict.fromkeys(name for item in items for name in item.counts))
         self._problems = [(item.stratum, item.problem) for item in items]
-        counts = np.zeros((len(items), len(self._parts), len(self._names)))
-        for row, item in zip(counts, items, strict=True):
-            row[self._parts.index(item.part)] = [item.counts.get(name, 0) for name in self._names]
-        self._counts = counts.reshape(len(items), -1)
+        numbers = {part: number for number, part in enumerate(self._parts)}
+        self._part_numbers = np.array([numbers[item.part] for item in items], dtype=int)
+        counts = [[item.counts.get(name, 0) for name in self._names] for item in items]
+        self._counts = np.array(counts, dtype=float).reshape(len(items), len(self._names))
         self._rankings: dict[tuple[str, str], list[tuple[float, bool, int]]] = {}
         for position, item in enumerate(items):
             for name, ranked in item.rankings.items():
@@ -84,28 +84,39 @@ class Tally:
 
     @cached_property
     def _values(self) -> dict[Key, float | None]:
-        figures = self._scored(self._counts.sum(axis=0), np.ones(len(self._problems)))
+        totals = np.zeros((len(self._parts), len(self._names)))
+        np.add.at(totals, self._part_numbers, self._counts)
+        figures = self._scored(totals.ravel(), np.ones(len(self._problems)))
         return {key: float(value) if np.isfinite(value) else None for key, value in figures.items()}
 
     @cached_property
     def _resampled(self) -> dict[Key, Floats]:
-        strata: dict[Hashable, dict[Hashable, Floats]] = {}
-        for (stratum, problem), row in zip(self._problems, self._counts, strict=True):
-            sums = strata.setdefault(stratum, {})
-            sums[problem] = sums.get(problem, 0) + row
+        strata: dict[Hashable, dict[Hashable, list[int]]] = {}
+        for position, (stratum, problem) in enumerate(self._problems):
+            strata.setdefault(stratum, {}).setdefault(problem, []).append(position)
         random = np.random.default_rng(_SEED)
-        totals = np.zeros((RESAMPLES, self._counts.shape[1]))
+        totals = np.zeros((RESAMPLES, len(self._parts), len(self._names)))
         drawn: dict[Hashable, list[Floats]] = {}
-        for stratum, sums in strata.items():
-            rows = np.array(list(sums.values()))
+        for stratum, problems in strata.items():
+            parts, rows = self._sums(list(problems.values()))
             chances = np.full(len(rows), 1 / len(rows))
             for start in range(0, RESAMPLES, _AT_ONCE):
                 draws = random.multinomial(len(rows), chances, size=_AT_ONCE)
-                totals[start : start + _AT_ONCE] += draws.astype(float) @ rows
-                for problem, times in zip(sums, draws.T, strict=True) if self._rankings else ():
+                sums = draws.astype(float) @ rows
+                totals[start : start + _AT_ONCE, parts] += sums.reshape(_AT_ONCE, len(parts), -1)
+                for problem, times in zip(problems, draws.T, strict=True) if self._rankings else ():
                     drawn.setdefault((stratum, problem), []).append(times.astype(float))
         weights = [np.concatenate(drawn[problem]) for problem in self._problems if drawn]
-        return self._scored(totals, np.array(weights).T)
+        return self._scored(totals.reshape(RESAMPLES, -1), np.array(weights).T)
+
+    def _sums(self, problems: list[list[int]]) -> tuple[Any, Floats]:
+        """The parts that a stratum's items lie in, and each problem's totals in those alone."""
+        items = np.concatenate(problems)
+        parts, places = np.unique(self._part_numbers[items], return_inverse=True)
+        rows = np.repeat(np.arange(len(problems)), list(map(len, problems)))
+        sums = np.zeros((len(problems), len(parts), len(self._names)))
+        np.add.at(sums, (rows, places), self._counts[items])
+        return parts, sums.reshape(len(problems), -1)
 
     def intervals(self) -> dict[Key, list[float] | None]:
         return {key: interval(draws) for key, draws in self.resampled().items()}

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from misstep.benchmarks.statistics import Floats, harmonic_mean, mean_of_defined, ratio
+from misstep.benchmarks.statistics import Floats, harmonic_mean, ratio
 from misstep.benchmarks.task import Results
 from misstep.errors import InputError
 from misstep.runs.format import Item
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, deciding_scores, step_scores
 
 _FLOAT_DIGITS = 17
+_DIGITS_OF_AN_F1 = 9  # Sums that differ only by rounding are a tie.
 _NEVER = (np.inf, np.inf)
 
 Range = tuple[float, float]
@@ -40,12 +41,21 @@ def f1_at(results: Results, thresholds: Floats) -> Floats:
     for item, verdict in results:
         by_kind = subsets.setdefault(item.labels.get("subset", ""), {True: [], False: []})
         by_kind[item.labels["label"] == -1].append(_right_at(item, verdict))
-    return mean_of_defined(
-        [
-            harmonic_mean(*(_share_within(ranges, thresholds) for ranges in by_kind.values()))
-            for by_kind in subsets.values()
-        ]
-    )
+    # A subset's F1 changes only at its own scores, so the changes of all are summed in one pass.
+    places, changes = [], []
+    for by_kind in (each for each in subsets.values() if all(each.values())):
+        own = np.unique(
+            [-np.inf, *(end for ranges in by_kind.values() for r in ranges for end in r)]
+        )
+        f1 = harmonic_mean(*(_share_within(ranges, own) for ranges in by_kind.values()))
+        places.append(own)
+        changes.append(np.diff(f1, prepend=0))
+    if not places:
+        return np.full(len(thresholds), np.nan)
+    order = np.argsort(np.concatenate(places), kind="stable")
+    means = np.cumsum(np.concatenate(changes)[order]) / len(places)
+    reached = np.searchsorted(np.concatenate(places)[order], thresholds, side="right") - 1
+    return np.round(means[reached], _DIGITS_OF_AN_F1)
 
 
 def _false_alarms_at(results: Results, thresholds: Floats) -> Floats:

@@ -25,7 +25,7 @@ from misstep.verifiers.jobs import Job
 from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_same_threshold
 
-NEEDLESS = "its final answer rules it out, so no verifier was asked"
+NEEDLESS = "filter did not need a verdict on it"
 
 _Judging = Callable[[Iterable[tuple[int, Item]]], Iterator[tuple[int, Item, Verdict]]]
 

@@ -19,7 +19,7 @@ from misstep.cli.options import (
     System,
     Tokenizer,
     VerifierOptions,
-    last_model,
+    only_model,
 )
 from misstep.generation.results import RowResult
 from misstep.support import jsonl
@@ -54,7 +54,7 @@ def rollouts(
     options = asdict(sampling) | asdict(server) | asdict(fields)
     rows = misstep.label_rollouts(
         source,
-        last_model(model),
+        only_model(model),
         n=n,
         bisect=bisect,
         tokenizer=tokenizer,
@@ -138,12 +138,12 @@ def votes(
         raise misstep.InputError(
             "Each output needs a file of its own, and none of the votes' files."
         )
-    from misstep.labelling.ballots import read_ballots
+    from misstep.inputs.ballots import read_ballots
     from misstep.labelling.votes import refuse_to_lose, tally
 
     ballots = read_ballots(files)
-    if settled:
-        refuse_to_lose(settled, ballots)
+    for target in filter(None, (settled, pending)):
+        refuse_to_lose(target, ballots, is_for_settled=target is settled)
     result = tally(ballots)
     for path, rows in ((settled, result.settled), (pending, result.pending)):
         if path:

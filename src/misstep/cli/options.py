@@ -1,7 +1,6 @@
 """Options that several commands share, so that they are named alike everywhere."""
 
 import inspect
-import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
@@ -37,13 +36,11 @@ def model_option(text: str) -> Any:
     return typer.Option("--model", "-m", metavar="openai:NAME", help=text)
 
 
-def last_model(specs: list[str], unless: str = "") -> str:
+def only_model(specs: list[str], advice: str = "This takes one model.") -> str:
     """`-m` is collected as a list, since one given twice would otherwise go unnoticed."""
     if len(specs) > 1:
-        names = ", ".join(spec.partition("@http")[0] for spec in specs)
-        message = f"-m is given more than once ({names}). Only the last is used{unless}."
-        warnings.warn(message, stacklevel=2)
-    return specs[-1]
+        raise misstep.InputError(f"-m is given {len(specs)} times. {advice}")
+    return specs[0]
 
 
 _INPUT = "Files or folders: JSON Lines, JSON, CSV, Parquet or text, also compressed; - is stdin."
@@ -134,6 +131,14 @@ class ServerOptions:
     base_url: Annotated[str | None, option("Server", "The server's address.")] = None
     concurrency: Annotated[int | None, option("Server", "Requests in flight (16).", min=1)] = None
     timeout: Annotated[float | None, option("Server", "Seconds for one request (600).")] = None
+    api_key_env: Annotated[
+        list[str] | None,
+        option(
+            "Server",
+            "The variable that holds the server's key; for several servers, `HOST=NAME` each.",
+            metavar="NAME",
+        ),
+    ] = None
     extra_body: Annotated[
         str | None, option("Server", "The server's own options.", metavar="JSON")
     ] = None
@@ -196,7 +201,9 @@ class ModelOptions:
         specs, how = options.pop("model") or ["symbolic"], options.pop("combine")
         if how is not None:
             return misstep.combine(specs, how, **options)
-        return misstep.load(last_model(specs, ", unless you add --combine"), **options)
+        return misstep.load(
+            only_model(specs, "Add --combine cascade, mean or min, or give one."), **options
+        )
 
 
 # A dataclass lists the fields of its last base first.

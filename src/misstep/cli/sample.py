@@ -15,7 +15,7 @@ from misstep.cli.options import (
     SamplingOptions,
     ServerOptions,
     System,
-    last_model,
+    only_model,
 )
 from misstep.generation.results import RowResult
 from misstep.support.tables import counted
@@ -44,7 +44,7 @@ def command(
     """
     rows = misstep.sample(
         problems,
-        last_model(model),
+        only_model(model),
         n=n,
         until_agreed=until_agreed,
         limit=limit,

@@ -11,8 +11,8 @@ from misstep.cli.options import (
     Problem,
     ServerOptions,
     Text,
-    last_model,
     model_option,
+    only_model,
     source_of,
 )
 from misstep.support.tables import counted
@@ -39,7 +39,7 @@ def command(
     options = {"max_tokens": max_tokens, **asdict(fields), **asdict(server)}
     results = split_rows(
         source_of(sources, text),
-        last_model(model) if model else None,
+        only_model(model) if model else None,
         problem,
         out,
         progress=True,

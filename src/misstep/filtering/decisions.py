@@ -9,7 +9,7 @@ from misstep.answers.grading import is_right
 from misstep.checking.judging import NEEDLESS
 from misstep.inputs.record import Record
 from misstep.inputs.solutions import stated_answer, was_cut_off
-from misstep.runs.format import Item
+from misstep.runs.format import REJECTED, Item
 from misstep.solution import obstacle
 from misstep.verdict import Verdict
 
@@ -45,8 +45,15 @@ def decision(
     return deciding | ({"solutions": each} if len(each) > 1 else {})
 
 
+def counts_in(item: Item, conditions: Conditions) -> bool:
+    """A preference pair is judged by its chosen side, since the other is meant to be bad."""
+    return REJECTED not in item.labels or conditions.any_solution
+
+
 def is_ruled_out(item: Item, conditions: Conditions) -> bool:
-    """Whether its ending alone drops it, whatever a verifier would say."""
+    """Whether it cannot help its row to be kept, whatever a verifier would say."""
+    if not counts_in(item, conditions):
+        return True
     fault = _of_the_ending(item, conditions)
     return fault is not None and not fault.is_allowed
 

@@ -10,16 +10,19 @@ from typing import Any
 
 from misstep.checking.judging import NEEDLESS, describe, judge
 from misstep.errors import InputError
-from misstep.filtering.decisions import Conditions, decision, is_ruled_out
+from misstep.filtering.decisions import Conditions, counts_in, decision, is_ruled_out
 from misstep.filtering.writers import checked_target, schema_for, writer
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
-from misstep.inputs.solutions import items_in, items_of, solution_rows
+from misstep.inputs.solutions import items_in, items_of, solution_rows, unreadable
 from misstep.inputs.sources import Source
 from misstep.llm.replies import total_usage
+from misstep.runs.format import Item
+from misstep.solution import obstacle
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
+from misstep.text.steps import is_rule
 from misstep.verdict import Verdict, has_an_opinion, is_right_by_a_wrong_step
 from misstep.verifiers.loading import VerifierLike, resolve
 
@@ -99,17 +102,20 @@ def filter(
         raise InputError("Give --keep, --drop, or both, each with a file of its own.")
     resolved = resolve(verifier)
     manifest = describe("check", items_in(rows), resolved, threshold, out)
-    schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_count, _bad)), targets.values())
+    schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_items, _bad)), targets.values())
     counts = Filtered()
     with ExitStack() as files:
         writers = {is_kept: writer(path, schema, files) for is_kept, path in targets.items()}
         is_needless = partial(is_ruled_out, conditions=conditions)
         results = judge(items_in(rows), resolved, manifest, out, progress, is_needless)
-        for record, count in rows.read(_with_count, _bad):
-            judged = list(islice(results, count))
+        for record, items in rows.read(_with_items, _bad):
+            judged = list(islice(results, len(items)))
+            if not record.fault and list(map(_text, items)) != [_text(item) for item, _ in judged]:
+                raise record.error("the row has changed while it was judged. Filter a copy.")
+            judged = [(item, verdict) for item, verdict in judged if counts_in(item, conditions)]
             outcome = decision(record, judged, conditions)
             if outcome["kept"] in writers:
-                writers[outcome["kept"]].write(record.fields, outcome)
+                writers[outcome["kept"]].write(record.as_given, outcome)
             counts._add(outcome, [verdict for _, verdict in judged])
         # Neither file takes its place before both are whole.
         for each in writers.values():
@@ -117,12 +123,19 @@ def filter(
     return counts
 
 
-def _with_count(row: Row) -> tuple[Record, int]:
-    return row.record, len(items_of(row))
+def _text(item: Item) -> tuple[str, list[str]]:
+    """A resumed folder may have cut a solution otherwise, which is no change."""
+    solution = item.solution
+    steps = [] if obstacle(solution) else [step for step in solution.steps if not is_rule(step)]
+    return solution.problem, steps
 
 
-def _bad(row: Row, reason: str) -> tuple[Record, int]:
+def _with_items(row: Row) -> tuple[Record, list[Item]]:
+    return row.record, items_of(row)
+
+
+def _bad(row: Row, reason: str) -> tuple[Record, list[Item]]:
     record = row.record
     record.fault = record.fault or InputError(reason)
     record.raw = record.raw or jsonl.encode(record.fields).decode().rstrip()
-    return record, 1
+    return record, unreadable(row, reason)

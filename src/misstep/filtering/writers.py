@@ -138,7 +138,7 @@ def schema_for(parts: Sequence[Part], records: Iterable[Record], targets: Iterab
         declared = [part.schema() for part in parts]
         if declared and all(schema is not None for schema in declared):
             return unify(declared)
-        schema, rows = pyarrow.schema([]), (r.fields for r in records if not r.fault)
+        schema, rows = pyarrow.schema([]), (r.as_given for r in records if not r.fault)
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             schema = unify([schema, pyarrow.schema(list(pyarrow.array(batch).type))])
     except (pyarrow.ArrowException, OverflowError, TypeError, UnicodeError) as error:

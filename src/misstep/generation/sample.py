@@ -48,8 +48,8 @@ def sample(
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
         options: `system`, `max_tokens`, `temperature` and `top_p`; `base_url`, `concurrency`,
-            `timeout`, `api_key` and `extra_body`; `problem_field`, `id_field`, `answer_field` and
-            `skip_bad`.
+            `timeout`, `api_key`, `api_key_env` and `extra_body`; `problem_field`, `id_field`,
+            `answer_field` and `skip_bad`.
     """
     if n < 1:
         raise InputError("-n must be at least 1.")
@@ -66,7 +66,7 @@ def sample(
             replies = _until(until_agreed, draw, row["problem"], n) if until_agreed else draw(n)
         except RequestError as error:
             return RowResult({**row, "candidates": []}, failure=str(error))
-        candidates = [reply.text for reply in replies.items]
+        candidates = [reply.whole for reply in replies.items]
         stopped = {"until_agreed": until_agreed} if until_agreed else {}
         endings = ["length" if reply.cut_off else "stop" for reply in replies.items]
         entries = {"candidates": candidates, "finish_reasons": endings}

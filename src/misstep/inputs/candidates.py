@@ -9,7 +9,7 @@ from misstep.inputs.cells import unpacked
 from misstep.inputs.chats import as_chat, last_reply
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
-from misstep.solution import Id, Solution, only
+from misstep.solution import FAR_TOO_LONG, Id, Solution, only, too_long
 from misstep.text.reasoning import answer_start, parts_of, tagged, text_of
 from misstep.text.steps import chosen_steps, find_steps, split_steps, texts_at
 from misstep.verdict import Verdict
@@ -31,7 +31,12 @@ class Candidate:
 
     def answer(self, problem: str, reference: str | None = None) -> str | None:
         """The final answer that it states."""
-        return None if self.met_the_limit else stated_in(self.text, problem, reference)
+        is_unread = self.met_the_limit or self.is_far_too_long
+        return None if is_unread else stated_in(self.text, problem, reference)
+
+    @property
+    def is_far_too_long(self) -> bool:
+        return self.fault is not None and len(self.text) > FAR_TOO_LONG
 
     def solution(self, problem: str, id: Id) -> Solution:
         return Solution(problem, self.steps, id, answer_starts=self.answer_starts, fault=self.fault)
@@ -63,6 +68,8 @@ def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = ""
         raise record.error("the solution must be a text, a list of texts or chat messages.")
     if fields.as_in_format_1:
         return Candidate(split_steps(text), text)
+    if len(text) + len(reasoning) > FAR_TOO_LONG and fields.part != "answer":
+        return Candidate([text], text, fault=too_long(len(text) + len(reasoning)))
     is_within = reasoning.strip() in text and parts_of(text).reasoning
     text = text if is_within else tagged(reasoning, text)
     spans, answer_starts = find_steps(text, fields.split or record.split_style)
@@ -77,6 +84,8 @@ def _of_steps(steps: list[str], record: Record, fields: Fields) -> Candidate:
     """They stay as they are, even with tags in them, since labels and scores count them."""
     if fields.as_in_format_1:
         return Candidate(steps, "\n\n".join(steps))
+    if (size := sum(map(len, steps))) > FAR_TOO_LONG and fields.part != "answer":
+        return Candidate(steps, "\n\n".join(steps), fault=too_long(size))
     answer_starts = answer_start(steps)
     if record.get("answer_starts") not in (None, ""):
         answer_starts = record.integer("answer_starts")
@@ -96,7 +105,7 @@ def scores_in(record: Record, otherwise: Any = None) -> Any:
 
 def with_scores(candidate: Candidate, scores: Any, record: Record, fields: Fields) -> Candidate:
     """A score for each step, or one for the outcome."""
-    if scores is None or isinstance(scores, bool):
+    if scores is None or isinstance(scores, bool) or candidate.is_far_too_long:
         return candidate  # True or false is a grade, which no selection may see.
     try:
         if not isinstance(scores, list):

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from misstep.errors import InputError
+from misstep.inputs.limits import MAX_ROW, bounded_lines, too_large
 from misstep.inputs.record import Record, normal_name, quoted
 
 _SEPARATORS = ",\t;|"
@@ -23,10 +24,12 @@ class _Header(NamedTuple):
 
 def _header(head: str, expected: frozenset[str]) -> _Header:
     """The row and separator that give the most expected names, and then the most columns."""
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(MAX_ROW)
     candidates = []
     for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True
+        )
         for index, row in enumerate(islice(reader, _ROWS_SEARCHED)):
             names = [normal_name(cell) for cell in row if cell.strip()]
             if names:
@@ -48,7 +51,15 @@ def is_table(head: str, expected: frozenset[str]) -> bool:
 
 def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> Iterator[Record]:
     header = _header(head, expected)
-    reader = csv.reader(file, delimiter=header.separator, skipinitialspace=True, strict=True)
+    # A space after the separator belongs to the cell, unless the file sets all its cells apart so.
+    separator, names = re.escape(header.separator), head.splitlines()[header.row : header.row + 1]
+    is_spaced = re.search(rf'{separator} +"(?!")', head) or re.search(
+        f"{separator} ", "".join(names)
+    )
+    lines = _lines(file, name)
+    reader = csv.reader(
+        lines, delimiter=header.separator, skipinitialspace=bool(is_spaced), strict=True
+    )
     line = 1
     try:
         columns = [cell.strip() for cell in next(islice(reader, header.row, None))]
@@ -60,7 +71,7 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
             f"{c}.{n}" if c and (n := columns[:i].count(c)) else c for i, c in enumerate(columns)
         ]
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [re.sub(r"\r\n?", "\n", cell).strip() for cell in row]
             where, line = f"{name}, line {line}", reader.line_num + 1
             if not any(cells) or cells == columns:
                 continue
@@ -74,10 +85,24 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
                 yield Record.broken(where, fault, header.separator.join(row))
                 continue
             record = Record(where, {c: cell for c, cell in zip(keys, cells, strict=False) if c})
+            record.as_given = {
+                key or f"Unnamed: {number}": cell
+                for number, (key, cell) in enumerate(zip(keys, row, strict=False))
+                if key or cell
+            }
             record.may_have_decimal_commas = header.separator == ";"
             yield record
-    except csv.Error:
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise too_large(f"{name}, line {line}") from None
         raise InputError(
             f"{name}, line {line}: a quote is misplaced or unclosed. A cell that holds a quote "
             'must itself be in quotes, with the inner ones doubled: "say ""six""".'
         ) from None
+
+
+def _lines(file: IO[str], name: str) -> Iterator[str]:
+    for number, line in enumerate(bounded_lines(file), 1):
+        if len(line) > MAX_ROW:
+            raise too_large(f"{name}, line {number}")
+        yield line

@@ -32,7 +32,7 @@ _WORK_BEGINS = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Typed:
     """A document that is given on the command line."""
 

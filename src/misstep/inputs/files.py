@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from misstep.errors import InputError
 from misstep.inputs import delimited, documents, inspect_logs, json_records
+from misstep.inputs.limits import MAX_ROW, too_large
 from misstep.inputs.record import Names, NoRecordsError, Record
 from misstep.runs.format import is_run, output_of
 
@@ -29,6 +30,10 @@ _OBJECT_A_LINE = re.compile(r'\s*\{\s*".*\}[ \t]*\n\s*\{')
 def kind_of(path: Path) -> str:
     """The ending that says how it is read: ".jsonl" for A.JSONL.gz."""
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class RecordFile:
@@ -93,16 +98,17 @@ class RecordFile:
             raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
 
     def _open(self, errors: str = "strict") -> IO[str]:
+        """With its line ends as they are, since a table's cell may hold some."""
         if self._compression is None:
-            return self._path.open(encoding="utf-8-sig", errors=errors)
+            return self._path.open(encoding="utf-8-sig", errors=errors, newline="")
         import pyarrow
 
         stream = pyarrow.input_stream(self._path, compression=self._compression)
-        return io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
+        return io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors, newline="")
 
     def _textual(self) -> Iterator[Record]:
         with self._open("replace") as file:
-            head = file.read(_HEAD)
+            head = _with_plain_line_ends(file.read(_HEAD))
         if "\0" in head:
             raise UnicodeError
         if not head.strip() and len(head) < _HEAD:
@@ -119,8 +125,11 @@ class RecordFile:
                 self._kind != ".md" and delimited.is_table(head, self._names.known)
             ):
                 yield from delimited.records(file, self.name, head, self._names.known)
+            elif len(text := file.read(MAX_ROW + 1)) > MAX_ROW:
+                raise too_large(self.name)
             else:
-                yield from documents.records(file.read(), self.name, self._as_in_format_1)
+                text = _with_plain_line_ends(text)
+                yield from documents.records(text, self.name, self._as_in_format_1)
 
     def _has_lines(self, head: str) -> bool:
         if self._kind == ".json":
@@ -141,6 +150,9 @@ class RecordFile:
             with pyarrow.parquet.ParquetFile(
                 self._path, buffer_size=1 << 20, pre_buffer=False
             ) as file:
+                for group in map(file.metadata.row_group, range(file.num_row_groups)):
+                    if group.total_byte_size > MAX_ROW * max(group.num_rows, 1):
+                        raise too_large(self.name)
                 batches = file.iter_batches(batch_size=256, use_threads=False)
                 rows = chain.from_iterable(batch.to_pylist() for batch in batches)
                 for number, row in enumerate(rows, 1):

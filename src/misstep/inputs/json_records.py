@@ -7,22 +7,29 @@ from typing import IO, Any
 
 from misstep.errors import InputError
 from misstep.inputs.layouts import PROBLEM_NAMES
+from misstep.inputs.limits import MAX_ROW, bounded_lines, too_large
 from misstep.inputs.record import Names, Record, normal_name
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
+_MAX_DOCUMENT = 16 * MAX_ROW
+"""An object around the records, such as a log with its settings, is read whole."""
 _CHUNK = 1 << 20
 # Where the decoder stops in a value that only goes on beyond the chunk: at most a "\uXXXX" away.
 _NEAR_THE_END = 16
+_SHOWN = 1_000
 _NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 
 
 def lines(file: IO[str], name: str) -> Iterator[Record]:
     """`file` has bytes that are not UTF-8 as escapes, so that they spoil only their own line."""
-    for number, line in enumerate(file, 1):
+    for number, line in enumerate(bounded_lines(file), 1):
+        where = f"{name}, line {number}"
+        if len(line) > MAX_ROW:
+            yield Record.broken(where, too_large(where), f"{line[:_SHOWN]}…")
+            continue
         if not (text := line.strip()):
             continue
-        where = f"{name}, line {number}"
         try:
             if _NOT_UTF_8.search(text):
                 raise InputError(f"{where} is not UTF-8 text. Save the file as UTF-8.")
@@ -47,7 +54,7 @@ def document(file: IO[str], name: str, names: Names) -> Iterator[Record]:
         if character == "[":
             values = text.items()
         else:
-            line, value = text.line, text.value()
+            line, value = text.line, text.value(_MAX_DOCUMENT)
             if (wrapped := _wrapped(value, names)) is None:
                 yield Record.or_fault(f"{name}, line {line}", value)
                 continue
@@ -105,14 +112,18 @@ class _Text:
                 break
         return self._window[self._position : self._position + 1]
 
-    def value(self) -> Any:
+    def value(self, limit: int = MAX_ROW) -> Any:
         self.peek()
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._window, self._position)
             except json.JSONDecodeError as error:
                 at_the_end = error.pos > len(self._window) - _NEAR_THE_END
-                if (at_the_end or error.msg.startswith("Unterminated")) and self._extend():
+                is_in_a_text = error.msg.startswith("Unterminated")
+                size, of_the_text = (len(self._window) - n for n in (self._position, error.pos))
+                if (at_the_end or is_in_a_text) and (size > limit or of_the_text > MAX_ROW):
+                    raise too_large(f"{self._name}, line {self.line}") from None
+                if (at_the_end or is_in_a_text) and self._extend():
                     continue
                 line = self.line + self._window.count("\n", self._position, error.pos)
                 raise _explained(error, self._name, line) from None

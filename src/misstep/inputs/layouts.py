@@ -1,5 +1,6 @@
 """Where other tools keep the parts of a solution."""
 
+import re
 from typing import NamedTuple
 
 from misstep.inputs.record import Record
@@ -11,11 +12,16 @@ REASONING_NAMES = ("reasoning_content", "reasoning", "thinking")
 LIST_NAMES = ("candidates", "completions", "responses", "code", "generations")
 # Where Qwen's evaluation writes "gt", "answer" is the set's raw field: for MMLU, an index.
 FORMAT_1_ANSWER_NAMES = ("gt", "answer", "final_answer", "ground_truth", "reference")
+# Beside a name that can only mean the reference, "answer" is often the model's own.
 ANSWER_NAMES = (
-    *FORMAT_1_ANSWER_NAMES,
-    *("expected_answer", "reference_answer", "correct_answer", "gold_answer", "gt_answer", "gold"),
-    *("reward_model.ground_truth", "target", "gts"),
+    *("gt", "ground_truth", "expected_answer", "reference_answer", "correct_answer"),
+    *("gold_answer", "gt_answer", "gold", "reward_model.ground_truth", "gts"),
+    *("answer", "final_answer", "reference", "target"),
 )
+OUTPUT_NAMES = ("output", "prediction", "generation", "model_output", "model_response")
+"""Beside a data set's `solution`, these hold what a model wrote."""
+
+_COUNT = re.compile(r"\d+(?:[.,]0)?")
 
 
 class Layout(NamedTuple):
@@ -59,6 +65,13 @@ BATCH_OUTPUT = Layout(
     error="error response.body.error result.error",
     status="response.status_code result.type",
     may_lack_problem=True,
+)
+
+PAIRS = Layout(
+    "chosen and rejected replies",
+    signs="chosen rejected",
+    problem="conversations prompt question problem instruction messages chosen input",
+    solutions="chosen rejected",
 )
 
 # No record has these signs by chance.
@@ -152,12 +165,7 @@ _LIKELY = (
         error="error",
         may_lack_problem=True,
     ),
-    Layout(
-        "chosen and rejected replies",
-        signs="chosen rejected",
-        problem="conversations prompt question problem instruction messages chosen input",
-        solutions="chosen rejected",
-    ),
+    PAIRS,
     Layout("ShareGPT", signs="conversations", problem="conversations", solutions="conversations"),
     Layout(
         "Alpaca",
@@ -169,7 +177,6 @@ _LIKELY = (
     Layout(
         "Alpaca", signs="input output", problem="problem question prompt input", solutions="output"
     ),
-    Layout("generations", signs="generation", solutions="generation"),
     Layout("MetaMath", signs="query response", problem="query", solutions="response"),
     Layout(
         "predictions beside answers",
@@ -177,12 +184,13 @@ _LIKELY = (
         solutions="prediction",
         may_lack_problem=True,
     ),
+    Layout("a model's outputs", signs="|".join(OUTPUT_NAMES), solutions="|".join(OUTPUT_NAMES)),
 )
 
 SOLUTION_NAMES = (
     *("steps", *TEXT_NAMES, *LIST_NAMES, "messages"),
     *("resps", "output", "choices", "chosen", "rejected", "conversations", "prediction", "body"),
-    *("generation", "model_response"),
+    *OUTPUT_NAMES,
 )
 """The top-level fields in which some layout has its solutions."""
 KNOWN_NAMES = ("id", *PROBLEM_NAMES, *SOLUTION_NAMES, "instruction", "query", "input")
@@ -190,13 +198,27 @@ KNOWN_NAMES = ("id", *PROBLEM_NAMES, *SOLUTION_NAMES, "instruction", "query", "i
 
 def layout_of(record: Record) -> Layout:
     has_problem = any(name in record for name in PROBLEM_NAMES)
-    has_solution = any(name in record for name in (*TEXT_NAMES, *LIST_NAMES))
+    has_solution = any(name in record for name in ("response", "completion", *LIST_NAMES))
     has_replies = "messages" in record and "chosen" not in record and "choices" not in record
-    is_usual = (has_problem and has_solution) or "steps" in record or has_replies
-    for layout in _CERTAIN if is_usual else (*_CERTAIN, *_LIKELY):
-        if all(present(record, sign) for sign in layout.signs.split()):
-            return layout
-    return USUAL
+    is_usual = (has_problem and has_solution) or has_steps(record) or has_replies
+    possible = _CERTAIN if is_usual else (*_CERTAIN, *_LIKELY)
+    return next((layout for layout in possible if _has_the_signs(record, layout)), USUAL)
+
+
+def is_certain(layout: Layout) -> bool:
+    return layout in _CERTAIN
+
+
+def has_steps(record: Record) -> bool:
+    """Whether `steps` holds steps, and not how many there are."""
+    steps = record.get("steps")
+    return bool(steps) and not (
+        isinstance(steps, int | float | str) and _COUNT.fullmatch(str(steps))
+    )
+
+
+def _has_the_signs(record: Record, layout: Layout) -> bool:
+    return all(present(record, sign) for sign in layout.signs.split())
 
 
 def present(record: Record, choices: str) -> str | None:

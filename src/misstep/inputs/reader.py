@@ -11,9 +11,9 @@ from misstep.inputs import layouts
 from misstep.inputs.batches import Requests
 from misstep.inputs.fields import Fields
 from misstep.inputs.memory import InMemory
-from misstep.inputs.record import Names, NoRecordsError
+from misstep.inputs.record import Names, NoRecordsError, Record
 from misstep.inputs.rows import Row
-from misstep.inputs.sources import Source, is_path, parts_of, sources_in
+from misstep.inputs.sources import Part, Source, is_path, parts_of, sources_in
 from misstep.support.tables import counted
 
 T = TypeVar("T")
@@ -50,6 +50,7 @@ class Rows:
         self._requests = Requests(parts)
         self.parts = [part for part in parts if part not in self._requests.parts]
         self._said: set[str] = set()
+        self._counts: dict[Part, int] = {}
         if self.fields.label_field and "label" not in also:
             warnings.warn("This reads no labels, so --label-field has no effect.", stacklevel=2)
 
@@ -63,7 +64,7 @@ class Rows:
         """
         position, left_out = 0, 0
         for part in self.parts:
-            for record in part.records():
+            for record in self._as_at_first(part):
                 row = Row(record, position, self.fields, self._problem, self._is_pool)
                 position += 1
                 try:
@@ -85,6 +86,21 @@ class Rows:
             self._warn(f"Left out {counted(left_out, 'bad row')} in all.")
         if unanswered := self._requests.unanswered():
             self._warn(f"The batch's output has no line for {counted(unanswered, 'request')}.")
+
+    def _as_at_first(self, part: Part) -> Iterator[Record]:
+        """Every pass has the same rows, also while another program appends to the file."""
+        count, expected = 0, self._counts.get(part)
+        for record in part.records():
+            if count == expected:
+                self._warn(
+                    f"{part.name} has grown since it was first read. Only its first "
+                    f"{counted(count, 'row')} are used; run the command again for the others."
+                )
+                return
+            count += 1
+            yield record
+        if self._counts.setdefault(part, count) != count:
+            raise InputError(f"{part.name} has changed while it was read. Run the command again.")
 
     def _checked(self, row: Row, read: Callable[[Row], T]) -> T:
         if row.record.fault:

@@ -75,6 +75,8 @@ class Record:
                 f"expected an object with named fields, found {type(fields).__name__}."
             )
         self.fields: Mapping[str, Any] = fields
+        self.as_given = self.fields
+        """The same, before any tidying. A table's row has its cells' spaces and unnamed columns."""
         self._spellings: dict[str, list[str]] = {}
         for name in fields:
             self._spellings.setdefault(normal_name(name), []).append(name)

@@ -3,36 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import Any
 
-from misstep.answers.finding import final_answer
-from misstep.answers.reference import reference_in
 from misstep.inputs import layouts
-from misstep.inputs.candidates import Candidate, candidate_of, is_steps, scores_in, with_scores
+from misstep.inputs.candidates import Candidate, candidate_of, scores_in, with_scores
 from misstep.inputs.cells import unpacked
-from misstep.inputs.chats import as_chat, choices_in, problem_in, turns_of, users_text
+from misstep.inputs.chats import as_chat, problem_in, turns_of, users_text
 from misstep.inputs.fields import Fields
 from misstep.inputs.layouts import LIST_NAMES, PROBLEM_NAMES, REASONING_NAMES, TEXT_NAMES, Layout
 from misstep.inputs.record import Record, normal_name, quoted
+from misstep.inputs.roles import Found, Roles
 from misstep.runs.format import CUT_OFF
 from misstep.solution import Id, Solution
-from misstep.text.boxes import last_box
 from misstep.text.endings import is_at_the_limit
 from misstep.text.prompts import opening_of, users_words
 
 _LONGEST_ERROR = 300
 _SUCCESS = (None, 200, "succeeded")
-
-
-class _Found(NamedTuple):
-    """The values of a row that are each a solution."""
-
-    values: list[Any]
-    names: list[str]
-    """Where they are."""
-    are_listed: bool
-    """Whether the row lists its solutions, however many, so that each has an id of its own."""
 
 
 def _says_cut_off(reply: Any) -> bool:
@@ -62,7 +49,7 @@ class Row:
 
     @property
     def id(self) -> Id:
-        name = self._named("id") or self.layout.id or "id"
+        name = self._roles.named("id") or self.layout.id or "id"
         value = self.record.get(name)
         if value is None or value == "":
             return self.position
@@ -73,15 +60,25 @@ class Row:
         return value if type(value) is int else str(value)
 
     @cached_property
+    def _problem_names(self) -> list[str]:
+        if named := self.fields.problem_field:
+            return [
+                named if self.default_problem is not None else str(self._roles.named("problem"))
+            ]
+        names = [*self.layout.problem.split(), *PROBLEM_NAMES, "messages"]
+        own = self.record.all(self.fields.solution_field) if self.fields.solution_field else []
+        is_a_chat = len(own) == 1 and as_chat(own[0])
+        return [*names, str(self.fields.solution_field)] if is_a_chat else names
+
+    @cached_property
+    def _problem_name(self) -> str | None:
+        return next((name for name in self._problem_names if self.record.get(name)), None)
+
+    @cached_property
     def problem(self) -> str:
-        record, named = self.record, self._named("problem")
-        names = [named] if named else [*self.layout.problem.split(), *PROBLEM_NAMES, "messages"]
-        own = record.all(self.fields.solution_field) if self.fields.solution_field else []
-        if not named and len(own) == 1 and as_chat(own[0]):
-            names.append(str(self.fields.solution_field))
-        name = next((name for name in names if record.get(name)), None)
+        record, name, named = self.record, self._problem_name, self.fields.problem_field
         if name is None:
-            if self.default_problem is None and self._hides_problem(names):
+            if self.default_problem is None and self._hides_problem(self._problem_names):
                 raise record.missing("problem text", "--problem-field")
             return self.default_problem or ""
         value = record.get(name)
@@ -120,30 +117,10 @@ class Row:
             for name, value in self.record.fields.items()
         )
 
-    @cached_property
+    @property
     def answer(self) -> str | None:
         """The reference."""
-        if self.fields.as_in_format_1:
-            return reference_in(self.record.get(*layouts.FORMAT_1_ANSWER_NAMES), from_prose=False)
-        if named := self._named("answer"):
-            if isinstance(self.record.get(named), Mapping):
-                raise self.record.error(f'"{named}" holds further fields. Give the path to one.')
-            return reference_in(self.record.with_plain_number(named))
-        if (index := self.record.get(*self.layout.answer_index.split())) is not None:
-            entry = f"{self.layout.answer}.{index}"
-            return reference_in(self.record.get(f"{entry}.0", entry))
-        own = normal_name(self.fields.solution_field or self.layout.solutions)
-        names = [n for n in (*self.layout.answer.split(), *layouts.ANSWER_NAMES) if n != own]
-        references = (reference_in(self.record.with_plain_number(name)) for name in names)
-        reference = next(filter(None, references), None) or self._in_reference_solution()
-        choices = self.record.get("choices", "doc.choices")
-        is_index = is_steps(choices) and type(self.record.get(*names)) is int
-        letters = (
-            dict(zip(map(str, range(len(choices))), ascii_uppercase, strict=False))
-            if is_index
-            else {}
-        )
-        return reference and letters.get(reference, reference)
+        return self._roles.reference.answer
 
     @property
     def has_answer_field(self) -> bool:
@@ -151,20 +128,9 @@ class Row:
         names = [self.fields.answer_field] if self.fields.answer_field else layouts.ANSWER_NAMES
         return any(name in self.record for name in (*names, *self.layout.answer.split()))
 
-    def _in_reference_solution(self) -> str | None:
-        """Where something else is judged, `solution` is the data set's own."""
-        worked, named = self.record.get("solution"), self.fields.solution_field
-        if not isinstance(worked, str):
-            return None
-        if named:
-            return None if normal_name(named) == "solution" else last_box(worked)
-        if not self._listed_name():
-            return None
-        return reference_in(worked) if len(worked.split()) == 1 else final_answer(worked)
-
     def label(self, solution: Solution) -> int:
         """The first wrong step, counted from 0, or -1."""
-        name, first = self._named("label") or "label", self.fields.labels_from
+        name, first = self._roles.named("label") or "label", self.fields.labels_from
         if name not in self.record:
             raise self.record.missing('"label"', "--label-field")
         if self.fields.part != "all" and solution.answer_starts is not None:
@@ -201,13 +167,20 @@ class Row:
     @property
     def description(self) -> str:
         """For the user, once the row has been read. Empty for the usual layout."""
-        found = vars(self).get("_found")
-        if found and not self.layout.name and not found.are_listed and self._reasoning().strip():
-            return "solutions after their reasoning, which --part answer leaves out"
-        if found is None or not (self.layout.name or found.are_listed):
+        found: Found | None = vars(self._roles).get("solutions")
+        if found is None:
             return self.layout.name
-        what = "several solutions" if found.are_listed else "the solution"
-        return f"{self.layout.name or 'a pool'}, with {what} in {quoted(found.names)}"
+        choice = self._roles.choice(self._problem_name or "")
+        if self.layout.name or found.are_listed or choice:
+            what = "several solutions" if found.are_listed else "the solution"
+            kind = self.layout.name or ("a pool" if found.are_listed else "rows")
+            return f"{kind}, with {what} in {quoted(found.names)}{choice}"
+        has_reasoning = self._reasoning().strip()
+        return (
+            "solutions after their reasoning, which --part answer leaves out"
+            if has_reasoning
+            else ""
+        )
 
     def solution(self) -> Solution:
         """For a reader that needs one solution a row."""
@@ -294,87 +267,12 @@ class Row:
             used.update(map(normal_name, self._found.names))
         if not self.fields.solution_field:
             used.update([*TEXT_NAMES, "messages"] if not self.lists_solutions else [])
-        return {k: value for k, value in self.record.fields.items() if normal_name(k) not in used}
-
-    def _named(self, part: str) -> str | None:
-        """The field that the user has named for a part, which the record must then have."""
-        name: str | None = getattr(self.fields, f"{part}_field")
-        may_lack_it = part == "problem" and self.default_problem is not None
-        if name and name not in self.record and not may_lack_it:
-            raise self.record.missing(f'field "{name}"', f"--{part}-field")
-        return name
+        return {k: value for k, value in self.record.as_given.items() if normal_name(k) not in used}
 
     @cached_property
-    def _found(self) -> _Found:
-        record = self.record
-        if named := self._named("solution"):
-            return self._at([named])
-        if name := self._listed_name():
-            return self._at([name])
-        if self.layout.solutions:
-            paths = (layouts.present(record, path) for path in self.layout.solutions.split())
-            return self._at([path for path in paths if path], as_laid_out=True)
-        if self.is_pool and record.get("candidates") is not None:
-            raise record.error('"candidates" must be a list.')
-        if record.get("steps"):
-            return self._at(["steps"])
-        names = [name for name in TEXT_NAMES if name in record]
-        chat = as_chat(record.get("messages"))
-        if "messages" in record and (not names or (chat and turns_of(chat, record, "assistant"))):
-            names.append("messages")
-        if not names and "steps" not in record:
-            missing = record.missing("solution text", "--solution-field")
-            if self.layout.name:
-                raise type(missing)(
-                    f"{missing} This looks like {self.layout.name}, for misstep sample."
-                )
-            raise missing
-        # An empty one counts: the reference solution must not stand in for an empty response.
-        versions = (candidate_of(record.get(name), record, self.fields).steps for name in names)
-        if len(names) > 1 and len(set(map(tuple, versions))) > 1:
-            raise record.error(
-                f"{quoted(names)} could each be the solution; name one with --solution-field."
-            )
-        return self._at(names[:1] or ["steps"])
+    def _roles(self) -> Roles:
+        return Roles(self.record, self.fields, self.layout, self.is_pool)
 
-    def _listed_name(self) -> str | None:
-        """The list that has the row's solutions. Beside one, `solution` is the reference."""
-        record = self.record
-        name = next((n for n in LIST_NAMES if isinstance(unpacked(record.get(n)), list)), None)
-        if name is None or self.is_pool:
-            return name
-        if record.get("steps") or self.fields.as_in_format_1:
-            return None
-        if name == "code":
-            return name if "gt" in record else None  # Only Qwen's evaluation calls them so.
-        return None if record.get("response", "completion") else name
-
-    def _at(self, paths: list[str], *, as_laid_out: bool = False) -> _Found:
-        values = [
-            each for path in paths for value in self.record.all(path) for each in choices_in(value)
-        ]
-        if len(values) != 1:
-            return _Found(values or [None], paths, are_listed=bool(values))
-        listed, name = unpacked(values[0]), normal_name(paths[0].rpartition(".")[2])
-        if not isinstance(listed, list) or as_chat(listed):
-            return _Found(values, paths, are_listed=False)
-        are_lists = bool(listed) and all(isinstance(each, list) for each in listed)
-        if name == "*" and as_laid_out:
-            raise self.record.error(f'"{paths[0]}" holds no generated text.')
-        if are_lists or self._is_many(name, as_laid_out):
-            return _Found(listed, paths, are_listed=True)
-        is_one_text = is_steps(listed) and len(listed) == 1 and name not in ("steps", "completions")
-        return _Found(
-            listed if is_one_text and not self.fields.as_in_format_1 else values, paths, False
-        )
-
-    def _is_many(self, name: str, as_laid_out: bool) -> bool:
-        if self.fields.many is not None:
-            return self.fields.many
-        if self.is_pool and not as_laid_out:
-            return name in LIST_NAMES or bool(self.fields.solution_field)
-        # In TRL's stepwise layout and in PRM800K's, these lists are steps.
-        are_steps = (
-            name == "completions" and "labels" in self.record
-        ) or "next_response" in self.record
-        return name in LIST_NAMES and not are_steps and not self.fields.as_in_format_1
+    @property
+    def _found(self) -> Found:
+        return self._roles.solutions

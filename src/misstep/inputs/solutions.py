@@ -10,11 +10,14 @@ from misstep.answers.grading import stated_in
 from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
+from misstep.inputs.labelled import labelled_rows
+from misstep.inputs.layouts import PAIRS
 from misstep.inputs.memory import InMemory
 from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
-from misstep.runs.format import CUT_OFF, STATED, Item, has_format_1
+from misstep.inputs.step_labels import is_unlabelled
+from misstep.runs.format import CUT_OFF, REJECTED, STATED, Item, has_format_1
 from misstep.solution import Id, Solution
 from misstep.support.options import takes
 from misstep.text.reasoning import text_of
@@ -63,8 +66,8 @@ def solution_rows(
         if not has_format_1(out):
             return source._rows
         source, fields, problem = source._reading
-    also = ["label"] if fields.label_field else []
-    return Rows(source, fields.for_folder(out), problem=problem, also=also)
+    read = labelled_rows if fields.label_field else Rows
+    return read(source, fields.for_folder(out), problem=problem)
 
 
 def items_in(rows: Rows) -> Iterator[Item]:
@@ -83,7 +86,9 @@ def items_of(row: Row) -> list[Item]:
                     "answer": row.answer,
                     **(labels or _ending(candidate, row.problem, row.answer)),
                 }
-        if row.fields.label_field:
+        if row.layout is PAIRS and number and not row.fields.solution_field:
+            labels[REJECTED] = True
+        if row.fields.label_field and not is_unlabelled(row.record):
             labels["label"] = row.label(solution)
         items.append(Item(solution, labels))
     return items or [Item(Solution(row.problem, [], row.id, fault="the row lists no solution"))]
@@ -115,6 +120,8 @@ def unreadable(row: Row, reason: str) -> list[Item]:
 
 def answer_labels(candidate: Candidate, problem: str, reference: str | None) -> dict[str, Any]:
     """How the candidate ends, where that cannot be told from its steps alone."""
+    if candidate.is_far_too_long:
+        return {STATED: None}
     joined = text_of(candidate.steps, candidate.answer_starts)
     is_shown = _lines(candidate.text) == _lines(joined) and not candidate.met_the_limit
     return {} if is_shown else _ending(candidate, problem, reference)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from misstep.inputs.candidates import steps_of
 from misstep.inputs.cells import unpacked
 from misstep.inputs.fields import Fields
-from misstep.inputs.reader import Rows
+from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
@@ -17,7 +17,6 @@ from misstep.solution import Solution
 LABELS_FORMAT = 1
 
 _NAMES = (
-    "label",
     "labels",
     "completions",
     "instruction",
@@ -44,7 +43,7 @@ def first_error_labels(first_error: int, count: int) -> list[int | None]:
 
 
 def is_unlabelled(record: Record) -> bool:
-    """Whether `misstep label` could not label this row."""
+    """Whether `misstep label` could not label this row, or nobody has voted on it."""
     version = record.get("labels_format")
     if version not in (None, "") and record.integer("labels_format") > LABELS_FORMAT:
         raise record.error(f"these labels have format {version}. Upgrade misstep to read them.")
@@ -53,7 +52,7 @@ def is_unlabelled(record: Record) -> bool:
 
 def read_examples(source: Source, *, soft: bool, fields: Fields | None = None) -> Iterator[Example]:
     """With `soft`, `soft_labels` take the place of `labels` where a row has them."""
-    rows = Rows(source, fields, also=_NAMES)
+    rows = labelled_rows(source, fields, _NAMES)
     return (example for each in rows.read(lambda row: _examples(row, soft)) for example in each)
 
 
@@ -69,7 +68,7 @@ def _examples(row: Row, soft: bool) -> list[Example]:
     if "input" in record and isinstance(record.get("label"), str) and not named:
         return [_math_shepherd(record)]
     if "completions" in record and not row.fields.solution_field:
-        row.fields = replace(row.fields, solution_field="completions", many=False)
+        row = replace(row, fields=replace(row.fields, solution_field="completions", many=False))
     solution = row.solution()
     return [Example(solution, _labels(row, solution, soft))]
 

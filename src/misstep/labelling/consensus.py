@@ -8,7 +8,7 @@ from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
-from misstep.inputs.reader import Rows
+from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, name_of
 from misstep.inputs.step_labels import is_unlabelled
@@ -70,7 +70,7 @@ def _keyed(source: Source, fields: Fields) -> Iterator[tuple[tuple[str, int], di
         return entries if is_unlabelled(record) else entries | {"label": row.label(solution)}
 
     seen = Counter[str]()
-    for entries in Rows(source, fields, also=["label"]).read(entries_of):
+    for entries in labelled_rows(source, fields).read(entries_of):
         text = jsonl.digest([entries["problem"], entries["steps"]])
         seen[text] += 1
         yield (text, seen[text]), entries

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
@@ -10,10 +9,10 @@ from statistics import fmean
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.inputs.ballots import Ballot, read_ballots
 from misstep.inputs.sources import Source
-from misstep.labelling.ballots import Ballot, read_ballots
+from misstep.inputs.vote_files import key_of
 from misstep.labelling.labels import labelled
-from misstep.labelling.vote_files import key_of
 from misstep.runs.format import Item
 from misstep.support.tables import counted
 
@@ -64,22 +63,28 @@ def tally(ballots: list[Ballot]) -> Votes:
     return Votes(settled, pending, dropped, _agreement(choices), named)
 
 
-def refuse_to_lose(settled: Path, ballots: list[Ballot]) -> None:
-    """Stop before a file's settled labels are replaced by a count that has not seen their votes."""
+def refuse_to_lose(path: Path, ballots: list[Ballot], *, is_for_settled: bool) -> None:
+    """Stop before a file is replaced, unless an earlier count of these votes made all its rows."""
     by_key = {key_of(ballot.item.solution): ballot for ballot in ballots}
-    lost = []
-    for line in settled.read_bytes().splitlines() if settled.is_file() else []:
-        with suppress(ValueError, LookupError, TypeError):  # Any other line is no settled label.
+
+    def is_counted_again(line: bytes) -> bool:
+        try:
             row = json.loads(line)
-            voters, item = set(row["source"]["votes"]), Item.from_dict(row)
-            heard = by_key.get(key_of(item.solution), Ballot(item))
-            # A name may have been corrected since, or two may have been joined.
-            if len(heard.votes) < len(voters) and not voters <= heard.names:
-                lost.append(row["id"])
-    if lost:
+            voters = set(row["source"]["votes"] if is_for_settled else row["voted"])
+            heard = by_key[key_of(Item.from_dict(row).solution)]
+        except (ValueError, LookupError, TypeError):
+            return False
+        # A name may have been corrected since, or two may have been joined.
+        return len(heard.votes) >= len(voters) or voters <= heard.names
+
+    lines = path.read_bytes().splitlines() if path.is_file() else []
+    if lost := [
+        n for n, line in enumerate(lines, 1) if line.strip() and not is_counted_again(line)
+    ]:
         raise InputError(
-            f"{settled} has {counted(len(lost), 'settled label')}, such as {lost[0]}, whose votes "
-            "are not all in these files. Give the earlier files too, or another name with -o."
+            f"{path} has {counted(len(lost), 'row')}, such as line {lost[0]}, whose votes are not "
+            "all in these files. Give the earlier files too, or another name with "
+            f"{'-o' if is_for_settled else '--pending'}."
         )
 
 

@@ -9,6 +9,7 @@ from threading import Semaphore
 from typing import Any, Self
 
 from misstep.errors import InputError
+from misstep.llm import keys
 from misstep.llm.connection import Connection
 from misstep.llm.doubts import PromptCounts, Variety
 from misstep.llm.endpoint import Endpoint, split_address
@@ -21,7 +22,6 @@ from misstep.llm.request import Request
 from misstep.llm.sampling import Sampling
 from misstep.support import jsonl
 
-_KEY = "OPENAI_API_KEY"
 _CONCURRENCY = 16
 _TIMEOUT_SECONDS = 600
 
@@ -33,20 +33,20 @@ class LanguageModel:
         """`target` is NAME or NAME@URL."""
         self.name, url = split_address(target, connection.base_url)
         self.spec = f"openai:{self.name}"
-        url = url or os.environ.get("OPENAI_BASE_URL")
-        key = connection.api_key or os.environ.get(_KEY)
+        url = url or keys.default_url()
+        key = connection.api_key or keys.named_key(url, connection.api_key_env or [])
+        key = key or (os.environ.get(keys.OPENAI_KEY) if keys.is_openais(url) else None)
+        if url == keys.OPENAI_URL and not key:
+            raise InputError(f"Set {keys.OPENAI_KEY}, or name another server with --base-url.")
         concurrency, timeout = connection.concurrency, connection.timeout
-        if not url and not key:
-            raise InputError(f"Set {_KEY}, or name another server with --base-url.")
         self.concurrency = _CONCURRENCY if concurrency is None else concurrency
         if self.concurrency < 1 or (timeout is not None and timeout <= 0):
             raise InputError("--concurrency and --timeout must be positive.")
-        url = url or "https://api.openai.com/v1"
         if re.fullmatch(r"\w+://[^/?]+/?", url):
             url = f"{url.rstrip('/')}/v1"
         self._extra_body = extra_body_of(connection.extra_body)
         self._endpoint = Endpoint(
-            url, key, _KEY, timeout or _TIMEOUT_SECONDS, secrets_in(self._extra_body)
+            url, key, keys.OPENAI_KEY, timeout or _TIMEOUT_SECONDS, secrets_in(self._extra_body)
         )
         self._connections = Semaphore(self.concurrency)
         self._gives_endings: bool | None = None
@@ -129,7 +129,9 @@ class LanguageModel:
                 log.keep(key, (entry := longer) | {"replaces": turn})
             turn += 1
             # An older folder may have kept an empty one.
-            stored = (Reply(**reply) for reply in entry["replies"])
+            stored = [Reply(**reply) for reply in entry["replies"]]
+            if request.system is not None:
+                stored = [Reply.from_text(r.text, r.reasoning, r.cut_off) for r in stored]
             replies.items += [each for each in stored if request.may_be_empty or not each.is_empty]
             replies.usage.update(entry["usage"])
         if surplus := len(replies.items) - request.count:
@@ -180,5 +182,10 @@ def _entry(request: Request, answer: Any, *, needs_ending: bool) -> Entry:
         raise fault
     tokens = answer.get("usage") or {}
     usage = {name: int(tokens.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")}
+    # Some servers count a model's thinking only in the total.
+    written = int(tokens.get("total_tokens") or 0) - usage["prompt_tokens"]
+    usage["completion_tokens"] = max(
+        usage["completion_tokens"], written if usage["prompt_tokens"] else 0
+    )
     usage |= dict.fromkeys(request.concessions(), len(replies))
     return {"replies": replies, "choices": len(answer["choices"]), "usage": usage}

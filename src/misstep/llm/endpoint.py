@@ -16,6 +16,8 @@ import openai
 
 from misstep.errors import InputError, ServerError
 from misstep.llm.failures import ForeignError, ReportedError, RequestError, UnusableError
+from misstep.llm.keys import ADVICE, is_openais
+from misstep.support.secrets import without_credentials
 
 T = TypeVar("T")
 Control = Callable[[], object]
@@ -30,6 +32,10 @@ _LONGEST_WAIT = 300
 _FAILURES_IN_A_ROW = 10
 _LONGEST_DETAIL = 400
 _SHORTEST_SECRET = 8
+_PLAIN_HEADERS = frozenset(
+    "accept accept-encoding authorization connection content-length content-type host "
+    "user-agent".split()
+)
 _BAD_ADDRESS = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
 
@@ -60,22 +66,42 @@ class Endpoint:
             valid = False
         if not valid:
             raise InputError("A server's URL looks like http://HOST:PORT or https://HOST/v1.")
-        if parts.password or parts.query:
-            raise InputError(f"Leave secrets and queries out of the URL. Set {key_name} for a key.")
+        if "api-version=" in parts.query:
+            raise InputError(
+                "Use Azure's route that needs no api-version: "
+                f"{parts.scheme}://{parts.hostname}/openai/v1, with the deployment as the model."
+            )
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise InputError(f"Leave the user, password and query out of the URL. {ADVICE}")
         self._key = (key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{key_name} holds characters that no key has.")
+            raise InputError("The server's key holds characters that no key has.")
         # Local servers take stand-in keys such as "x", which are no secret and occur in any text.
         self._secrets = [s for s in (self._key, *more_secrets) if len(s) >= _SHORTEST_SECRET]
         self.url = url.rstrip("/")
         self._key_name = key_name
+        hooks: dict[str, list[Callable[..., Any]]] = {
+            "request": [] if is_openais(url) else [self._without_openais_headers],
+            "response": [_no_retry_if_too_large],
+        }
         self._patient = openai.OpenAI(
-            base_url=self.url, api_key=self._key or "none", max_retries=_RETRIES, timeout=timeout
+            base_url=self.url,
+            api_key=self._key or "none",
+            max_retries=_RETRIES,
+            timeout=timeout,
+            http_client=openai.DefaultHttpxClient(event_hooks=hooks),
         )
         self._hasty = self._patient.with_options(max_retries=1)
         self._answered_at: float | None = None
         self._was_understood = False
         self._failures = 0
+
+    def _without_openais_headers(self, request: Any) -> None:
+        """The library adds headers from variables such as OPENAI_ORG_ID, whatever the server."""
+        for name in set(request.headers) - _PLAIN_HEADERS:
+            del request.headers[name]
+        if "authorization" in request.headers:
+            request.headers["authorization"] = f"Bearer {self._key or 'none'}"
 
     def ask(
         self,
@@ -93,7 +119,7 @@ class Endpoint:
         for wait in (*_UNUSABLE_WAITS, None):
             text = self._text(path, body, is_control)
             try:
-                result = _read(self._redacted(text), read)
+                result = _read(text, read)
             except UnusableError as error:
                 problem = self._redacted(str(error))[:_LONGEST_DETAIL]
                 status = HTTPStatus.OK if isinstance(error, ReportedError) else None
@@ -151,15 +177,20 @@ class Endpoint:
         quoted = self._redacted(str(detail))[:_LONGEST_DETAIL].rstrip(".")
         problem = f"the server answered {status}: {quoted}"
         if status == HTTPStatus.UNAUTHORIZED:
-            advice = f"Set {self._key_name} to a valid key."
-            raise ServerError(f"{self.url}: {problem}. {advice}") from None
+            raise ServerError(f"{self.url}: {problem}. {self._advice_on_the_key()}") from None
         if status in _BAD_ADDRESS:
             advice = "Check the URL and the model's name."
             raise ServerError(f"{self.url}{path}: {problem}. {advice}") from None
         if status == HTTPStatus.PAYMENT_REQUIRED or error.code == "insufficient_quota":
             raise ServerError(f"{self.url}: {problem}.") from None
         is_passing = status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        is_passing = is_passing and not _can_never_fit(error.response)
         return RequestError(problem, transient=is_passing, status=status)
+
+    def _advice_on_the_key(self) -> str:
+        if self._key:
+            return f"Check the key, which is {self._key_name} or what --api-key-env names."
+        return f"No key was sent, since {self._key_name} does not go to just any server. {ADVICE}"
 
     def settled(self, error: RequestError, control: Control) -> RequestError:
         """The error with which one request is given up. If all would fail, the run stops."""
@@ -181,13 +212,29 @@ class Endpoint:
     def out_of_order(self, error: RequestError) -> ServerError:
         return ServerError(
             f"{self.url}: {error}. It fails on any request, so check the server, the credit, "
-            f"{self._key_name} and the model's name."
+            "the key and the model's name."
         )
 
     def _redacted(self, text: str) -> str:
+        """For an error's message. A model's reply is never changed."""
+        text = without_credentials(text)
         for secret in self._secrets:
             text = text.replace(secret, "[key]").replace(secret.replace("/", "\\/"), "[key]")
         return text
+
+
+def _can_never_fit(response: Any) -> bool:
+    """Whether a 429 says that this one request is over the quota, so that waiting cannot help."""
+    if response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
+        return False
+    said = response.read().decode(errors="replace")
+    sizes = re.search(r"Limit:? (\d{1,15}), Requested:? (\d{1,15})", said)
+    return "too large" in said.lower() or bool(sizes and int(sizes[2]) > int(sizes[1]))
+
+
+def _no_retry_if_too_large(response: Any) -> None:
+    if _can_never_fit(response):
+        response.headers["x-should-retry"] = "false"
 
 
 def _read(text: str, read: Callable[[Any], T]) -> T:

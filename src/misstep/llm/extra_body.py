@@ -1,12 +1,11 @@
 """`--extra-body`: a server's own options, sent with every request."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.support import jsonl
+from misstep.support.secrets import HARMLESS_IN_A_REQUEST, storable, texts_left_out
 
 _OURS = {
     **dict.fromkeys(("messages", "prompt", "stream"), ""),
@@ -16,7 +15,6 @@ _OURS = {
     "top_p": " Use --top-p.",
     **dict.fromkeys(("max_tokens", "max_completion_tokens"), " Use --max-tokens."),
 }
-_NAMES_A_SECRET = re.compile(r"key|token$|secret|password|auth|credential", re.IGNORECASE)
 
 
 def extra_body_of(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
@@ -34,18 +32,11 @@ def extra_body_of(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def described(options: Mapping[str, Any]) -> str:
-    """For a signature, which is published. So with anything like a key, it is a hash."""
-    text = json.dumps(options, sort_keys=True, separators=(",", ":"))
-    return f"#{jsonl.digest([options])}" if secrets_in(options) else text
+    """For a signature, which is published."""
+    stored = storable(options, HARMLESS_IN_A_REQUEST)
+    return json.dumps(stored, sort_keys=True, separators=(",", ":"))
 
 
-def secrets_in(value: Any, *, is_secret: bool = False) -> list[str]:
-    if isinstance(value, str):
-        return [value] if is_secret else []
-    named = [(str(key), each) for key, each in value.items()] if isinstance(value, Mapping) else []
-    listed = [("", each) for each in value] if isinstance(value, list | tuple) else []
-    return [
-        secret
-        for name, part in (*named, *listed)
-        for secret in secrets_in(part, is_secret=is_secret or bool(_NAMES_A_SECRET.search(name)))
-    ]
+def secrets_in(options: Mapping[str, Any]) -> list[str]:
+    """The texts that may be secret."""
+    return list(texts_left_out(options, storable(options, HARMLESS_IN_A_REQUEST)))

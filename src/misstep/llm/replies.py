@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from misstep.inputs.chats import turns_of
+from misstep.inputs.record import Record
 from misstep.llm.failures import UnusableError
 from misstep.llm.logprobs import Place, places_in
 from misstep.text.endings import is_at_the_limit
+from misstep.text.reasoning import parts_of, tagged
 
 ASKED, SPARED = "asked:", "spared:"
 """In a usage, before the name of a cascade's member."""
@@ -46,21 +49,24 @@ class Reply:
                 places = tuple(places_in(choice.get("logprobs")))
                 return cls(choice["text"], "", cut_off, _met_stop(choice), places)
             raise UnusableError("the reply has no message")
-        content = message.get("content") or ""
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content)
-        reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
-        return cls.from_text(content, str(reasoning), cut_off)
+        [turn] = turns_of([{**message, "role": "assistant"}], Record("A reply", {}), "assistant")
+        return cls.from_text(turn.text, turn.reasoning, cut_off)
 
     @classmethod
     def from_text(cls, text: str, reasoning: str = "", cut_off: bool = False) -> Self:
-        """Takes <think>…</think> out of the answer. The template may have opened it."""
-        thought, closed, answer = text.rpartition("</think>")
-        answer, opened, unfinished = answer.partition("<think>")
-        if not (closed or opened):
+        """Takes the reasoning, in whatever tags it stands, out of the answer."""
+        thoughts, answer = parts_of(text)
+        if not thoughts:
             return cls(text, reasoning, cut_off)
-        thought = f"{reasoning}{thought.replace('<think>', '')}{unfinished}".strip()
-        return cls(answer.strip(), thought, cut_off)
+        pieces = (reasoning, *(text[slice(*span)] for span in thoughts))
+        thought = "\n\n".join(filter(None, map(str.strip, pieces)))
+        return cls(text[slice(*answer)].strip(), thought, cut_off)
+
+    @property
+    def whole(self) -> str:
+        """The reasoning and the answer as one text. Reasoning that was cut off stays open."""
+        is_open = self.cut_off and self.reasoning and not self.text
+        return f"<think>\n{self.reasoning}" if is_open else tagged(self.reasoning, self.text)
 
 
 def _met_stop(choice: Mapping[str, Any]) -> bool | None:

@@ -8,8 +8,8 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, is_path, name_of
+from misstep.inputs.vote_files import VOTES_FORMAT, earlier_rounds, key_of
 from misstep.labelling.labels import read_items
-from misstep.labelling.vote_files import VOTES_FORMAT, earlier_rounds, key_of
 from misstep.pages.markup import rich_answer, rich_text
 from misstep.pages.page import Entry, page_path, write_page
 from misstep.runs.format import Item

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from misstep.answers.finding import is_only_an_answer
 from misstep.answers.grading import is_right, stated_in
 from misstep.answers.reference import reference_in
-from misstep.errors import InputError
+from misstep.errors import InputError, ServerError
 from misstep.inputs.chats import all_replies
 from misstep.inputs.record import Record, quoted
 from misstep.inputs.rows import Row
@@ -241,6 +241,7 @@ class Reward:
             self._read(*pair, n) for n, pair in enumerate(zip(prompts, completions, strict=True))
         ]
         verdicts = self._verifier.verify([solution for solution, _, _ in read])
+        _require_service(verdicts)
         # The last of the ends is the whole completion's.
         return [
             _Judged(solution, text, ends[:-1] if verdict.judged else ends[-1:], verdict)
@@ -262,6 +263,19 @@ class Reward:
         if not verdict.judged:
             return self._unjudged if verdict.scores else self._empty
         return whole_score(verdict, self._aggregate) if has_an_opinion(verdict) else self._unchecked
+
+
+def _require_service(verdicts: Sequence[Verdict]) -> None:
+    """A verifier that is down would otherwise pay every completion the same, and teach nothing."""
+    failed = [verdict for verdict in verdicts if verdict.transient]
+    if failed and not any(verdict.judged for verdict in verdicts):
+        raise ServerError(f"The verifier failed on a whole batch: {failed[0].reason}.")
+    if failed:
+        warnings.warn(
+            f"The verifier failed on {len(failed):,} of {len(verdicts):,} completions, which get "
+            f"the reward `unjudged`: {failed[0].reason}.",
+            stacklevel=5,
+        )
 
 
 def _text(completion: Any, position: int) -> str:

@@ -1,5 +1,6 @@
 """Claiming a run folder: one writer, one piece of work."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from misstep.errors import RunError
 from misstep.runs.format import MANIFEST, OUTPUTS, VERDICTS, WRAPS, Manifest, is_run, read_manifest
+from misstep.runs.identities import NOT_COMPARED, differences
 from misstep.support import jsonl
 
 
@@ -32,6 +34,7 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
             stored = read_manifest(folder)
             _refuse_other_work(folder, stored, manifest)
             manifest = replace(manifest, format=stored.format)
+            jsonl.remove_drafts(folder)
         jsonl.write_json(folder / MANIFEST, manifest.to_dict())
         yield
     finally:
@@ -62,8 +65,9 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
         )
     # Format 1 names no members, and a wrapper may make its own only once it has work.
     members_unknown = (WRAPS in old) != (WRAPS in new)
+    differing = differences(old, new)
     for name in ("task", "data", "verifier", "options") if members_unknown else old | new:
-        if old.get(name) != new.get(name):
+        if name in differing:
             is_older = name == "data" and stored.format == 1
             why = (
                 " It is of format 1, which stores no references and no traces." if is_older else ""
@@ -72,6 +76,13 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
                 f"{name} {new.get(name, 'unset')}.{why} Give --out another folder."
             )
+    if names := new.get(NOT_COMPARED):
+        logging.getLogger("misstep").info(
+            "%s does not store %s, which may be keys, and takes them to be unchanged. Your class "
+            "can list other texts in public_options.",
+            folder,
+            names,
+        )
 
 
 def _had_other_prompt(stored: Manifest, wanted: Manifest) -> bool:

@@ -33,6 +33,8 @@ DRAWN = "how_drawn"
 """The label that says how a problem's candidates came about."""
 STATED, CUT_OFF = "stated_answer", "cut_off"
 """The labels that say how a solution's text ends, where its steps do not show it."""
+REJECTED = "is_rejected"
+"""The label of a preference pair's second side."""
 WRAPS = "wraps"
 """The part of a verifier's identity that names its members."""
 
@@ -49,7 +51,9 @@ class Item:
 
     def as_data(self) -> dict[str, Any]:
         """What a run's hash covers: all that was given, and nothing that misstep has found."""
-        return {k: v for k, v in self.to_dict().items() if k not in (DRAWN, STATED, CUT_OFF)}
+        return {
+            k: v for k, v in self.to_dict().items() if k not in (DRAWN, STATED, CUT_OFF, REJECTED)
+        }
 
     @classmethod
     def from_dict(cls, entries: dict[str, Any]) -> Self:

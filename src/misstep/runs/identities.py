@@ -1,16 +1,77 @@
 """Whether two runs were made by the same verifier."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from misstep.support.secrets import HARMLESS_IN_A_REQUEST, LEFT_OUT, storable
+
+NOT_COMPARED = "not-stored"
+"""The part of an identity that names the options which may be keys, and so may change."""
 
 _USERS_PROMPTS = ("file#", "described#")
+_ONCE_SECRET = re.compile(r"(\w+_)?(key|token|secret|password)")
 
 
 def is_same_verifier(first: Mapping[str, str], second: Mapping[str, str]) -> bool:
-    """Apart from what a benchmark's protocol settles."""
+    """Apart from what a benchmark's protocol settles. The `second` may be a stored one."""
     both = (first, second)
     ignored = {"beside", "reading"}
     if not any(sign in each.get("prompt", "") for each in both for sign in _USERS_PROMPTS):
         ignored |= {"prompt"} if any("sampling" in each for each in both) else set()
     if len({"sections" in each.get("reading", "") for each in both}) > 1:
         ignored.add("sampling")
-    return all(first.get(name) == second.get(name) for name in {*first, *second} - ignored)
+    return differences(second, first) <= ignored
+
+
+def differences(stored: Mapping[str, str], wanted: Mapping[str, str]) -> set[str]:
+    """The parts in which a stored identity is not that of a verifier today.
+
+    A stored one may be spelled as an earlier release did, with more or less of the same facts.
+    """
+    unequal = {name for name in {*stored, *wanted} if stored.get(name) != wanted.get(name)}
+    was_spelled_otherwise: dict[str, Callable[[str, str], bool]] = {
+        "verifier": is_same_name,
+        "wraps": is_same_name,
+        "extra-body": _is_same_body,
+        "options": lambda old, new: _has_the_options(old, new, wanted.get(NOT_COMPARED, "")),
+    }
+    return {
+        name
+        for name in unequal - {NOT_COMPARED}
+        if name not in was_spelled_otherwise
+        or not was_spelled_otherwise[name](stored.get(name, ""), wanted.get(name, ""))
+    }
+
+
+def is_same_name(stored: str, wanted: str) -> bool:
+    """A stored name may have the hash of a `py:` file alone, without that of its neighbours."""
+    return stored in (wanted, re.sub(r"(?<=#[0-9a-f]{8})\+[0-9a-f]{8}", "", wanted))
+
+
+def _is_same_body(stored: str, wanted: str) -> bool:
+    """A stored one may have all its texts, or be a hash that covers a key."""
+    bodies = stored.split(" + "), wanted.split(" + ")
+    for old, new in zip(*bodies, strict=False):
+        with suppress(ValueError):
+            if storable(json.loads(old), HARMLESS_IN_A_REQUEST) == json.loads(new):
+                continue
+        if old != new and not (old.startswith("#") and f'"{LEFT_OUT}"' in new):
+            return False
+    return len(bodies[0]) == len(bodies[1])
+
+
+def _has_the_options(stored: str, wanted: str, not_compared: str) -> bool:
+    """Stored ones may have a hash of every text, except of those that were named like a secret."""
+    old, new = (re.findall(r"([\w-]+)([=#][^, ]*)", each) for each in (stored, wanted))
+    old = [(name, told) for name, told in old if name not in re.split("[, +]", not_compared)]
+    new = [
+        (n, told)
+        for n, told in new
+        if n in dict(old) or not _ONCE_SECRET.fullmatch(n) or told[0] == "="
+    ]
+    return len(old) == len(new) and all(
+        name == other and (was == now or (now[0] == "#" and was.startswith(now)))
+        for (name, was), (other, now) in zip(old, new, strict=True)
+    )

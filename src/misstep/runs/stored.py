@@ -9,6 +9,7 @@ from typing import Any
 
 from misstep.errors import MisstepError, RunError
 from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS, Item, is_run, read_manifest
+from misstep.solution import MAX_CHARACTERS
 from misstep.support.jsonl import Journal, digest
 from misstep.text.steps import is_rule
 from misstep.verdict import Verdict
@@ -17,13 +18,21 @@ NOT_YET = -1
 
 
 def with_stored_steps(items: Iterable[Item], out: str | Path | None) -> Iterator[Item]:
-    """The items of a resumed run. A folder that counts a line of "---" as a step keeps it."""
+    """The items of a resumed run, cut as the folder has them.
+
+    An earlier release counted a line of "---" as a step, and cut up texts that are far too long.
+    """
     stored = _stored_items(out)
     for item in items:
         if earlier := next(stored, None):
-            steps = earlier.solution.steps
-            if [step for step in steps if not is_rule(step)] == item.solution.steps:
-                item = replace(item, solution=replace(item.solution, steps=steps))
+            old, new = earlier.solution, item.solution
+            if [step for step in old.steps if not is_rule(step)] == new.steps:
+                item = replace(item, solution=replace(new, steps=old.steps))
+            elif (
+                old.id == new.id
+                and min(sum(map(len, s.steps)) for s in (old, new)) > MAX_CHARACTERS
+            ):
+                item = replace(item, solution=old)
         yield item
 
 

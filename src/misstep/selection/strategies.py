@@ -23,6 +23,7 @@ class Score(NamedTuple):
 
     sign: int
     signed_log: float
+    is_refuted: bool = False
 
     def relative_to(self, log: float) -> float:
         return self.sign * math.exp(min(self.sign * self.signed_log - log, _LARGEST_EXPONENT))
@@ -81,16 +82,25 @@ def solution_score(verdict: Verdict, aggregate: str) -> Score | None:
         return None
     numbers = _factors(verdict, aggregate)
     if 0 in numbers:
-        return Score(0, 0)
+        return Score(0, 0, is_refuted(verdict))
     sign = (-1) ** sum(number < 0 for number in numbers)
-    return Score(sign, sign * math.fsum(math.log(abs(number)) for number in numbers))
+    return Score(
+        sign, sign * math.fsum(math.log(abs(number)) for number in numbers), is_refuted(verdict)
+    )
 
 
 def choose(strategy: str, groups: Sequence[int | None], scores: Sequence[Score | None]) -> int:
     """`groups` is equal for equal answers, and None for none. "plain" is the papers' rule."""
 
+    # Among raw rewards, the 0 of a refuted step would beat every negative one.
+    are_raw = any(score and score.sign < 0 for score in scores)
+
+    def stands(index: int) -> bool:
+        score = scores[index]
+        return score is not None and not (are_raw and score.is_refuted)
+
     def best(indices: Sequence[int]) -> int:
-        return max(indices, key=lambda n: scores[n] or _UNJUDGED)
+        return max(indices, key=lambda n: (stands(n), (scores[n] or _UNJUDGED)[:2]))
 
     answered = [n for n, group in enumerate(groups) if group is not None]
     if strategy == "plain" or not answered:
@@ -105,8 +115,9 @@ def choose(strategy: str, groups: Sequence[int | None], scores: Sequence[Score |
     logs = [score.sign * score.signed_log for n in answered if (score := scores[n]) and score.sign]
     top = max(logs, default=0)
 
-    def weight(members: list[int]) -> tuple[bool, float, int]:
+    def weight(members: list[int]) -> tuple[bool, bool, float, int]:
         weights = [score.sign and score.relative_to(top) for n in members if (score := scores[n])]
-        return bool(weights), round(math.fsum(weights), _DIGITS_OF_A_WEIGHT), len(members)
+        total = round(math.fsum(weights), _DIGITS_OF_A_WEIGHT)
+        return any(map(stands, members)), bool(weights), total, len(members)
 
     return best(max(voters.values(), key=weight))

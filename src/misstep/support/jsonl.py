@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 from typing import IO, Any
 
 from misstep.errors import RunError
@@ -28,14 +30,24 @@ def digest(values: Iterable[Any]) -> str:
 @contextmanager
 def drafted(path: Path) -> Iterator[Path]:
     """The name of a file to write, which takes `path`'s place only once it is whole."""
-    draft = path.with_name(f".{path.name}.tmp")
+    path = path.resolve()
+    # A name of its own, since another command may be writing to the same path.
+    draft = path.with_name(f".{path.name}.{token_hex(4)}.tmp")
     try:
         yield draft
         with draft.open("ab") as file:
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed command has left. Only for a folder whose lock is held."""
+    for draft in folder.glob(".*.????????.tmp"):
+        draft.unlink()
 
 
 @contextmanager

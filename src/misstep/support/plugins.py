@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from misstep.errors import InputError, MisstepError
+from misstep.support.neighbours import make_way_for, neighbours_of
 from misstep.support.options import suggestion
 
 
@@ -23,7 +24,7 @@ class Imported(NamedTuple):
     value: Any
     file: Path | None
     version: str
-    """A hash of that file."""
+    """A hash of that file, and one of the neighbours that it imports, if there are any."""
 
 
 def import_named(target: str) -> Imported:
@@ -31,24 +32,33 @@ def import_named(target: str) -> Imported:
     place, _, name = target.rpartition(":")
     if not place or not name.isidentifier():
         raise InputError(f'"py:{target}" must be py:FILE.py:NAME or py:MODULE:NAME.')
-    module = _run_file(Path(place).expanduser()) if place.endswith(".py") else _import(place)
+    path = Path(place).expanduser()
+    if not place.endswith(".py"):
+        folder, path = Path.cwd(), Path.cwd().joinpath(*place.split("."))
+        path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    elif path.is_file():
+        folder, path = path.resolve().parent, path.resolve()
+    else:
+        raise InputError(f"{path}: no such file.")
+    neighbours = neighbours_of(path, folder) if path.is_file() else {}
+    make_way_for(neighbours, folder)
+    module = _run_file(path) if place.endswith(".py") else _import(place)
     if not hasattr(module, name):
         raise InputError(f'{place} defines no "{name}".{suggestion(name, vars(module))}')
     file = Path(source) if (source := getattr(module, "__file__", None)) else None
-    content = file.read_bytes() if file and file.is_file() else b""
-    return Imported(getattr(module, name), file, hashlib.sha256(content).hexdigest()[:8])
+    contents = [file.read_bytes() if file and file.is_file() else b""]
+    if neighbours:
+        contents.append("".join(sorted(each.version for each in neighbours.values())).encode())
+    version = "+".join(hashlib.sha256(content).hexdigest()[:8] for content in contents)
+    return Imported(getattr(module, name), file, version)
 
 
 def _run_file(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-    path = path.resolve()
     # Under a name of its own, so that a file called json.py replaces no library.
     name = f"misstep_user_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
     spec = spec_from_file_location(name, path)
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
-    _search_also(path.parent)
     with explained(path.name, path):
         # From its text: Python's cache would miss an edit made within the same second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
@@ -56,14 +66,8 @@ def _run_file(path: Path) -> ModuleType:
 
 
 def _import(name: str) -> ModuleType:
-    _search_also(Path.cwd())
     with explained(name):
         return import_module(name)
-
-
-def _search_also(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
 
 
 @contextmanager

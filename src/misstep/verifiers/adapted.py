@@ -1,19 +1,19 @@
 """Users' objects as verifiers: one with `verify` alone, and one that a `py:` spec names."""
 
 import inspect
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.runs.identities import NOT_COMPARED
 from misstep.support.jsonl import digest
 from misstep.support.plugins import Imported, explained, import_named
+from misstep.support.secrets import fingerprint, storable, texts_left_out
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier, held_by, in_batches, name_of, prepare_once
 from misstep.verifiers.jobs import Job
 
-SECRET_OPTION = re.compile(r"(\w+_)?(key|token|secret|password)")
-_DECIDES_NO_SCORE = re.compile(rf"concurrency|timeout|{SECRET_OPTION.pattern}")
+_DECIDES_NO_SCORE = ("concurrency", "timeout", "api_key")
 
 
 class Adapted(BaseVerifier):
@@ -23,6 +23,7 @@ class Adapted(BaseVerifier):
         if inspect.isclass(inner) and inspect.isfunction(inspect.getattr_static(inner, "verify")):
             raise InputError(f"{inner.__name__} is a class. Give an object: {inner.__name__}().")
         self._inner = inner
+        self.public_options = getattr(inner, "public_options", ())
         if hasattr(inner, "signature"):
             self.signature = name_of(inner)
 
@@ -51,6 +52,7 @@ class UserCode(BaseVerifier):
         own_name = f"{target.rpartition(':')[2]}#{code.version}"
         self.signature = name_of(self._inner) if hasattr(self._inner, "signature") else own_name
         self.threshold, self.own_threshold = self._inner.threshold, self._inner.own_threshold
+        self.public_options = self._inner.public_options
         self.batch_size, self.runs_on = self._inner.batch_size, self._inner.runs_on
 
     def identity(self) -> dict[str, str]:
@@ -60,8 +62,9 @@ class UserCode(BaseVerifier):
             BaseVerifier.identity,
             Adapted.identity,
         )
-        options = "" if knows_its_options else _described(self._options)
-        return identity | ({"options": options} if options else {})
+        return identity | (
+            {} if knows_its_options else _described(self._options, self.public_options)
+        )
 
     def members(self) -> list[BaseVerifier]:
         return [self._inner]
@@ -79,13 +82,23 @@ class UserCode(BaseVerifier):
             yield from self._inner.stream(jobs)
 
 
-def _described(options: dict[str, Any]) -> str:
-    """Texts are given by their hash, since a signature is published."""
-    return ",".join(
-        f"{name}={value}" if isinstance(value, int | float) else f"{name}#{digest([value])}"
-        for name, value in sorted(options.items())
-        if not _DECIDES_NO_SCORE.fullmatch(name)
-    )
+def _described(options: dict[str, Any], public: Collection[str]) -> dict[str, str]:
+    """For a signature, which is published. A text that may be a key is only named."""
+    told, named = [], []
+    for name, value in sorted(options.items()):
+        stored = storable(value, (), is_harmless=name in public)
+        if name in _DECIDES_NO_SCORE:
+            continue
+        if isinstance(value, int | float):
+            told.append(f"{name}={value}")
+        elif name in public or not any(texts_left_out(value, stored)):
+            told.append(f"{name}#{digest([stored])}")
+        elif hashed := fingerprint(value):
+            told.append(f"{name}#{hashed}")
+        else:
+            named.append(name)
+    described = {"options": ",".join(told), NOT_COMPARED: ",".join(named)}
+    return {name: text for name, text in described.items() if text}
 
 
 def builder(target: str) -> Callable[..., BaseVerifier]:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Literal, Protocol
@@ -48,6 +48,8 @@ class BaseVerifier:
     """Steps are decided anew at this score. None lets the verifier's own decisions stand."""
     own_threshold = f"{DEFAULT_THRESHOLD} (default)"
     """How a signature describes those decisions."""
+    public_options: Collection[str] = ()
+    """The options whose texts hold no secret. Other texts are never stored."""
     _is_prepared = False
     _threshold_was_asked_for = False
     _tuned_on: frozenset[str] = frozenset()

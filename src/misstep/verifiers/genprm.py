@@ -73,7 +73,7 @@ class GenPrm(BaseVerifier):
         if not base_url and "@http" not in target:
             raise InputError("genprm:NAME needs the server's address: genprm:NAME@http://HOST:PORT")
         self._model = LanguageModel(
-            target, Connection(base_url, concurrency, timeout, api_key, extra_body)
+            target, Connection(base_url, concurrency, timeout, api_key, extra_body=extra_body)
         )
         self._votes, self._stops = votes, stop_at_error
         self._sampling = _SAMPLING.but(max_tokens=max_tokens, temperature=temperature, top_p=top_p)

@@ -7,20 +7,23 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.llm import keys
+from misstep.runs.identities import is_same_name
 from misstep.support.extras import require
 from misstep.support.options import flag, suggestion
+from misstep.support.secrets import HARMLESS_OPTIONS, without_credentials
 from misstep.verdict import checked_threshold
 from misstep.verifiers import combined, registry, saved
 from misstep.verifiers.adapted import adapted
 from misstep.verifiers.base import BaseVerifier, Verifier, set_threshold
 from misstep.verifiers.parallel.copies import Recipe
-from misstep.verifiers.saved import NOT_SAVED, TUNED_FOR, TUNED_ON, Saved
+from misstep.verifiers.saved import KEY_VARIABLES, NOT_SAVED, REMARKS, TUNED_FOR, TUNED_ON, Saved
 
 VerifierLike = str | os.PathLike[str] | Verifier
 
 COPYING = {"workers": int, "ray": str, "gpus": float}
 _OF_A_THRESHOLD = {"threshold": float, TUNED_ON: str, TUNED_FOR: str}
-_FOR_EVERY_VERIFIER = _OF_A_THRESHOLD | COPYING | {NOT_SAVED: str}
+_FOR_EVERY_VERIFIER = _OF_A_THRESHOLD | COPYING | dict.fromkeys(REMARKS, str)
 
 
 def load(
@@ -43,6 +46,7 @@ def load(
         gpus: The GPUs for each copy on Ray.
         options: The verifier's own flags, with underscores, such as `votes` or `batch_tokens`.
             They replace those of a TOML file. One that the verifier does not take is an error.
+            `api_key_env` names the environment variable that holds a server's key.
     """
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"load takes a spec, not {spec!r:.60}. A verifier needs no loading.")
@@ -85,9 +89,12 @@ def load_saved(stored: Saved) -> BaseVerifier:
         return _combination(stored, stored.members)
     build = registry.builder(stored.spec)
     _check_options(stored, build)
-    remarks = (TUNED_ON, TUNED_FOR, NOT_SAVED)
-    own = {name: value for name, value in stored.options.items() if name not in remarks}
-    if missed := [name for name in stored.options.get(NOT_SAVED, "").split() if name not in own]:
+    own = {name: value for name, value in stored.options.items() if name not in REMARKS}
+    if "api_key" in inspect.signature(build).parameters:
+        own = _with_key(stored, own)
+    if missed := [
+        name for name in stored.options.get(NOT_SAVED, "").split() if name not in (*own, "api_key")
+    ]:
         warnings.warn(
             f"{stored.origins.get(NOT_SAVED, 'A saved verifier')} was saved without "
             f"{', '.join(missed)}, which may be secret. Add that, or the scores may differ.",
@@ -103,6 +110,7 @@ def load_saved(stored: Saved) -> BaseVerifier:
     if gpus is not None and (gpus < 0 or not ray):
         raise InputError("--gpus is from 0, and goes with --ray.")
     verifier = adapted(build(**own))
+    stored = stored._replace(harmless=_harmless(stored.spec, verifier))
     if threshold is not None:
         set_threshold(verifier, threshold, asked_for="threshold" not in stored.origins)
     if ray or (workers or 1) > 1:
@@ -110,11 +118,29 @@ def load_saved(stored: Saved) -> BaseVerifier:
     return _remembering(verifier, stored)
 
 
+def _with_key(stored: Saved, options: dict[str, Any]) -> dict[str, Any]:
+    """An empty key keeps a verifier from reading its usual variable."""
+    options = dict(options)
+    if key := keys.named_key(_server_of(stored), options.pop(KEY_VARIABLES, [])):
+        return options | {"api_key": key}
+    is_named_by_a_file = stored.origin_of_address and registry.is_built_in(stored.spec)
+    return {"api_key": "", **options} if is_named_by_a_file else options
+
+
+def _server_of(stored: Saved) -> str:
+    return stored.address or keys.default_url()
+
+
+def _harmless(spec: str, verifier: BaseVerifier) -> frozenset[str]:
+    return HARMLESS_OPTIONS if registry.is_built_in(spec) else frozenset(verifier.public_options)
+
+
 def _remembering(verifier: BaseVerifier, stored: Saved) -> BaseVerifier:
     verifier._saved = saved.with_paths(stored, str)
     if "threshold" in stored.options:
         verifier._tuned_on = frozenset(stored.options.get(TUNED_ON, "").split())
-    if (then := stored.options.get(TUNED_FOR)) and then != (now := verifier.identity()["verifier"]):
+    then = stored.options.get(TUNED_FOR)
+    if then and not is_same_name(then, now := verifier.identity()["verifier"]):
         warnings.warn(
             f"{stored.origins.get(TUNED_FOR, 'A saved verifier')}: the threshold was tuned for "
             f"{then}, and this is {now}. Calibrate it again.",
@@ -133,6 +159,14 @@ def _combination(stored: Saved, members: Sequence[Saved | BaseVerifier]) -> Base
         if not any(_takes(member, name) for member in members):
             named = f'{stored.origins[name]}: "{name}"' if name in stored.origins else flag(name)
             raise InputError(f"{named} applies to no member of the {stored.spec}.")
+
+    if variables := shared.get(KEY_VARIABLES):
+        specs = (each for member in members if isinstance(member, Saved) for each in member.all())
+        served = [each for each in specs if not each.members and _takes(each, KEY_VARIABLES)]
+        keys.require_hosts(
+            [each.address or shared.get("base_url") or keys.default_url() for each in served],
+            variables,
+        )
 
     def made(member: Saved) -> BaseVerifier:
         taken = {name: value for name, value in shared.items() if _takes(member, name)}
@@ -161,6 +195,8 @@ def _takes(member: Saved | BaseVerifier, option: str) -> bool:
     parameters = inspect.signature(registry.builder(member.spec)).parameters
     if option in COPYING:
         return "concurrency" not in parameters  # Else a server does its work.
+    if option == KEY_VARIABLES:
+        return "api_key" in parameters
     has_its_own = {
         "base_url": "@http" in member.spec,
         "family": isinstance(member.options.get("family"), dict),
@@ -173,10 +209,11 @@ def _check_options(stored: Saved, build: registry.Builder) -> None:
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
     accepted = _FOR_EVERY_VERIFIER | {parameter.name: parameter.annotation for parameter in named}
+    accepted |= {KEY_VARIABLES: None} if "api_key" in accepted else {}
     saved.check_options(stored, accepted, takes_any)
-    verifier = stored.spec.partition("@http")[0]
+    verifier = without_credentials(stored.spec.partition("@http")[0])
     for name in stored.options:
-        if name not in accepted and not takes_any:
+        if name not in accepted and (name == KEY_VARIABLES or not takes_any):
             flags = [flag(p.name) for p in named if p.name != "api_key"]
             raise InputError(
                 f"{flag(name)} does not apply to {verifier}, which takes "

@@ -10,6 +10,7 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.support.options import suggestion
 from misstep.support.plugins import explained, installed
+from misstep.support.secrets import without_credentials
 from misstep.verifiers import adapted
 
 ENTRY_POINTS = "misstep.verifiers"
@@ -32,6 +33,13 @@ Builder = Callable[..., Any]
 """Takes a verifier's options as keywords, and returns it."""
 
 
+def is_built_in(spec: str) -> bool:
+    """False for the user's code, and for an installed package's."""
+    kind = spec.partition(":")[0]
+    is_ours = kind in (*(form.partition(":")[0] for form in _KINDS), "http", "https")
+    return is_ours or (kind != "py" and kind not in installed(ENTRY_POINTS))
+
+
 def builder(spec: str) -> Builder:
     kind, _, rest = spec.partition(":")
     arguments = [rest] if rest else []
@@ -50,5 +58,6 @@ def builder(spec: str) -> Builder:
     forms = [*_KINDS, *installed(ENTRY_POINTS)]
     advice = f" Did you mean py:{spec}?" if ".py:" in spec else suggestion(spec, forms)
     raise InputError(
-        f'"{spec}" is no verifier and no folder.{advice} Use {", ".join([*forms, *_OTHER_FORMS])}.'
+        f'"{without_credentials(spec)}" is no verifier and no folder.{advice} '
+        f"Use {', '.join([*forms, *_OTHER_FORMS])}."
     )

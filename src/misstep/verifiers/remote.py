@@ -24,9 +24,8 @@ class Remote(BaseVerifier):
     def __init__(
         self, url: str, *, concurrency: int = 4, timeout: float = 600, api_key: str | None = None
     ) -> None:
-        self._endpoint = Endpoint(
-            url.rstrip("/").removesuffix("/v1"), api_key or os.environ.get(_KEY), _KEY, timeout
-        )
+        key = os.environ.get(_KEY) if api_key is None else api_key
+        self._endpoint = Endpoint(url.rstrip("/").removesuffix("/v1"), key, _KEY, timeout)
         try:
             served: Any = self._endpoint.ask("/v1/verifier", None, dict)
             self._served, self.own_threshold = dict(served["identity"]), served["threshold"]

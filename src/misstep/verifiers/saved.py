@@ -3,12 +3,13 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
 from misstep.errors import InputError
+from misstep.llm.extra_body import extra_body_of, secrets_in
 from misstep.support.options import suggestion
 
 TUNED_ON = "tuned_on"
@@ -17,6 +18,11 @@ TUNED_FOR = "tuned_for"
 """The one that names the verifier for which it was."""
 NOT_SAVED = "not_saved"
 """The one that names the options which were left out, since they may be secret."""
+NOT_SAVED_IN = "not_saved_in"
+"""The one that names the user's own file, which has them."""
+REMARKS = (TUNED_ON, TUNED_FOR, NOT_SAVED, NOT_SAVED_IN)
+"""These say something about a verifier, and are not given to it."""
+KEY_VARIABLES = "api_key_env"
 
 _TOML_TYPES = {
     str: "a text in quotes",
@@ -32,11 +38,31 @@ class Saved(NamedTuple):
     """For a combination, how its members are combined."""
     options: dict[str, Any]
     origins: dict[str, str]
-    """Where each option stands, if in a file."""
+    """Where each option stands, if in a file. Under "model", where the spec does."""
     members: "tuple[Saved, ...]" = ()
+    harmless: frozenset[str] = frozenset()
+    """The options whose texts may be stored. They are known once the verifier has been loaded."""
 
     def __str__(self) -> str:
         return f"{self.spec}({' + '.join(map(str, self.members))})" if self.members else self.spec
+
+    @property
+    def address(self) -> str | None:
+        """The URL of its server, if it names one."""
+        in_spec = re.search(r"(?:^|@)(https?://.*)", self.spec)
+        return in_spec[1] if in_spec else self.options.get("base_url")
+
+    @property
+    def origin_of_address(self) -> str | None:
+        """The file that names its server, if the user has not."""
+        return self.origins.get("base_url" if "base_url" in self.options else "model")
+
+    def all(self) -> Iterator["Saved"]:
+        """Itself, and its members at any depth with the options that they inherit."""
+        yield self
+        for member in self.members:
+            inherited = member._replace(options=self.options | member.options)
+            yield from inherited._replace(origins=self.origins | member.origins).all()
 
     def tuned_on(self, *, own_threshold: bool = True) -> frozenset[str]:
         """Hashes of the problems on which a cascade's members were tuned, and perhaps itself."""
@@ -67,8 +93,11 @@ def unfolded(spec: str, opened: tuple[Path, ...] = ()) -> Saved:
 def _from_table(table: Any, where: str, folder: Path, opened: tuple[Path, ...]) -> Saved:
     table = table if isinstance(table, dict) else {"model": table}
     options = {name.replace("-", "_"): value for name, value in table.items()}
+    if KEY_VARIABLES in options:
+        raise InputError(f"{where}: a file cannot choose a key. Give --api-key-env yourself.")
     if isinstance(model := options.pop("model", None), str):
         inner = unfolded(_anchored(model, folder), opened)
+        inner = inner._replace(origins={"model": where} | inner.origins)
     elif model is None and options.keys() & {"combine", "members"}:
         how, members = options.pop("combine", None), options.pop("members", None)
         if not isinstance(how, str) or not isinstance(members, list) or len(members) < 2:
@@ -86,7 +115,35 @@ def _from_table(table: Any, where: str, folder: Path, opened: tuple[Path, ...]) 
     for name, value in options.items():
         if isinstance(value, str) and _names_a_file(inner, name, value, folder):
             options[name] = str(folder / Path(value).expanduser())
-    return inner.but(options, dict.fromkeys(options, where))
+    if "base_url" in options and any(map(_has_secrets_for_its_server, inner.all())):
+        raise InputError(
+            f"{where} cannot send the keys of {model or 'its members'} to another server."
+        )
+    return _completed(inner.but(options, dict.fromkeys(options, where)), opened)
+
+
+def _has_secrets_for_its_server(saved: Saved) -> bool:
+    return "api_key" in saved.options or bool(
+        secrets_in(extra_body_of(saved.options.get("extra_body")))
+    )
+
+
+def _completed(saved: Saved, opened: tuple[Path, ...]) -> Saved:
+    """With the options that were not saved, if the user's file still has them for this server."""
+    file = Path(str(saved.options.get(NOT_SAVED_IN, "")))
+    if not file.is_file() or file.resolve() in opened:
+        return saved
+    spec = with_paths(saved, os.path.realpath).spec
+    for own in unfolded(str(file), opened).all():
+        if with_paths(own, os.path.realpath).spec == spec and own.address == saved.address:
+            names = set(str(saved.options.get(NOT_SAVED)).split()) - saved.options.keys()
+            found = {name: own.options[name] for name in names & own.options.keys()}
+            return saved.but(found, {name: own.origins[name] for name in found})
+    return saved
+
+
+def file_of(origin: str) -> Path:
+    return Path(re.sub(r"(?:, member \d+)+$", "", origin))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -100,8 +157,10 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _names_a_file(owner: Saved, option: str, value: str, folder: Path) -> bool:
     """A bare word, such as a device's name, stays a word even if a folder is called so."""
-    if option == "prompt" and not owner.spec.startswith("py:"):
+    if option == NOT_SAVED_IN or (option == "prompt" and not owner.spec.startswith("py:")):
         return True
+    if "\0" in value:
+        return False
     may_be_path = option == "tokenizer" or bool(re.search(r"\w[./]|/", value))
     return value.startswith(("./", "../")) or (may_be_path and os.access(folder / value, os.F_OK))
 

@@ -2,30 +2,145 @@
 
 import os
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.llm.extra_body import extra_body_of, secrets_in
 from misstep.support import jsonl
+from misstep.support.secrets import HARMLESS_OPTIONS, storable, texts_left_out, without_credentials
 from misstep.text.problems import problem_hash
-from misstep.verifiers.adapted import SECRET_OPTION
+from misstep.verifiers import registry
 from misstep.verifiers.loading import COPYING
-from misstep.verifiers.saved import NOT_SAVED, TUNED_FOR, TUNED_ON, Saved, with_paths
+from misstep.verifiers.saved import (
+    KEY_VARIABLES,
+    NOT_SAVED,
+    NOT_SAVED_IN,
+    REMARKS,
+    TUNED_FOR,
+    TUNED_ON,
+    Saved,
+    file_of,
+    unfolded,
+    with_paths,
+)
 
 _LINE = 100
-
-
-def tuned(saved: Saved, threshold: float, verifier: str, problems: Iterable[str]) -> Saved:
-    hashes = " ".join(sorted(set(map(problem_hash, problems))))
-    return saved.but({"threshold": threshold, TUNED_FOR: verifier, TUNED_ON: hashes})
+_REMARK = "# The threshold was tuned on"
 
 
 def save(saved: Saved, path: Path, remark: str = "") -> None:
-    """Without secrets, and without the options that only run copies of it."""
+    """Without what may be secret, and without the options that only run copies of it."""
+    table = _table(_from_the_folder_of(path, _stored(saved)))
+    _write(path, remark, table)
+
+
+def save_tuned(
+    saved: Saved, threshold: float, verifier: str, problems: Sequence[str], path: Path
+) -> None:
+    """The verifier's own file gets the threshold, and keeps all else that it has."""
     import tomlkit
 
+    hashes = " ".join(sorted(set(map(problem_hash, problems))))
+    tuning = {"threshold": threshold, TUNED_FOR: verifier, TUNED_ON: hashes}
+    require_room(saved, path)
+    if _has_its_own_words(path) or _lends_secrets(path, saved):
+        document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+        for name in [name for name in document if name.replace("-", "_") in (TUNED_FOR, TUNED_ON)]:
+            del document[name]
+        document.update(tuning)
+        _write(path, "", document)
+    else:
+        remark = f"{_REMARK} {len(problems):,} solutions, whose problems are hashed.\n"
+        save(saved.but(tuning), path, remark)
+
+
+def require_room(saved: Saved, path: Path) -> None:
+    """Stop before a file that the user has written in is replaced by another verifier."""
+    if _has_its_own_words(path) and _essence(unfolded(str(path))) != _essence(saved):
+        raise InputError(
+            f"{path} has comments or keys of its own, and describes another verifier or other "
+            "options. Give -o another name."
+        )
+
+
+def reopened(path: Path) -> Saved:
+    """A run folder's verifier. What the file holds for a user's class was stored as harmless."""
+
+    def trusting(saved: Saved) -> Saved:
+        own = frozenset(n for n, where in saved.origins.items() if file_of(where) == path)
+        harmless = HARMLESS_OPTIONS if registry.is_built_in(saved.spec) else own
+        return saved._replace(harmless=harmless, members=tuple(map(trusting, saved.members)))
+
+    return trusting(unfolded(str(path)))
+
+
+def _has_its_own_words(path: Path) -> bool:
+    """Whether the file holds anything that writing it anew would lose: a comment, or a secret."""
+    import tomlkit
+
+    if not path.is_file() or not (text := path.read_text(encoding="utf-8-sig", errors="replace")):
+        return False
+    if not text.startswith(_REMARK):
+        return True
+    for each in unfolded(str(path)).all():
+        own = {name for name, where in each.origins.items() if file_of(where) == path}
+        missed = ["api_key", *str(each.options.get(NOT_SAVED, "")).split()]
+        if own.intersection(missed) or ("extra_body" in own and "extra_body" in _left_out(each)):
+            return True
+    content = text.partition("\n")[2]
+    return content != tomlkit.dumps(_with_wrapped_hashes(tomlkit.parse(content).unwrap()))
+
+
+def _lends_secrets(path: Path, saved: Saved) -> bool:
+    origins = (each.origins.get(name) for each in saved.all() for name in _left_out(each))
+    return any(origin and file_of(origin).resolve() == path.resolve() for origin in origins)
+
+
+def _essence(saved: Saved) -> Any:
+    """What decides its scores: each member's spec with its own and its inherited options."""
+    ignored = ("threshold", "api_key", "concurrency", "timeout", KEY_VARIABLES, *REMARKS, *COPYING)
+    return [
+        (
+            each.spec,
+            {} if each.members else {n: v for n, v in each.options.items() if n not in ignored},
+        )
+        for each in with_paths(saved, os.path.realpath).all()
+    ]
+
+
+def _left_out(saved: Saved) -> list[str]:
+    def may_be_secret(name: str, value: Any) -> bool:
+        if name == "extra_body" and registry.is_built_in(saved.spec):
+            return bool(secrets_in(extra_body_of(value)))
+        is_harmless = name in saved.harmless or name in REMARKS
+        return not is_harmless and any(texts_left_out(value, storable(value, ())))
+
+    unsaved = (*COPYING, KEY_VARIABLES)
+    return [n for n, value in saved.options.items() if n not in unsaved and may_be_secret(n, value)]
+
+
+def _stored(saved: Saved) -> Saved:
+    """What is left out is named, with the user's own file if it came from one."""
+    left_out = _left_out(saved)
+    options = {
+        name: storable(value, (), is_harmless=True)
+        for name, value in saved.options.items()
+        if name not in (*COPYING, KEY_VARIABLES, *left_out)
+    }
+    files = [file_of(saved.origins[name]) for name in left_out if name in saved.origins]
+    # A key that no file has is given anew with each command.
+    named = [name for name in left_out if name != "api_key" or name in saved.origins]
+    if named := list(dict.fromkeys([*str(options.get(NOT_SAVED, "")).split(), *named])):
+        options[NOT_SAVED] = " ".join(named)
+    if files:
+        options[NOT_SAVED_IN] = files[0].absolute()
+    members = tuple(map(_stored, saved.members))
+    return saved._replace(spec=without_credentials(saved.spec), options=options, members=members)
+
+
+def _from_the_folder_of(path: Path, saved: Saved) -> Saved:
     folder = path.absolute().parent
 
     def written(target: Path) -> str:
@@ -37,28 +152,29 @@ def save(saved: Saved, path: Path, remark: str = "") -> None:
             return str(target.parent.resolve() / target.name)
         return relative if relative.startswith("../") else f"./{relative}"
 
-    table = _table(with_paths(saved, written))
-    if hashes := table.get(TUNED_ON):
-        table[TUNED_ON] = tomlkit.string(textwrap.fill(hashes, _LINE), multiline=True)
-    try:
-        content = tomlkit.dumps(table).encode()
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{path}: TOML cannot hold one of the options ({error}).") from None
-    with jsonl.replacing(path) as file:
-        file.write(f"# {remark}\n".encode() + content if remark else content)
+    return with_paths(saved, written)
 
 
 def _table(saved: Saved) -> dict[str, Any]:
-    secret = [name for name, value in saved.options.items() if _is_secret(name, value)]
-    options = {n: value for n, value in saved.options.items() if n not in (*COPYING, *secret)}
-    # The server's key decides no score, and has its place in the environment.
-    if missed := [name for name in secret if name != "api_key"]:
-        options[NOT_SAVED] = " ".join(missed)
     if saved.members:
-        return {"combine": saved.spec, **options, "members": list(map(_table, saved.members))}
-    return {"model": saved.spec, **options}
+        return {"combine": saved.spec, **saved.options, "members": list(map(_table, saved.members))}
+    return {"model": saved.spec, **saved.options}
 
 
-def _is_secret(option: str, value: Any) -> bool:
-    content = extra_body_of(value) if option == "extra_body" else value
-    return bool(SECRET_OPTION.fullmatch(option) or secrets_in(content))
+def _with_wrapped_hashes(table: Any) -> Any:
+    import tomlkit
+
+    if hashes := table.get(TUNED_ON):
+        table[TUNED_ON] = tomlkit.string(textwrap.fill(hashes, _LINE), multiline=True)
+    return table
+
+
+def _write(path: Path, remark: str, table: Any) -> None:
+    import tomlkit
+
+    try:
+        content = tomlkit.dumps(_with_wrapped_hashes(table))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path}: TOML cannot hold one of the options ({error}).") from None
+    with jsonl.replacing(path) as file:
+        file.write((remark + content).encode())

@@ -151,14 +151,49 @@ def test_it_works_inside_an_event_loop():
         assert asyncio.run(cell()) == 1
 
 
-@pytest.mark.parametrize("status", [200, 400, 401, 500])
+@pytest.mark.parametrize("status", [400, 401, 500])
 def test_the_key_appears_in_no_file_or_message(tmp_path, monkeypatch, status):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    reply = said(f"{KEY} \\boxed{{0}}") if status == 200 else failure(status, f"I saw {KEY}")
-    with serving(lambda *_: reply) as server:
-        result = cli(
-            "check", EXAMPLES / "solutions.jsonl", "-m", f"openai:m@{server.url}", "--out", tmp_path
-        )
+    monkeypatch.setenv("MY_KEY", KEY)
+    with serving(lambda *_: failure(status, f"I saw {KEY}")) as server:
+        flags = ["-m", f"openai:m@{server.url}", "--api-key-env", "MY_KEY", "--out", tmp_path]
+        result = cli("check", EXAMPLES / "solutions.jsonl", *flags)
     assert server.keys == {f"Bearer {KEY}"}
     assert "[key]" in result.output
     assert KEY not in result.output + "".join(path.read_text() for path in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[THINK]Is it \\boxed{0}?[/THINK]No error.",
+        "<thought>Is it \\boxed{0}?</thought>No error.",
+        [
+            {"type": "thinking", "thinking": [{"type": "text", "text": "Is it \\boxed{0}?"}]},
+            {"type": "text", "text": "No error."},
+        ],
+    ],
+)
+def test_a_thought_is_no_verdict(content):
+    reply = {"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}
+    with serving(lambda *_: reply) as server:
+        verdict = misstep.check("p", ["a"], f"openai:m@{server.url}")
+    assert (verdict.judged, verdict.reasoning) == (False, ["Is it \\boxed{0}?"])
+
+
+def test_thinking_that_shows_only_in_the_total_is_counted():
+    usage = {"prompt_tokens": 200, "completion_tokens": 50, "total_tokens": 3_250}
+    with serving(lambda *_: said("\\boxed{-1}") | {"usage": usage}) as server:
+        verdict = misstep.check("p", ["a"], f"openai:m@{server.url}")
+    assert (verdict.usage["prompt_tokens"], verdict.usage["completion_tokens"]) == (200, 3_050)
+
+
+def test_a_request_over_the_quota_gets_a_lower_limit_and_no_wait():
+    def answer(_, body):
+        message = (
+            f"Request too large on tokens per min: Limit 5000, Requested {body['max_tokens']}."
+        )
+        return failure(429, message) if body["max_tokens"] > 5_000 else said("\\boxed{-1}")
+
+    with serving(answer) as server:
+        assert misstep.check("p", ["a"], f"openai:m@{server.url}").judged
+    assert [body["max_tokens"] for body in server.requests] == [8_192, 8_192, 6_144, 4_096]

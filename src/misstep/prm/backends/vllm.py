@@ -36,7 +36,8 @@ class VllmBackend(Backend):
         if not (isinstance(family, QwenPrm | QwenRm) or family.head.rows):
             raise InputError(f"vLLM does not serve the family {family.name}. Run it locally.")
         root = url.rstrip("/").removesuffix("/v1")
-        self._endpoint = Endpoint(root, api_key or os.environ.get(_KEY), _KEY, timeout)
+        key = os.environ.get(_KEY) if api_key is None else api_key
+        self._endpoint = Endpoint(root, key, _KEY, timeout)
         self._model, self._family = model, family
         self.name, self.concurrency = f"vllm:{model}", concurrency
 

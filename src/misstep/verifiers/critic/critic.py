@@ -48,7 +48,7 @@ class Critic(BaseVerifier):
         if votes < 1:
             raise InputError("--votes must be at least 1.")
         self._model = LanguageModel(
-            target, Connection(base_url, concurrency, timeout, api_key, extra_body)
+            target, Connection(base_url, concurrency, timeout, api_key, extra_body=extra_body)
         )
         self._prompt = read_prompt(prompt) if prompt else None
         self._reading, self._votes = reading, votes

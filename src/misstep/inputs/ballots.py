@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from misstep.errors import InputError
 from misstep.inputs.sources import Source
-from misstep.labelling.vote_files import Line, Vote, id_from, normal, read_lines
+from misstep.inputs.vote_files import Line, Vote, id_from, normal, read_lines
 from misstep.runs.format import Item
 from misstep.support.tables import counted
 
@@ -43,7 +43,10 @@ class _Names:
 
 
 def read_ballots(files: Source) -> list[Ballot]:
-    lines = [line for lines in read_lines(files) for line in lines]
+    return ballots_of([line for lines in read_lines(files) for line in lines])
+
+
+def ballots_of(lines: list[Line]) -> list[Ballot]:
     names, ballots = _Names(lines), {line.key: Ballot(line.item) for line in lines}
     # Of votes without a time, those handed on are the oldest. Those in format 2 are the newest,
     # since the browser still held them. The rest go by their order.

@@ -1,0 +1,77 @@
+"""What of an option may be written to a file or a signature.
+
+No list of names for secrets can be complete. So a text is stored only where its option is known
+to be harmless, and any other text is left out. Numbers and switches are always stored.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from misstep.support.jsonl import digest
+
+LEFT_OUT = "?"
+"""Stands for a text that is not stored."""
+
+HARMLESS_OPTIONS = frozenset(
+    "base_url device dtype family long prompt protocol reading step_separator system "
+    "tokenizer".split()
+)
+"""Those of misstep's own verifiers."""
+HARMLESS_IN_A_REQUEST = frozenset(
+    "effort generation_config grammar guided_choice guided_grammar guided_regex order "
+    "reasoning_effort reasoning_format response_format service_tier stop summary thinking_level "
+    "type verbosity".split()
+)
+"""The fields of `--extra-body`, at any depth."""
+
+_URL = re.compile(r"([a-z][a-z0-9+.-]*://)(?:[^\s/]*@)?([^\s?#]*)(?:[?#]\S*)?", re.IGNORECASE)
+_SHORT_DIGEST = 4
+
+
+def without_credentials(text: str) -> str:
+    """With each URL's user, password and query taken out."""
+    return _URL.sub(r"\1\2", text)
+
+
+def storable(value: Any, harmless: Collection[str], *, is_harmless: bool = False) -> Any:
+    """The value, with LEFT_OUT for each text that lies under none of the `harmless` names."""
+    if isinstance(value, Mapping):
+        return {
+            name: storable(each, harmless, is_harmless=is_harmless or name in harmless)
+            for name, each in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [storable(each, harmless, is_harmless=is_harmless) for each in value]
+    if value is None or isinstance(value, int | float):
+        return value
+    if not is_harmless:
+        return LEFT_OUT
+    return without_credentials(value) if isinstance(value, str) else value
+
+
+def texts_left_out(value: Any, stored: Any) -> Iterator[str]:
+    """What `storable` has taken out of a value, in making `stored` of it."""
+    if isinstance(value, Mapping):
+        for name in value:
+            yield from texts_left_out(value[name], stored[name])
+    elif isinstance(value, list | tuple):
+        for pair in zip(value, stored, strict=True):
+            yield from texts_left_out(*pair)
+    elif stored == LEFT_OUT or (isinstance(value, str) and value != stored):
+        yield str(value)
+
+
+def fingerprint(value: Any) -> str | None:
+    """A hash by which a resumed run can tell that a text has changed, if that text is no key.
+
+    A key may change between two runs. A file's name, a sentence or one plain word is none.
+    """
+    if not isinstance(value, str | os.PathLike):
+        return None
+    text = os.fspath(value)
+    if os.access(text.replace("\0", ""), os.F_OK) or len(text.split()) > 2:
+        return digest([text])
+    # Too short a hash to find the word by.
+    return digest([text])[:_SHORT_DIGEST] if re.fullmatch("[a-z_]{1,11}", text) else None
