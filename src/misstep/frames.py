@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError, MissingExtraError
-from misstep.runs.format import OUTPUTS, output_of, read_manifest
+from misstep.runs.format import INDEX, OUTPUTS, Item, output_of, read_manifest
 from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support.jsonl import Journal
@@ -47,18 +47,25 @@ def _stored(folder: Path) -> Iterable[Any]:
     """A run's solutions with their labels and verdicts, or else the records that it made."""
     if read_manifest(folder).task in OUTPUTS:
         return (entry for _, entry in Journal(output_of(folder)))
-    return (item.to_dict() | _row(verdict) for item, verdict in StoredRun(folder).results())
+    return StoredRun(folder).results()
 
 
 def _index(result: Any) -> RowIndex | None:
-    verdict = result[-1] if isinstance(result, tuple) and result else result
-    return verdict.row_index if isinstance(verdict, Verdict) else None
+    match result:
+        case Item() as item, _ if INDEX in item.labels:
+            label, names = item.labels[INDEX]
+            return RowIndex(tuple(label) if isinstance(label, list) else label, tuple(names))
+        case (_, Verdict() as verdict) | (Verdict() as verdict):
+            return verdict.row_index
+    return None
 
 
 def _row(result: Any) -> dict[str, Any]:
     match result:
         case Solution() as solution, Verdict() as verdict:
             return solution.to_dict() | _row(verdict)
+        case Item() as item, Verdict() as verdict:
+            return {k: value for k, value in item.to_dict().items() if k != INDEX} | _row(verdict)
         case Verdict():
             messages = (each.message for each in result.findings if each.step == result.first_error)
             return result.to_dict() | {"message": next(messages, result.reason)}

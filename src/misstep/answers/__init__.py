@@ -14,5 +14,6 @@ Comparing (comparison.py) takes two answers apart, and matches part with part:
     listing, part, units        an answer's parts, each a name, a value and a unit
     helper, algebra             two values, compared by Math-Verify in a process of its own
 
-grading.py joins the two, reference.py reads a data set's answer, and votes.py groups equal ones.
+grading.py joins the two, and sees the problem: its choices, and copies of its expressions.
+reference.py reads a data set's answer, and votes.py groups equal ones.
 """

@@ -4,9 +4,11 @@ import re
 
 from misstep.answers.equations import is_asked
 from misstep.answers.statement import Statement
+from misstep.answers.values import unit_after
 from misstep.text.boxes import Box, boxes
 
 _LONGEST = 300
+_MOST = 200
 
 _PLACEHOLDER = re.compile(r"(?:\\(?:text|quad|[lc]?dots|phantom\{\w*\})|answer|[\s\\{}.,;_?])*+")
 _DELIMITERS = re.compile(r"\\[()\[\],; ]|\\q?quad|\\text|[$*{}]")
@@ -32,7 +34,17 @@ def boxed_answers(text: str, problem: str) -> list[Statement]:
             groups[-1].append(box)
         else:
             groups.append([box])
-    return [Statement(group[0].start, group[-1].end, _answer(group, problem)) for group in groups]
+    return [
+        Statement(group[0].start, group[-1].end, _answer(group, problem), _unit(text, group))
+        for group in groups[-_MOST:]
+    ]
+
+
+def _unit(text: str, group: list[Box]) -> str:
+    """The unit after a box that has only a number."""
+    if len(group) > 1 or not re.fullmatch(r"[-\d.,]+", str(group[0].content)):
+        return ""
+    return unit_after(_DELIMITERS.sub("", text[group[0].end : group[0].end + _LONGEST]), 0)
 
 
 def _joins_a_list(gap: str) -> bool:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from misstep.answers.brackets import components
 from misstep.answers.helper import ask
-from misstep.answers.listing import parts_in, parts_of
+from misstep.answers.listing import answer_parts, parts_in
 from misstep.answers.part import Part
 from misstep.answers.words import WORD
 
@@ -15,8 +15,11 @@ NUMBER = re.compile(r"-?(?:\d{1,200}(?:\.\d{1,200})?|\.\d{1,200})")
 
 _MAX_CHARACTERS = 1_000
 _MAX_BRACKETS = 100
-_CLOCK = re.compile(r"0?(\d{1,2}):([0-5]\d)")
-# A decimal of two or more places and three or more digits.
+_LETTER = re.compile(r"\\[A-Za-z]+|\+ ?[Cc]$|([A-Za-z])")
+_SPARE_NAMES = "xi", "chi", "psi", "eta", "kappa", "iota", "upsilon", "nu"
+_TIME = re.compile(r"0?(\d{1,2}):([0-5]\d)|(\d{4}-\d\d-\d\d)")
+# A decimal may be rounded if it has two places and three digits, and is no simple fraction.
+_SIMPLE_FRACTION = 20
 _ROUNDED = re.compile(r"-?(?:[1-9]\d*\.\d{2,}|0\.0*[1-9]\d{2,})")
 
 
@@ -24,7 +27,7 @@ def same_answer(reference: str, answer: str) -> bool:
     """Whether `answer` says what `reference` does. Too costly to decide counts as different."""
     if not (is_readable(reference) and is_readable(answer)):
         return reference.split() == answer.split()
-    return _same_lists(parts_of(reference), parts_of(answer))
+    return _same_lists(answer_parts(reference), answer_parts(answer))
 
 
 def is_readable(answer: str) -> bool:
@@ -39,6 +42,10 @@ def _same_lists(wanted: Sequence[Part], given: Sequence[Part]) -> bool:
         return _same_in_order(_in_order(wanted), _in_order(given))
     if _has_names(wanted) and not any(part.name for part in given):
         return _same_in_order(_in_order(wanted), given)
+    if _has_names(wanted) and {p.name.lower() for p in wanted} == {p.name.lower() for p in given}:
+        return _same_in_order(
+            *(sorted(each, key=lambda p: p.name.lower()) for each in (wanted, given))
+        )
     rest = list(given)
     for part in wanted:
         match = next((other for other in rest if _same_parts(part, other)), None)
@@ -102,7 +109,12 @@ def values_of(part: Part, other: Part | None = None) -> list[str]:
     """What a part may stand for, beside the other. 25% is 25 or 0.25, but not beside 0.25%."""
     values = [part.value, *filter(None, [part.rounded])]
     if other is None or not any(other.unit):
-        values += [_hundredth(part.value)] * (part.unit.measures == ("percent",))
+        if part.unit.measures == ("percent",):
+            # Nobody would write 0.25 for 0.25%, since that reads as a quarter.
+            values = [
+                *([] if other and part.value.startswith("0.") else values),
+                _hundredth(part.value),
+            ]
         values += [rf"({part.value})\pi/180"] * (part.unit.measures == ("deg",))
     if argument := re.fullmatch(r"\w+\(([a-z])\)", part.name):
         has_x = re.search(r"(?<![A-Za-z\\])x", part.value)
@@ -126,16 +138,26 @@ def _same_values(wanted: str, given: str) -> bool:
         return True
     if NUMBER.fullmatch(wanted) and NUMBER.fullmatch(given):
         return Fraction(wanted) == Fraction(given)
-    if (time := _CLOCK.fullmatch(wanted)) and (other_time := _CLOCK.fullmatch(given)):
+    if (time := _TIME.fullmatch(wanted)) and (other_time := _TIME.fullmatch(given)):
         return time.groups() == other_time.groups()
     if (first := components(wanted)) and (second := components(given)):
         entries = zip(map(parts_in, first[1]), map(parts_in, second[1]), strict=False)
         has_the_shape = first[0] == second[0] and len(first[1]) == len(second[1])
         return has_the_shape and all(_same_lists(*pair) for pair in entries)
+    wanted, given = _with_cases_apart(wanted, given)
     if not (is_tractable(wanted) and is_tractable(given)):
         return False
-    is_rounded = _ROUNDED.fullmatch(wanted) and ask("is rounded", wanted, given)
+    may_be_rounded = _ROUNDED.fullmatch(wanted) and Fraction(wanted).denominator > _SIMPLE_FRACTION
+    is_rounded = may_be_rounded and ask("is rounded", wanted, given)
     return bool(is_rounded or ask("same", wanted, given))
+
+
+def _with_cases_apart(*values: str) -> list[str]:
+    """Math-Verify would take R for r. Only a constant of integration is C or c alike."""
+    letters = {letter for value in values for letter in _LETTER.findall(value)}
+    twins = sorted(each for each in letters if each.isupper() and each.lower() in letters)
+    names = {letter: rf"\{name} " for letter, name in zip(twins, _SPARE_NAMES, strict=False)}
+    return [_LETTER.sub(lambda each: names.get(each[0], each[0]), value) for value in values]
 
 
 def is_tractable(value: str) -> bool:

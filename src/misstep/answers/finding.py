@@ -26,7 +26,7 @@ _OPEN_FORMULA = re.compile(
     r"""(?:
       (?:(?<!\\)\\[\[(] | \$\$ | \\begin\{ | (?<!\\)\$(?=\\[a-z] | [a-z][ =^_(]))   # a delimiter,
         (?:(?!\n\n | [a-z]{2}\.\Z | (?:[ ][a-z]{2,}){3}).)*                 # and no prose after it
-    | [\w)][ ]?[+×÷=^] | [\d)][ ][-*/] | \\(?:[dt]?frac|sqrt|cdot|times|boxed)       # an operator
+    | (?:[^\W_]|\))[ ]?[+×÷=^] | [\d)][ ][-*/] | \\(?:[dt]?frac|sqrt|cdot|times|boxed)  # a sign
     | \\\w+ (?:\{[^{}]*\})? \{[^{}\n]*                                              # a brace
     | <answer>[^<]*
     )\Z""",

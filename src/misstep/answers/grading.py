@@ -1,22 +1,10 @@
 """A solution and its reference → the answer that it states, and whether that is right."""
 
-import re
-from math import gcd
-
-from misstep.answers.comparison import as_text, is_readable, same_answer
+from misstep.answers.choices import choices_in
+from misstep.answers.comparison import is_readable, same_answer
+from misstep.answers.copies import is_copy
 from misstep.answers.finding import final_statement
-from misstep.answers.listing import parts_of
-from misstep.answers.prose import Prose
-from misstep.answers.spelling import spelled
-from misstep.answers.values import values_in
-
-_LONGEST_PROBLEM = 5_000
-_ATOM = re.compile(r"\d+(?:\.\d+)?|\\(?!frac|times|cdot|div)[a-z]+|(?<![\\a-z])[a-z]+|[!<>=]")
-_SIGNS = {"times": "*", "multiplied by": "*", "divided by": "/", "plus": "+", "minus": "-"}
-_IN_WORDS = re.compile(rf"(?<=\d )(?:{'|'.join(_SIGNS)})(?= \d)")
-_CHOICES = re.compile(
-    r"(?s)(?<![A-Za-z])A[.):}].*(?<![A-Za-z])B[.):}]|(?i:\bwhich (?:of|is|one)\b)"
-)
+from misstep.answers.listing import answer_parts
 
 
 def stated_in(text: str, problem: str, reference: str | None) -> str | None:
@@ -24,51 +12,24 @@ def stated_in(text: str, problem: str, reference: str | None) -> str | None:
     statement = final_statement(text, problem)
     if statement is None:
         return None
-    parts = parts_of(reference) if reference and is_readable(reference) else ()
-    return statement.with_unit if any(part.unit.measures for part in parts) else statement.answer
+    parts = answer_parts(reference) if reference and is_readable(reference) else ()
+    has_unit = any(part.unit.measures for part in parts)
+    return statement.with_unit if has_unit and statement.unit else statement.answer
 
 
 def is_right(reference: str, answer: str | None, problem: str) -> bool:
     """Whether it equals the reference, and is no mere copy of an expression of the problem."""
-    if answer is None or not same_answer(reference, answer):
+    if answer is None:
         return False
-    return not (
-        is_readable(answer) and is_readable(reference) and _is_copy(reference, answer, problem)
-    )
+    if same_answer(reference, answer):
+        return not is_copy(reference, answer, problem)
+    wanted, given = (as_offered(each, problem) for each in (reference, answer))
+    # One names a choice by its letter, and the other by its text.
+    return (wanted == reference) != (given == answer) and same_answer(wanted, given)
 
 
-def _is_copy(reference: str, answer: str, problem: str) -> bool:
-    """Asked for 17 × 23, "23 × 17" has the right value, and the work is still to be done."""
-    written, wanted = ([p.value for p in parts_of(each)] for each in (answer, reference))
-    if len(written) != 1 or len(atoms := _atoms(written[0])) < 2 or _CHOICES.search(problem):
-        return False
-    if any(atoms == _atoms(form) for part in parts_of(reference) for form in part.forms):
-        return False
-    prose = Prose(_IN_WORDS.sub(lambda word: _SIGNS[word[0]], problem[-_LONGEST_PROBLEM:]))
-    posed = [spelled(v.text) for v in values_in(prose, 0, len(prose.text)) if is_readable(v.text)]
-    if _is_plain_fraction(written[0]) and len(posed) > 1:
-        return False  # Among other numbers, it is a datum that the result may happen to equal.
-    return any(
-        (_atoms(expression) == atoms or _bare(expression) in _bare(written[0]))
-        and len(_atoms(expression)) > 1
-        and _atoms(expression) not in map(_atoms, wanted)
-        and same_answer(written[0], expression)
-        for value in posed
-        if len(parts := parts_of(value)) == 1  # Several are offered to choose from.
-        for expression in {value, *value.split("="), parts[0].value}
-    )
-
-
-def _bare(expression: str) -> str:
-    return as_text(re.sub(r"\\(?:times|cdot)", "*", expression))
-
-
-def _atoms(expression: str) -> list[str]:
-    """Its numbers, letters and functions, in whatever order and however they are joined."""
-    found = _ATOM.findall(expression)
-    return sorted(each for atom in found for each in (atom if atom.isalpha() else [atom]))
-
-
-def _is_plain_fraction(value: str) -> bool:
-    fraction = re.fullmatch(r"-?(?:\\frac\{(\d+)\}\{(\d+)\}|(\d+)/(\d+))", as_text(value))
-    return bool(fraction and gcd(*(int(number) for number in fraction.groups() if number)) == 1)
+def as_offered(answer: str, problem: str) -> str:
+    """For the letter of a choice, its text in the problem. Any other answer stays as it is."""
+    parts = answer_parts(answer) if is_readable(answer) else ()
+    is_a_letter = len(parts) == 1 and parts[0].letter
+    return choices_in(problem).get(parts[0].letter) or answer if is_a_letter else answer

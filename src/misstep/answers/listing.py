@@ -11,7 +11,7 @@ from misstep.answers.words import WORD
 _SEPARATOR = rf"(?:[,;] *)?{WORD}(?:and|or)\b|[,;]"
 _ALTERNATIVE = re.compile(rf"\( *({WORD}(?:or|and)\b[^()]*)\)$")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!\d|,\d)")
-_QUANTITY = re.compile(rf"[\d.]+ (?!{WORD}(?:base|mod)){WORD}[^\W\d_]+")
+_QUANTITY = re.compile(rf"[\d.]*\d (?!{WORD}(?:base|mod)){WORD}[^\W\d_]+")
 
 _CHOICE = re.compile(
     rf"(?:{WORD}(?i:option|choice) )?(?:\(([A-Ja-e])\)(?: |$|(?=[\d\\]))|([A-J])(?:[.:)] |[.)]?$))"
@@ -26,7 +26,7 @@ _SET = re.compile(r"(?:[A-Za-z] *(?:=|\\in) *)?\\\{((?:(?!\\[{}]).)+)\\\}")
 
 
 @lru_cache(maxsize=1_024)
-def parts_of(answer: str) -> tuple[Part, ...]:
+def answer_parts(answer: str) -> tuple[Part, ...]:
     """One part, or those of a list or a set."""
     return tuple(parts_in(spelled(answer)))
 

@@ -10,10 +10,11 @@ from misstep.answers.equations import statement_of
 from misstep.answers.prose import FORMULA, Prose
 from misstep.answers.results import result_in
 from misstep.answers.statement import Statement
-from misstep.answers.values import values_in
+from misstep.answers.values import values_in, with_lines_below
 from misstep.text.boxes import has_box
 
 _LONGEST = 2_000
+_NEAR = 80
 _MOST_WORDS = 5
 _MOST_MARKS = 200
 
@@ -33,7 +34,7 @@ _MARK = re.compile(
           (?:(?:is | (?<=final[ ]answer[ ])of | (?P<modal>would|should|must|will)[ ]be)\b | [:=：])
       | ^[^\w\n]{0,20} (?:final[ ])?answer [*_ \t]*$
       | 【答案】 | 答案[*\s]*+ (?:应[该当]?)? (?:[是为為]选? | 选 | (?=[:：]))
-      | (?:故|应|所以|因此)，?选择? (?=\W{0,9}[A-J])
+      | 正确的?选项[是为] | (?:故|应|所以|因此)，?选择? (?=\W{0,9}[A-J])
     )
     """,
     re.IGNORECASE | re.MULTILINE | re.DOTALL | re.VERBOSE,
@@ -50,7 +51,19 @@ _LETTERS = re.compile(
     rf"{_LETTER}(?:(?:[ ,/|&、，和或]|\band\b|\bor\b)*{_LETTER})*|[A-J]{{2,5}}(?= *(?:$|。))",
     re.MULTILINE,
 )
-_CHECKING = re.compile(r"\b(?:check|verify|confirm|test)\w* \w+ (?:final )?\Z", re.IGNORECASE)
+# The sentence so far shows that it checks, supposes or rewrites the answer.
+_ASIDE = re.compile(
+    r"(?:\b(?:check|verify|confirm|test)\w* \w+ (?:final )?|(?:\bif you|\bform\b)[^.\n]*)\Z",
+    re.IGNORECASE,
+)
+# The sentence so far only concludes or corrects. "As a decimal, the answer is" does neither.
+_FIRM_OPENING = re.compile(
+    r"""(?: [.!?:。\n] | \b(?:mistake|error|wrong)\b ) \W*
+    (?:(?:so|thus|therefore|hence|but|and|oh|no|wait|sorry|actually|the|our|my|final|correct|right
+      |所以|因此|故|正确|最终)\W*)*\Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_YES_OR_NO = re.compile(r"(?:yes|no|true|false)(?= *(?:[,.!\n]|\Z))", re.IGNORECASE)
 _DOUBT = re.compile(r"\b(?:wait|no,|actually|hmm)", re.IGNORECASE)
 _WORK = re.compile(r"[^a-z=]*[\d)](?: ?[=*×]| [-+] )")
 _NO_ANSWER = re.compile(r"(?:not|at least|at most|between|\w+ than)\b", re.IGNORECASE)
@@ -73,7 +86,7 @@ def marked_answers(prose: Prose, problem: str) -> Iterator[Statement]:
         _announced(mark, prose, problem) if mark["announcement"] else _enclosed(mark, problem)
         for mark in marks
     )
-    boxed = reversed(boxed_answers(prose.text, problem)[-_MOST_MARKS:])
+    boxed = reversed(boxed_answers(prose.text, problem))
     return merge(boxed, filter(None, read), key=lambda statement: statement.start, reverse=True)
 
 
@@ -102,22 +115,39 @@ def _announced(mark: re.Match[str], prose: Prose, problem: str) -> Statement | N
     before = prose.text[max(mark.start() - _LONGEST, 0) : mark.start()]
     after = prose.plain[end : end + _LONGEST]
     is_last = not re.search(rf"[\d{FORMULA}]", after)
-    if not said or has_box(said) or _NO_ANSWER.match(said) or _CHECKING.search(before[-40:]):
+    if not said or has_box(said) or _NO_ANSWER.match(said) or _ASIDE.search(before[-_NEAR:]):
         return None
-    if lead_in["rough"] and has_box(before):
-        return None  # It rounds the answer that the box has.
     if not is_last and (mark["modal"] or _DOUBT.search(after)):
         return None
+    given = _given_at(start, end, prose, problem, is_last=is_last)
+    is_a_label = not re.search(r"(?:is|be|of|[是为為选])\Z", mark[0])
+    if has_box(before) and not is_a_label:
+        # To take a box's place, a sentence must give an exact answer, and do nothing else.
+        is_all = given and len(prose.plain[given.end : end].split()) <= 1
+        is_firm = _FIRM_OPENING.search(before[-_NEAR:]) and not (lead_in["rough"] or mark["modal"])
+        return given if is_all and is_firm else None
+    if given or not is_last or mark["modal"]:
+        return given
+    if result := result_in(prose, start, end, problem):
+        return result
+    is_short = len(said.split()) <= _MOST_WORDS and not _ABOUT_THE_ANSWER.match(said)
+    return Statement(start, end, said) if is_short else None
+
+
+def _given_at(
+    start: int, end: int, prose: Prose, problem: str, *, is_last: bool
+) -> Statement | None:
+    """The answer with which a sentence opens, if it opens with one."""
+    if word := _YES_OR_NO.match(prose.plain, start):
+        return Statement(*word.span(), word[0])
     if letters := _LETTERS.match(prose.plain, start):
         named = re.findall(r"(?<![a-z])[a-e](?![a-z])|[A-J]", letters[0])
         return Statement(*letters.span(), ", ".join(named).upper())
     values = values_in(prose, start, end, is_all_answer=True)
-    if values and values[0].start == start and "=" not in prose.plain[values[0].end : end]:
-        is_a_step = _WORK.match(values[0].text) and not is_last
-        return None if is_a_step else statement_of(values[0], problem)
-    if not is_last or mark["modal"]:
+    if not values or values[0].start != start or "=" in prose.plain[values[0].end : end]:
         return None
-    if values:
-        return result_in(prose, start, end, problem)
-    is_short = len(said.split()) <= _MOST_WORDS and not _ABOUT_THE_ANSWER.match(said)
-    return Statement(start, end, said) if is_short else None
+    first, *others = values
+    is_a_subject = others and first.text in re.findall(r"[\d.]*\d", problem) and is_last
+    if is_a_subject or (_WORK.match(first.text) and not is_last):
+        return None  # "17 rows need 391 tiles", or the first step of a whole solution.
+    return statement_of(first if others else with_lines_below(prose, first, end), problem)

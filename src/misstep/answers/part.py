@@ -16,9 +16,9 @@ INEQUALITY = re.compile(r"[<>]|\\(?:le|ge|ne)(?![a-z])")
 _W = rf"{WORD}[^\W\d_]++"
 # After a value, these words change it, and so are neither a unit nor a remark.
 _QUALIFIER = re.compile(
-    rf"{WORD}(?:not|no|or|more|less|fewer|least|most|than|plus|minus|over|under|maybe|perhaps|"
-    r"possibly|factorial|half|halves|\w+(?<!mon)(?<!leng)ths?|thirds|wrong|incorrect|[mb]illion)\b"
-    rf"|^{WORD}(?:squared|cubed)",
+    rf"{WORD}(?:not|no|or|than|plus|minus|below|maybe|perhaps|possibly|factorial|half|wrong|"
+    rf"incorrect|[mb]illion)\b|^{WORD}(?:squared|cubed)"
+    rf"|{WORD}(?:least|most|halves|thirds|(?:four|fif|six|seven|eigh|nin|ten|hundred)ths?)\W*$",
     re.IGNORECASE,
 )
 _FILLER = re.compile(
@@ -36,7 +36,7 @@ _UNIT = re.compile(
     rf"""(?>
       \^\\circ[ ]*
     | (?:{WORD}in[ ])? {WORD}(?:base|mod)[ ]\w+$
-    | {_W} (?:[ ]*\^\{{?-?\d\}}?)? [-'/ ]*          # cm^2, km/
+    | {_W} (?:[ ]*\^\{{?-?\d\}}?)? [-'/. ]*         # cm^2, km/, sq.
     | (?<=[a-z][ ])[aCF]\b[ ]*                      # 5 dollars a day, 20 degrees C
     | (?:/|\\cdot)[ ]*(?={WORD})
     )+$""",
@@ -108,7 +108,7 @@ def without_remarks(text: str) -> str:
     if not remark or _QUALIFIER.search(remark[0]):
         return text
     words = remark[0].strip("( )")
-    is_a_unit = measure_of(words.removeprefix(WORD))
+    is_a_unit = unit_of(words.replace(WORD, "")).measures and len(words.split()) <= 2
     return text[: remark.start()] + (f" {words}" if is_a_unit else "")
 
 

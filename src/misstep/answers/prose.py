@@ -14,7 +14,7 @@ _DECORATION = re.compile(
         (?:\** (?:Step[ ]\d+[.):]? | \d{1,2}[.):](?=\**[ \t]+[^\s=])))?   # and an item's number
     | (?<![\w)])\*\*+ | \*\*+(?![\w(]) | (?<=[^\W\d]{2})\*\*   # bold, but not 2**3
     | ` | (?<!\w)__ | __(?!\w)
-    | [ ]\( (?!or\b | (?:[^()]*[^a-z()])?(?:sqrt|sin|cos|tan|log|mod))
+    | [ ]\( (?!or\b | (?:[^()]*[^a-z()])?(?:sqrt|sin|cos|tan|log|mod)(?![a-z]))
         [^()\n]{0,200}? [a-z]{3} [^()\n]{0,200} \)             # a remark in brackets
     """,
     re.MULTILINE | re.VERBOSE,

@@ -30,8 +30,12 @@ _PLAN = re.compile(
     r"first| then| now)? (?:add|subtract|multiply|divide|calculate|compute|solve)))\b",
     re.IGNORECASE,
 )
+_NO_RESULT = re.compile(r"\b(?:no|not|cannot|impossible)\b|无解")
+_EXPLANATION = re.compile(r"\W*(?:here's|here is|explanation|breakdown)\b", re.IGNORECASE)
 _RIGHT_CHOICE = re.compile(
-    r"(?:[Oo]ption|[Cc]hoice|选项) *\(?([A-J])\)? *(?:is (?:the )?(?:correct|right|answer)|是?正确)"
+    r"(?:[Oo]ption|[Cc]hoice|选项|(?<=[，。])) *\(?([A-J])\)? *"
+    r"(?:is (?:the )?(?:correct|right|answer)|是?正确)"
+    r"|\b(?:matches|corresponds to|is) (?:option|choice) *\(?([A-J])\b"
 )
 _BOLD_WORD = re.compile(r"(?<=[a-z] )\*\*([A-Za-z]+)\*\*\.\s*\Z")
 # It ends on a word that no sentence ends on, or within a new sentence that has no value yet.
@@ -49,8 +53,11 @@ _VERB = re.compile(
 )
 _CONSEQUENCE = re.compile(r"\b(?:find|see|conclude) that\b|, (?:so|giving|resulting|which)\b")
 _OPERATOR = r"(?:[-+*/×÷]|\b(?:x|plus|minus|(?:multiplied|divided) by)\b)"
-_OPERATOR_BEFORE = re.compile(rf"(?:{_OPERATOR}|\btimes) +\Z")
-_OPERATOR_AFTER = re.compile(rf"(?: +[A-Za-z/]+){{0,3}}? +(?:{_OPERATOR} +\W?\d|=)|-[a-z]{{2}}")
+_OPERATOR_BEFORE = re.compile(rf"(?:{_OPERATOR}|\btimes|\d (?:more|fewer|less) than) +\Z")
+_OPERATOR_AFTER = re.compile(
+    rf"(?: +(?!(?:when|if|where|at|for|and|so)\b)[A-Za-z/]+){{0,3}}? +(?:{_OPERATOR} +\W?\d|=)"
+    r"|-[a-z]{2}| (?:more|fewer|less) than \W?\d"
+)
 _SIDE_CLAUSE = re.compile(
     r"""
       \b(?:since|because|as[ ]there|corresponding|achieved|attained|occurs|occurring)\b
@@ -91,6 +98,8 @@ def last_result(prose: Prose, start: int, problem: str) -> Statement | None:
             return None
         if result:
             return result
+        if _CONCLUSION.match(prose.plain, left) and _NO_RESULT.search(prose.plain, left, right):
+            return None
     return None
 
 
@@ -102,13 +111,16 @@ def _spelled_result(prose: Prose, start: int, end: int) -> Statement | None:
 
 
 def _of_the_work(prose: Prose, start: int) -> list[Span]:
-    """The sentences, without asides and without a closing check of the result."""
+    """The sentences, without asides and without a closing check or explanation of the result."""
     sentences = [span for span in prose.sentences(start) if not _ASIDE.match(prose.plain, *span)]
     for number in reversed(range(1, len(sentences))):
         if _CHECK.search(prose.plain, *sentences[number]):
             return sentences[:number]
         if _CONCLUSION.match(prose.plain, *sentences[number]):
             break
+        follows_a_result = re.search(r"\*\*\W?\d", prose.text[slice(*sentences[number - 1])])
+        if follows_a_result and _EXPLANATION.match(prose.plain, *sentences[number]):
+            return sentences[:number]
     return sentences
 
 
@@ -122,7 +134,7 @@ def _is_carried_out(prose: Prose, plan: int, result: Statement) -> bool:
 def result_in(prose: Prose, start: int, end: int, problem: str) -> Statement | None:
     """The value that a sentence is there to give. Of equals, the last."""
     if choice := _RIGHT_CHOICE.search(prose.plain, start, end):
-        return Statement(*choice.span(1), choice[1])
+        return Statement(*choice.span(choice.lastindex or 1), choice[1] or choice[2])
     given = set(_numbers(in_digits(problem)))
     _, sign, worked = prose.text[max(start - _TAIL, 0) : start].rpartition("=")
     last_computed = _numbers(worked)[:1] if sign else None

@@ -56,16 +56,22 @@ _BEFORE_WORDS: _Rewriting = (
     (r"\\!|(?<!\\)\\[()\[\]]", ""),
     (r"(?<!\\)\\[,;: ]|~|\s", " "),
     (r"\{\\rm ", r"\\text{"),
+    (r"\\(?:text)?color\{\w+\}\{(.*)\}$|^ *\*\*(.+)\*\* *$", r"\1\2"),
     # As typed on a keyboard.
     (r"<sup>(.*?)</sup>", r"^{\1}"),
     (r"[<>!]=", lambda sign: {"<=": r"\le ", ">=": r"\ge ", "!=": r"\ne "}[sign[0]]),
     (r"(?<=[\w )])\*\*(?=[\w(])", "^"),
-    (r"(?<=\d) x (?=\d)", r" \\times "),
+    (r"(?<=\d) (?:x|times|multiplied by) (?=\d)", r" \\times "),
+    (
+        r"(?<=\d) (plus|minus|divided by) (?=\d)",
+        lambda word: {"p": "+", "m": "-", "d": "/"}[word[1][0]],
+    ),
     # What follows a number: 9th, 30°, 4 p.m., (mod 7), 143_6.
     (r"(?<=\d)(?:\^?\{?\\text\{ ?(?:st|nd|rd|th)\}|\^\{(?:st|nd|rd|th))\}?", ""),
     (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
     (r"\^ ?(?:\\circ|\{ ?\\circ ?\})", r"^\\circ "),
     (r"\^\\circ +(?:\\text\{ ?)?([CF])\b\}?", r"\\text{ degrees \1}"),
+    (r"\b(sq|cu)\b\.? ?", lambda word: {"sq": "square ", "cu": "cubic "}[word[1]]),
     (r"(?i)(?<![a-z\\])([ap])\. ?m\b\.?", r"\1m"),
     (r"\\pmod ?\{?(\w+)\}?|\((?:\\b?|\\text\{)?mod ?\}? *(\w+)\)", r"\\text{ mod} \1\2"),
     (r"(?<![\w.}])(\d[\dA-F.]*)_(?:\{(?:\\text\{)?(\w+)\}\}?|(\d+))", r"\1 \\text{base} \2\3"),

@@ -11,14 +11,14 @@ _KINDS = (
     "mg milligram; g gram 克; kg kilogram kilo 千克 公斤; ton tonne 吨; oz ounce; lb pound",
     "ms millisecond; s sec second 秒; min minute 分钟; h hr hour 小时; "
     "day 天; week; month; yr year 年",
-    "usd dollar; cent; eur euro; gbp; yuan yen 元; rupee",
+    "usd dollar; cent; eur euro; gbp; yuan yen 元; 角; rupee",
     *"ha hectare 公顷; acre|deg degree 度; rad radian|celsius; fahrenheit; kelvin".split("|"),
     *"am; pm|percent pct|joule; kj|watt; kw|volt|newton|hz|mol mole".split("|"),
 )
 _NAMES = [(kind, names.split()) for kind in _KINDS for names in kind.split(";")]
 _MEASURE = {name: names[0] for _, names in _NAMES for name in names}
 _KIND = {names[0]: kind for kind, names in _NAMES}
-_POWERS = {"square": "^2", "sq": "^2", "cubic": "^3", "cu": "^3"}
+_POWERS = {"square": "^2", "sq": "^2", "cubic": "^3"}
 _SPELLED_OUT = (
     (r"\bmph\b", "mi/h"),
     (r"\bkm?ph\b", "km/h"),
@@ -33,7 +33,7 @@ _SPELLED_OUT = (
     (r" (?:per|an?|each|every) |/", " / "),
 )
 _MONEY = ("usd", "eur", "gbp", "yuan")
-_EMPTY_WORDS = ("unit", "total", "of", "the", "in", "each", "left", "all", "个")
+_EMPTY_WORDS = ("unit", "total", "of", "the", "in", "each", "left", "all", "per", "个")
 
 
 class Unit(NamedTuple):
@@ -49,6 +49,8 @@ class Unit(NamedTuple):
         if not (self.measures and other.measures):
             return bool(self.nouns & other.nouns) or _is_only_money(self) or _is_only_money(other)
         shorter, longer = sorted((self.measures, other.measures), key=len)
+        if self.nouns and other.nouns and not self.nouns & other.nouns:
+            return False  # 5 miles east, and 5 miles west.
         # A wage of $5 is one of $5 an hour.
         return shorter == longer or (shorter == longer[:1] and shorter[0] in _MONEY)
 

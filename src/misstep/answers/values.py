@@ -23,12 +23,16 @@ _PIECE = rf"""(?:
     | [π√∞°²³½⅓⅔¼¾] | \\?% | [\^_]-? | !(?=[ )]*[-+*/×=] | [?.,])
 )"""
 _TERM = rf"""
-    (?:(?:[-−±]|negative[ ])(?=\S))?
+    (?:(?:[-−±] | negative[ ] | (?:half|(?:square|cube)[ ]root)[ ]of[ ] | twice[ ]) (?=\S))?
     (?![a-z]{{2}}(?<!pi)(?<!ln)\b) {_PIECE}{{1,40}}+
-    (?:[ ](?=pi\b|sqrt|[π√]) {_PIECE}{{1,9}}+)?                               # 2 pi
-    (?:[ ]?(?:{"|".join(SCALES)})(?![a-z]) | [ ]out[ ]of[ ]\d+ | [ ]?[AaPp]\.?[Mm]\b)?
+    (?:[ ](?=\\?pi\b|\\?sqrt|[π√]) {_PIECE}{{1,9}}+)?                         # 2 pi
+    (?:[ ]?(?:{"|".join(SCALES)})(?![a-z]) | [ ]out[ ]of[ ]\d+ | [ ]?[AaPp]\.?[Mm]\b
+      | [ ](?:squared|cubed|factorial|and[ ]a[ ]half|or[ ](?:more|less|fewer)|in[ ]base[ ]\d+)\b)?
 """
-_OPERATOR = r"(?:[<>]=|[+*/×÷·=≈<>≤≥≡±∪]|\\(?:times|cdot|div|approx)|(?<=[ ])[-−–x](?=[ ]))"
+_OPERATOR = r"""(?:
+      [<>]= | [+*/×÷·=≈<>≤≥≡±∪] | \\(?:times|cdot|div|approx) | 倍?根号
+    | (?<=[ ]) (?:[-−–x]|plus|minus|times|(?:multiplied|divided)[ ]by|remainder) (?=[ ])
+)"""
 _RUN = re.compile(
     rf"""(?<![A-Za-z0-9\#\\.]) (?<![a-z]['’])
     {_TERM} (?:(?:[ ]*{_OPERATOR}[ ]* | [-−]) {_TERM}){{0,60}}+ (?:[ ]+\(mod[ ]\d+\))?""",
@@ -41,6 +45,7 @@ _WORD_AFTER = re.compile(
 )
 _JOINER = re.compile(r" *(?:, +|[、和]|,? +and +|(?P<or>,? +\(?or(?: maybe| perhaps)? +|或)) *")
 _CONDITION = re.compile(r"\b(?:[Ww]hen|[Ii]f|[Ff]or|[Ss]ince) ([^,.]*)\Z")
+_NEXT_LINE = re.compile(r"\n *+([^\n]{1,200}?)[ ,.]*(?=\n|\Z)")
 _NAMED = re.compile(r"[A-Za-z\\][\w{}]* *= *[^=]+")
 
 
@@ -70,12 +75,37 @@ def values_in(prose: Prose, start: int, end: int, *, is_all_answer: bool = False
     return values
 
 
+def with_lines_below(prose: Prose, value: Value, end: int) -> Value:
+    """A value that ends its line at `end`, with those that are listed alone on the next lines."""
+    while not prose.plain[value.end : end].strip(" ,") and (
+        line := _NEXT_LINE.match(prose.plain, end)
+    ):
+        below = values_in(prose, *line.span(1))
+        if (
+            len(below) != 1
+            or below[0][:2] != line.span(1)
+            or _is_named(below[0]) != _is_named(value)
+        ):
+            break
+        value, end = Value(value.start, line.end(1), f"{value.text}, {below[0].text}"), line.end()
+    return value
+
+
+def _is_named(value: Value) -> bool:
+    return bool(_NAMED.fullmatch(value.text.rpartition(", ")[2]))
+
+
 def _single_values(prose: Prose, start: int, end: int) -> Iterator[Value]:
     for run in _RUN.finditer(prose.plain, start, end):
         if _HOLDS_A_VALUE.search(run[0]):
             text = prose.written(*run.span()).replace("negative ", "-")
-            word = _word_after(prose, run.end()).strip()
-            yield Value(*run.span(), text, word if unit_of(word).measures else "")
+            yield Value(*run.span(), text, unit_after(prose.plain, run.end()))
+
+
+def unit_after(text: str, position: int) -> str:
+    """The unit of measure that stands there, or nothing."""
+    word = _WORD_AFTER.match(text, position)
+    return word[0].strip() if word and unit_of(word[0]).measures else ""
 
 
 def _word_after(prose: Prose, position: int) -> str:
@@ -106,7 +136,7 @@ def _list(prose: Prose, first: Value, second: Value, is_all_answer: bool) -> Val
     condition = _CONDITION.search(lead) if joiner[0] == ", " else None
     if condition and (not condition[1].strip() or _word_after(prose, second.end)):
         return None  # "When x = 6, y = 7", "If it costs $5, 9 people buy it".
-    is_named = [bool(_NAMED.fullmatch(each.text.rpartition(", ")[2])) for each in (first, second)]
+    is_named = [_is_named(first), _is_named(second)]
     if "=" in second.text and not all(is_named):
         return None
     if "=" in first.text and not (is_named[1] or joiner["or"]):

@@ -17,7 +17,7 @@ from misstep.answers.comparison import (
     values_of,
 )
 from misstep.answers.helper import ask
-from misstep.answers.listing import parts_in, parts_of
+from misstep.answers.listing import answer_parts, parts_in
 from misstep.answers.part import Part
 
 # Equal answers have magnitudes within a part in 10,000, and so in the same or the next bucket.
@@ -60,7 +60,7 @@ def answer_groups(answers: Sequence[str | None]) -> list[int | None]:
 def _likeness(answer: str) -> _Likeness:
     if not is_readable(answer):
         return _Likeness([" ".join(answer.split())], [])
-    parts = parts_of(answer)
+    parts = answer_parts(answer)
     entries = list(_entries(parts))
     values = [value for part in entries for value in values_of(part)]
     if len(values) == 1 and NUMBER.fullmatch(values[0]) and not entries[0].letter:

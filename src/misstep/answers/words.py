@@ -14,7 +14,9 @@ _TEXT = re.compile(r"\\text ?\{([^{}]*)\}")
 _LETTERS = re.compile(
     rf"(?<![\\A-Za-z_^{{{WORD}])[A-Za-z]++(?![_(])|(?<![{WORD}\u4e00-\u9fff])[\u4e00-\u9fff]+"
 )
-_AFTER_A_NUMBER = re.compile(r"(?:^|[=, ])-?[\d.:]+(?P<gap> ?)(?P<per>[A-Za-z]+ ?/ ?)?\Z")
+_AFTER_A_NUMBER = re.compile(
+    r"(?:^|[=, ])-?[\d.:]+(?P<gap> ?)(?:square |cubic )?(?P<per>[A-Za-z]+ ?/ ?)?\Z"
+)
 _SHORT_WORDS = ("or", "is", "of", "to", "in", "no", "at", "if", "any", "yes")
 
 
@@ -24,6 +26,7 @@ def with_words_marked(text: str) -> str:
     if NUMBER_WORD.match(bare := text.replace(WORD, "").strip()):
         text = in_digits(bare)
     text = re.sub(rf"(?<=base) +{WORD}?([a-z]+)", lambda base: f" {in_digits(base[1])}", text)
+    text = re.sub(r"(?<=\d) ?[Rr] (?=\d)", f" {WORD}remainder ", text)
     text = re.sub(rf"\d+-{WORD}?([a-z]{{3}})", rf"{WORD}\1", text)  # 3 20-dollar bills
     return _LETTERS.sub(lambda each: f" {WORD}{each[0]}" if _is_word(each) else each[0], text)
 
@@ -32,7 +35,7 @@ def _opened(text: re.Match[str]) -> str:
     r"""\mathrm{e}, \text{sin} and a choice's letter are no words. "5 \text{ sec}" has one."""
     if re.fullmatch(rf" *(?:[deijx]|{FUNCTIONS}) *", text[1]) and text[1] != " sec":
         return ("" if text.string[: text.start()][-1:].isdigit() else " ") + text[1].strip()
-    words = re.sub(r"(?<![\\A-Za-z])(?![A-K]\b)[^\W\d_]+", rf"{WORD}\g<0>", text[1])
+    words = re.sub(r"(?<![\\A-Za-z])(?![A-K]+\b)[^\W\d_]+", rf"{WORD}\g<0>", text[1])
     return f" {words} " if WORD in words else words
 
 
@@ -43,7 +46,7 @@ def _is_word(match: re.Match[str]) -> bool:
         return True
     number = _AFTER_A_NUMBER.search(before)
     if number and (measure_of(letters) or letters in ("mph", "kph")):
-        is_also_a_variable = letters in ("h", "l", "m", "s")
+        is_also_a_variable = len(letters) == 1 and letters not in "gL"
         return bool(number["gap"] or number["per"]) or not is_also_a_variable
     if letters.lower() in _SHORT_WORDS:
         return not before[-1:].isalnum()

@@ -38,11 +38,12 @@ class InMemory:
         self.is_data_frame = _is_data_frame(rows)
 
     def records(self) -> Iterator[Record]:
+        labels = self._rows.index.tolist() if self.is_data_frame else []
         for number, row in enumerate(self._each(), 1):
             entries = row.to_dict() if isinstance(row, Solution) else _plain(row)
             record = Record.or_fault(f"Record {number}", entries)
             if self.is_data_frame:
-                record.index = RowIndex(self._rows.index[number - 1], tuple(self._rows.index.names))
+                record.index = RowIndex(labels[number - 1], tuple(self._rows.index.names))
             yield record
 
     def _each(self) -> Iterator[Any]:

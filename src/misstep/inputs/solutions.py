@@ -17,7 +17,7 @@ from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
 from misstep.inputs.step_labels import is_unlabelled
-from misstep.runs.format import CUT_OFF, REJECTED, STATED, Item, has_format_1
+from misstep.runs.format import CUT_OFF, INDEX, REJECTED, STATED, Item, has_format_1
 from misstep.solution import Id, Solution
 from misstep.support.options import takes
 from misstep.text.reasoning import text_of
@@ -86,6 +86,8 @@ def items_of(row: Row) -> list[Item]:
                     "answer": row.answer,
                     **(labels or _ending(candidate, row.problem, row.answer)),
                 }
+        if row.record.index:
+            labels[INDEX] = row.record.index
         if row.layout is PAIRS and number and not row.fields.solution_field:
             labels[REJECTED] = True
         if row.fields.label_field and not is_unlabelled(row.record):

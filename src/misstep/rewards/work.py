@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from misstep.answers.comparison import same_answer
+from misstep.answers.grading import as_offered
 from misstep.rewards.known import Known, Sources, numbers_in
 from misstep.solution import Solution
 from misstep.verifiers.symbolic.chains import Chain, Side
@@ -15,13 +16,17 @@ from misstep.verifiers.symbolic.rulings import Outcome
 
 _MOST_COMPARED = 12
 _LOOKED_BACK = 2_000
-_LABEL = re.compile(r"(?<=[\w%]) \((?![^()]*(?:sqrt|sin|cos|tan|log|mod))[^()=]*[a-z]{3}[^()=]*\)")
+_LABEL = re.compile(
+    r"(?<=[\w%]) \((?![^()]*(?:sqrt|sin|cos|tan|log|mod)(?![a-z]))"
+    r"[^()=]{0,80}[a-z]{3}[^()=]{0,80}\)"
+    r"|（[\u4e00-\u9fff]+）"
+)
 _FROM_AN_EQUATION = ("derivation", "root", "substitution")
 
 
 def leads_to(answer: str, solution: Solution) -> bool:
     """Where the problem is not known, any confirmed calculation that gives the answer will do."""
-    known = Known(solution.problem)
+    known, answer = Known(solution.problem), as_offered(answer, solution.problem)
     # The checker leaves "4 (travel) + 6 (visit) = 10" alone, since a remark might be an operand.
     plain = replace(solution, steps=[_LABEL.sub("", step) for step in solution.steps])
     results = [
@@ -31,12 +36,12 @@ def leads_to(answer: str, solution: Solution) -> bool:
 
 
 def _gives_back(left: Side, right: Side) -> bool:
-    """Whether a calculation returns what was put in, as "5 × 1 = 5" or "5 + 3 - 3 = 5" do."""
+    """Whether a calculation returns what was put in, as "5 × 1 = 5" and "5 + 3 × 0 = 5" do."""
     if not (right.literal and left.readings) or left.variables:
         return False
     operands = [node.value for node in walk(left.readings[0]) if node.op == "num"]
     others = [number for number in operands if number != right.literal.value]
-    cancel = set(others) <= {0, 1} or 0 in others or all(others.count(n) > 1 for n in others)
+    cancel = set(others) <= {0, 1} or 0 in others
     return len(operands) > len(others) > 0 and cancel
 
 

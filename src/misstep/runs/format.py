@@ -35,6 +35,8 @@ STATED, CUT_OFF = "stated_answer", "cut_off"
 """The labels that say how a solution's text ends, where its steps do not show it."""
 REJECTED = "is_rejected"
 """The label of a preference pair's second side."""
+INDEX = "row_index"
+"""The label that says where a solution stood in a DataFrame."""
 WRAPS = "wraps"
 """The part of a verifier's identity that names its members."""
 
@@ -52,7 +54,9 @@ class Item:
     def as_data(self) -> dict[str, Any]:
         """What a run's hash covers: all that was given, and nothing that misstep has found."""
         return {
-            k: v for k, v in self.to_dict().items() if k not in (DRAWN, STATED, CUT_OFF, REJECTED)
+            k: v
+            for k, v in self.to_dict().items()
+            if k not in (DRAWN, STATED, CUT_OFF, REJECTED, INDEX)
         }
 
     @classmethod

@@ -20,6 +20,8 @@ class Neighbour(NamedTuple):
 
 
 _in_use: dict[str, Neighbour] = {}
+_folders: list[str] = []
+"""Those that have been added to the search path."""
 
 
 def neighbours_of(file: Path, folder: Path) -> dict[str, Neighbour]:
@@ -54,11 +56,12 @@ def make_way_for(neighbours: dict[str, Neighbour], folder: Path) -> None:
             if module.partition(".")[0] in neighbours.keys() & _in_use.keys():
                 del sys.modules[module]
     # After the libraries, so that a json.py replaces none, and before other verifiers' folders.
-    others = {str(each.place.parent) for each in _in_use.values()} & set(sys.path)
-    if str(folder) not in sys.path or others - {str(folder)}:
-        later = sorted(others - {str(folder)})
-        sys.path[:] = [each for each in sys.path if each not in later]
-        sys.path += [str(folder)] * (str(folder) not in sys.path) + later
+    later = [each for each in _folders if each != str(folder) and each in sys.path]
+    sys.path[:] = [each for each in sys.path if each not in later]
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+        _folders.append(str(folder))
+    sys.path += later
     _in_use.update(neighbours)
 
 
