@@ -244,3 +244,10 @@ def test_a_second_filter_leaves_the_firsts_file_whole(tmp_path):
 
     misstep.filter(rows, Meddling(second), **options)
     assert len(read_lines(options["keep"])) == 3
+
+
+def test_a_comma_and_a_space_in_one_cell_change_no_other(tmp_path):
+    table = tmp_path / "a.csv"
+    table.write_text('problem,solution,note\np,"Take 1, 2, ",x\np,1 + 1 = 2,  indented\n')
+    misstep.filter(table, keep=tmp_path / "keep.jsonl")
+    assert read_lines(tmp_path / "keep.jsonl")[-1]["note"] == "  indented"

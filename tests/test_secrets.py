@@ -4,12 +4,14 @@ import json
 import random
 import tomllib
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from stand_in import failure, said, serving
 from support import cli, labelled
 
 import misstep
+from misstep.verifiers.saved import unfolded
 
 OWN = """import misstep
 class V(misstep.BaseVerifier):
@@ -153,15 +155,60 @@ def test_a_changed_key_resumes_and_a_changed_option_does_not():
             "eval", "in.jsonl", "-m", toml("a.toml", model="py:v.py:V", **options), "--out", "run"
         )
 
-    usual = {"auth": "k3y-one", "mode": "Strict-1", "rubric": "Be very strict."}
+    usual = {"auth": "k3y-one", "mode": "Strict-1", "rubric": "Be very strict.", "judge": "m-4o"}
     assert run(**usual).exit_code == run(**usual | {"auth": "k3y-two"}).exit_code == 0
     assert run(**usual | {"mode": "Lax-2"}).exit_code == 2
+    assert run(**usual | {"judge": "m-4o-mini"}).exit_code == 2
     assert run(**usual | {"rubric": "Be very lax."}).exit_code == 2
     with serving(clean) as server:
         for key in ("k3y-one", "k3y-two"):
             critic = misstep.load(f"openai:m@{server.url}", extra_body={"auth": key})
             misstep.evaluate("in.jsonl", critic, out="critic")
-    assert len(server.requests) == 10
+        assert len(server.requests) == 10
+        first, second = (
+            misstep.load(f"openai:m@{server.url}", extra_body={"lora_path": adapter})
+            for adapter in ("adapter-A", "adapter-B")
+        )
+        misstep.evaluate("in.jsonl", first, out="adapter")
+        with pytest.raises(misstep.RunError, match="extra-body"):
+            misstep.evaluate("in.jsonl", second, out="adapter")
+
+
+def test_each_member_of_a_calibrated_file_gets_its_own_texts():
+    members = "".join(f'[[members]]\nmodel = "py:v.py:V"\njudge = "{name}"\n' for name in "ab")
+    Path("mine.toml").write_text(f'combine = "mean"\n{members}')
+    assert cli("calibrate", "in.jsonl", "-m", "mine.toml", "-o", "tuned.toml").exit_code == 0
+    assert [each.options["judge"] for each in unfolded("tuned.toml").members] == ["a", "b"]
+
+
+def test_sample_takes_a_runs_verifier_and_prefers_the_named_key(monkeypatch):
+    monkeypatch.setenv("MINE", "named")
+    with serving(clean) as server:
+        mine = toml("mine.toml", model=f"openai:m@{server.url}", api_key="in-file")
+        misstep.evaluate("in.jsonl", mine, out="run")
+        for options, key in (({}, "in-file"), ({"api_key_env": "MINE"}, "named")):
+            server.keys.clear()
+            misstep.sample([{"problem": "p"}], "run/verifier.toml", n=1, **options)
+            assert server.keys == {f"Bearer {key}"}
+
+
+def test_search_gives_a_served_verifier_its_key(tiny, monkeypatch):
+    monkeypatch.setenv("MINE", "the-key")
+    step = {"choices": [{"text": "So \\boxed{1}.", "finish_reason": "stop"}]}
+    with serving(lambda *_: step) as policy, serving(clean) as critic:
+        key = ["--api-key-env", f"{urlsplit(critic.url).netloc}=MINE"]
+        models = ["--policy", f"openai:m@{policy.url}", "-m", f"openai:c@{critic.url}"]
+        cli(
+            "search",
+            "in.jsonl",
+            "--limit",
+            "1",
+            "--tokenizer",
+            tiny("qwen-rm").folder,
+            *models,
+            *key,
+        )
+    assert (policy.keys, critic.keys) == ({"Bearer none"}, {"Bearer the-key"})
 
 
 def test_a_calibrated_file_takes_its_secrets_from_the_users_own():

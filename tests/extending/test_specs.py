@@ -155,6 +155,25 @@ def test_each_verifier_has_its_own_neighbours(tmp_path):
     assert [misstep.check("p", ["a"], each).scores for each in both] == [[0.25], [0.75]]
 
 
+def test_workers_keep_neighbours_apart(tmp_path):
+    specs = [neighbourly(tmp_path / str(n), n) for n in (0.25, 0.75)]
+    verifier = misstep.combine(specs, "mean", workers=2)
+    assert misstep.check("p", ["a"], verifier).scores == [0.5]
+
+
+def test_a_packages_relative_imports_are_part_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (package := tmp_path / "own_package").mkdir()
+    (package / "v.py").write_text(NEIGHBOURLY.format(top="from . import helpers", late=""))
+    names = set()
+    for score in (0.25, 0.125):
+        (package / "helpers.py").write_text(f"SCORE = {score}")
+        verifier = misstep.load("py:own_package.v:V")
+        assert misstep.check("p", ["a"], verifier).scores == [score]
+        names.add(verifier.signature)
+    assert len(names) == 2
+
+
 def test_an_edited_neighbour_is_another_verifier(tmp_path):
     rows, run = [{"problem": "p", "steps": ["a"]}], tmp_path / "run"
     misstep.check_many(rows, neighbourly(tmp_path / "a", 0.25), out=run)
@@ -187,7 +206,7 @@ def test_a_class_gets_its_threshold_and_its_secrets_stay_secret(folder):
     (folder / "a.toml").write_text(f'model = "py:short_steps.py:Short"\n{options}')
     assert first_errors("-m", "code/a.toml") == [-1, -1, 0]
     hashed = digest([str(folder / "words.txt")])
-    assert misstep.load("code/a.toml").identity()["options"] == f"threshold=5,words#{hashed}"
+    assert misstep.load("code/a.toml").identity()["options"] == f"threshold=5,words#{hashed[:4]}"
 
 
 def test_a_saved_threshold_does_not_hinder_ranking(folder):

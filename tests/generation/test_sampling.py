@@ -69,6 +69,21 @@ def test_a_problem_with_an_empty_reference_counts_as_unsolved(tmp_path):
     assert (result["problems"], result["accuracy"]["oracle"]) == (2, 50)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<answer>2</answer> <reasoning>a</reasoning>",
+        "Use a <think> tag.",
+        "<reasoning>2</reasoning>",
+    ],
+)
+def test_a_reply_that_ends_in_reasoning_is_kept(text):
+    choices = [{"message": {"content": text}, "finish_reason": "stop"}]
+    with serving(lambda *_: {"choices": choices}) as server:
+        [row] = misstep.sample([{"problem": "p"}], f"openai:m@{server.url}", n=1)
+    assert [each.strip() for each in row["candidates"]] == [text]
+
+
 def test_a_pool_keeps_each_reply_whole_with_how_it_ended():
     choices = [
         {"message": {"reasoning_content": "a", "content": "So 1."}, "finish_reason": "stop"},

@@ -22,6 +22,10 @@ CHAT = [{"from": "human", "value": "p"}, {"from": "gpt", "value": WRONG}]
             "reference",
         ),
         ({"solution": WRONG, "steps": 2, "answer": 391}, [], 'nothing in "steps"'),
+        ({"solution": WRONG, "steps": 2.5, "answer": 391}, [], 'nothing in "steps"'),
+        ({"solution": "391", "steps": [WRONG]}, [], 'reference in "solution"'),
+        ({"solution": RIGHT, "generated_solution": WRONG}, [], 'reference in "solution"'),
+        ({"generation": WRONG, "prediction": "391", "answer": 391}, [], 'solution in "generation"'),
         ({"solution": WRONG, "steps": "1", "answer": 391}, [], 'nothing in "steps"'),
         ({"response": WRONG, "prediction": "381", "answer": 391}, [], 'nothing in "prediction"'),
         (
@@ -39,7 +43,17 @@ def test_the_models_text_is_judged_and_the_roles_are_told(columns, options, told
     assert told in " ".join(result.stderr.split())
 
 
-@pytest.mark.parametrize("rival", [{"response": WRONG}, {"prediction": "391"}, {"output": 391}])
+@pytest.mark.parametrize(
+    "rival",
+    [
+        {"response": WRONG},
+        {"prediction": "391"},
+        {"prediction": "x = 381"},
+        {"output": 391},
+        {"output": RIGHT, "model_output": WRONG},
+        {"response": RIGHT, "model_response": WRONG},
+    ],
+)
 def test_what_is_ambiguous_is_refused(rival):
     with pytest.raises(misstep.InputError, match="could each be the solution"):
         misstep.read_solutions([{"problem": "p", "solution": RIGHT, **rival}])

@@ -43,3 +43,40 @@ def test_a_file_of_labels_is_never_emptied(files, tmp_path, flag):
     target = write_lines(tmp_path / "labels.jsonl", labels)
     assert cli("label", "votes", *files, flag, target).exit_code == 2
     assert read_lines(target) == labels
+
+
+def by(folder, **labels):
+    row = {"id": 0, "problem": "p", "steps": ["a", "b"], "votes_format": 2}
+    return [
+        write_lines(folder / f"{name}.jsonl", [row | {"annotator": name, "label": label}])
+        for name, label in labels.items()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flag", "first", "second"),
+    [
+        ("-o", {"a": 0, "b": 0, "c": 0}, {"d": 0, "e": 1, "f": -1}),
+        ("--pending", {"a": 0}, {"b": 0}),
+    ],
+)
+def test_other_peoples_votes_replace_no_file(tmp_path, flag, first, second):
+    target = tmp_path / "target.jsonl"
+    assert cli("label", "votes", *by(tmp_path, **first), flag, target).exit_code == 0
+    assert cli("label", "votes", *by(tmp_path, **second), flag, target).exit_code == 2
+    assert len(read_lines(target)) == 1
+
+
+@pytest.mark.parametrize(("first", "second", "kept"), [(0, 1, 0), (1, 0, 0), (0, 0, 1)])
+def test_people_who_disagree_give_no_consensus(tmp_path, first, second, kept):
+    reference = [{"problem": "p", "steps": ["a", "b"], "label": 0}]
+    assert len(misstep.label_consensus(by(tmp_path, a=first, b=second), reference).kept) == kept
+
+
+def test_a_second_download_of_format_1_counts_once(tmp_path):
+    row = {"id": 0, "problem": "p", "steps": ["a", "b"], "annotator": "Ann"}
+    files = [
+        write_lines(tmp_path / name, [row | {"label": label}])
+        for name, label in (("votes-ann.jsonl", 0), ("votes-ann (1).jsonl", 1))
+    ]
+    assert [example.labels for example in read_examples(files, soft=False)] == [[1, 0]]

@@ -111,6 +111,20 @@ def test_a_prompt_may_open_the_reasoning():
     assert reward.steps(prompts, texts)[0].ends == [len("2 + 2 = 4."), len(texts[0])]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "earned"),
+    [
+        ([{"role": "user", "content": "2 + 2?"}, {"role": "assistant", "content": "<think>"}], 0),
+        ("<|im_start|>user\n2 + 2?<|im_end|><|im_start|>assistant\n<think>\nOkay,", 0),
+        ("[INST]2 + 2?[/INST][THINK]", 0),
+        ("You may use <think> tags. 2 + 2?", 1),
+        ("2 + 2?\n<think>\n</think>\n", 1),
+    ],
+)
+def test_any_template_may_open_it(prompt, earned):
+    assert Reward(answer_column="a")([prompt], ["2 + 2 = 4. \\boxed{4}"], a=[4]) == [earned]
+
+
 def test_it_is_pickled_before_it_loads_anything_and_after(tiny, tmp_path, monkeypatch):
     model = tiny("qwen-prm")
     monkeypatch.chdir(model.folder.parent)
@@ -150,6 +164,19 @@ def test_step_rewards_stand_at_their_last_tokens():
 def test_references_that_are_no_list_are_refused(answer):
     with pytest.raises(misstep.InputError, match="for each completion"):
         misstep.Reward(answer_column="answer")(["17 × 23?"], ["Wait"], answer=answer)
+
+
+def test_a_server_that_refuses_is_not_taken_for_a_zero():
+    class Refusing(misstep.BaseVerifier):
+        runs_on = "server"
+
+        def verify(self, solutions):
+            return [misstep.Verdict.unjudged(each, "status 413") for each in solutions]
+
+    with pytest.warns(match="failed on 1 of 1"):
+        assert Reward(Refusing())(["p"], ["a"]) == [0]
+    with pytest.raises(misstep.ServerError, match="413"):
+        Reward(Refusing())(["p"] * 2, ["a", "b"])
 
 
 def test_a_verifier_that_is_down_is_not_taken_for_a_zero():

@@ -196,8 +196,8 @@ class ModelOptions:
     reading: Annotated[str | None, option("Critic", "`official` or `lenient`.")] = None
     votes: Annotated[int | None, option("Critic", "Replies for each solution (1).")] = None
 
-    def load(self) -> "misstep.BaseVerifier":
-        options = asdict(self)
+    def load(self, **more: Any) -> "misstep.BaseVerifier":
+        options = asdict(self) | more
         specs, how = options.pop("model") or ["symbolic"], options.pop("combine")
         if how is not None:
             return misstep.combine(specs, how, **options)

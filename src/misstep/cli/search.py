@@ -24,6 +24,14 @@ from misstep.cli.select import print_choices
 from misstep.generation.results import RowResult
 from misstep.llm.replies import total_usage, usage_notes
 from misstep.support.tables import counted
+from misstep.verifiers.saved import KEY_VARIABLES, unfolded
+
+
+def _keys_of(verifier: ModelOptions, server: ServerOptions) -> dict[str, list[str]]:
+    """A variable that is given without a host is the policy's alone."""
+    by_host = [entry for entry in server.api_key_env or [] if "=" in entry]
+    is_served = any(each.address for spec in verifier.model or [] for each in unfolded(spec).all())
+    return {KEY_VARIABLES: by_host} if by_host and is_served else {}
 
 
 def command(
@@ -51,14 +59,14 @@ def command(
     """Have a language model solve step by step, guided by a verifier.
 
     `--tokenizer` and the options for sampling and the server are the policy's. Give a verifier its
-    own in a TOML file.
+    own in a TOML file, and its server's key with `--api-key-env HOST=NAME`.
 
     Example: `misstep search gsm8k --policy openai:NAME@URL -n 8 --out runs/search`
     """
     choices = misstep.search(
         problems,
         policy,
-        replace(verifier, tokenizer=None).load(),
+        replace(verifier, tokenizer=None).load(**_keys_of(verifier, server)),
         method=method,
         n=n,
         width=width,

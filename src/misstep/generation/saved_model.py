@@ -18,7 +18,10 @@ def with_saved(
     stored = saved.unfolded(str(model))
     if stored.members:
         raise InputError(f"{model} is a combination of verifiers. This needs one language model.")
-    parameters = [p for group in groups for p in inspect.signature(group).parameters.values()]
-    saved.check_options(stored, {p.name: p.annotation for p in parameters} | more, takes_any=False)
     given = {name: value for name, value in options.items() if value is not None}
-    return stored.spec, stored.options | given
+    ignored = (*saved.REMARKS, *(["api_key"] if given.get(saved.KEY_VARIABLES) else []))
+    own = {name: value for name, value in stored.options.items() if name not in ignored}
+    parameters = [p for group in groups for p in inspect.signature(group).parameters.values()]
+    accepted = {p.name: p.annotation for p in parameters} | more
+    saved.check_options(stored._replace(options=own), accepted, takes_any=False)
+    return stored.spec, own | given

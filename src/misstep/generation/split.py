@@ -61,8 +61,8 @@ def split(
         max_tokens: The model's longest reply; 8,192 by default.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        options: `base_url`, `concurrency`, `timeout`, `api_key` and `extra_body`; those of
-            `read_solutions`.
+        options: `base_url`, `concurrency`, `timeout`, `api_key`, `api_key_env` and `extra_body`;
+            those of `read_solutions`.
     """
     results = split_rows(
         source, model, problem, out, progress, options | {"max_tokens": max_tokens}

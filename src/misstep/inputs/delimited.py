@@ -53,9 +53,8 @@ def records(file: IO[str], name: str, head: str, expected: frozenset[str]) -> It
     header = _header(head, expected)
     # A space after the separator belongs to the cell, unless the file sets all its cells apart so.
     separator, names = re.escape(header.separator), head.splitlines()[header.row : header.row + 1]
-    is_spaced = re.search(rf'{separator} +"(?!")', head) or re.search(
-        f"{separator} ", "".join(names)
-    )
+    unquoted = re.sub(rf'(?m)(^|{separator})"(?:[^"]|"")*+"', r"\1", head)
+    is_spaced = re.search(f'{separator} +"', unquoted) or re.search(f"{separator} ", "".join(names))
     lines = _lines(file, name)
     reader = csv.reader(
         lines, delimiter=header.separator, skipinitialspace=bool(is_spaced), strict=True

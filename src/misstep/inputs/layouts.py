@@ -18,10 +18,13 @@ ANSWER_NAMES = (
     *("gold_answer", "gt_answer", "gold", "reward_model.ground_truth", "gts"),
     *("answer", "final_answer", "reference", "target"),
 )
-OUTPUT_NAMES = ("output", "prediction", "generation", "model_output", "model_response")
+OUTPUT_NAMES = (
+    *("output", "prediction", "generation", "model_output", "model_response"),
+    *("model_solution", "generated_solution", "generated_text"),
+)
 """Beside a data set's `solution`, these hold what a model wrote."""
 
-_COUNT = re.compile(r"\d+(?:[.,]0)?")
+_COUNT = re.compile(r"-?\d+(?:[.,]\d+)?")
 
 
 class Layout(NamedTuple):

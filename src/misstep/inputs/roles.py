@@ -9,7 +9,9 @@ The solution is the first of these that a record has:
 5. `solution`, `response`, `completion` or `messages`. Data sets use each of these names for their
    own worked solution too, so two that differ are refused.
 
-Beside any of the first three, `solution` is the data set's own, and so a reference.
+A model's text beside another that differs is refused too, and a brief one, such as "391" or "B",
+gives way to a worked one. Beside any of the first three, `solution` is the data set's own, and so a
+reference.
 """
 
 import re
@@ -31,6 +33,7 @@ from misstep.inputs.record import Record, normal_name, quoted
 
 _WORKED_REFERENCES = ("solution", "reference_solution")
 _BARE_VALUE = re.compile(r"(?=.*\d)(?!.*[^\W\d]{3,} )[^\n=]{1,40}")
+_BRIEF = re.compile(r"(?!.*\d ?=)(?=.{1,40}$)\S+(?: \S+){0,2}")
 
 
 class Found(NamedTuple):
@@ -72,17 +75,27 @@ class Roles:
         if self.layout.solutions:
             paths = (layouts.present(record, path) for path in self.layout.solutions.split())
             found = self._at([path for path in paths if path], as_laid_out=True)
-            if not layouts.is_certain(self.layout) and self._is_beside_a_solution(found.values[0]):
-                raise self._ambiguous(["solution", *found.names])
-            return found
+            return found if layouts.is_certain(self.layout) else self._among_its_rivals(found)
         if self.is_pool and record.get("candidates") is not None:
             raise record.error('"candidates" must be a list.')
-        return self._at(["steps"] if layouts.has_steps(record) else [self._text_name()])
+        if layouts.has_steps(record):
+            return self._at(["steps"])
+        return self._among_its_rivals(self._at([self._text_name()]))
 
-    def _is_beside_a_solution(self, value: Any) -> bool:
-        """A bare "391" beside a worked solution may as well be the answer that was read from it."""
-        worked = self.record.get("solution")
-        return _is_bare(value) and isinstance(worked, str) and not _is_bare(worked)
+    def _among_its_rivals(self, found: Found) -> Found:
+        record, own = self.record, found.values[0]
+        if found.are_listed or self.fields.as_in_format_1:
+            return found
+        texts = {name: record.get(name) for name in ("response", "completion", *OUTPUT_NAMES)}
+        rivals = [name for name, text in texts.items() if _is_worked(text) and text != own]
+        if len(rivals) == 1 and _is_brief(own):
+            return self._at(rivals)
+        # A brief text beside a worked solution may as well be the answer that was read from it.
+        if _is_brief(own) and _is_worked(record.get("solution")):
+            rivals = ["solution", *rivals]
+        if rivals and isinstance(own, str | int | float):
+            raise self._ambiguous([*rivals, *found.names])
+        return found
 
     def _text_name(self) -> str:
         record = self.record
@@ -184,9 +197,10 @@ class Roles:
         """The fields with the data set's own solution. Steps are only that solution, cut up."""
         names = [name for name in _WORKED_REFERENCES if name in self.record]
         judged = list(map(normal_name, self.solutions.names)) if names else []
-        is_the_judged = "solution" in judged or (
-            judged == ["steps"] and not self.solutions.are_listed
-        )
+        own = self.record.get("solution")
+        is_another_text = _is_bare(own) and self.solutions.values != [[str(own)]]
+        are_its_steps = judged == ["steps"] and not (self.solutions.are_listed or is_another_text)
+        is_the_judged = "solution" in judged or are_its_steps
         return [
             name
             for name in names
@@ -202,6 +216,7 @@ class Roles:
             "steps",
             *TEXT_NAMES,
             *OUTPUT_NAMES,
+            *("pred", "outputs"),
             *self._answer_names(),
         )
         unused = [
@@ -218,6 +233,16 @@ def _is_bare(value: Any) -> bool:
     """Whether it is a value alone, with no sentence and no calculation."""
     is_text = isinstance(value, str) and not isinstance(unpacked(value), list)
     return type(value) in (int, float) or (is_text and bool(_BARE_VALUE.fullmatch(value.strip())))
+
+
+def _is_brief(value: Any) -> bool:
+    """Whether it is an answer or a grade, such as "B", "x = 381" or true, and shows no work."""
+    is_text = isinstance(value, str) and not isinstance(unpacked(value), list)
+    return isinstance(value, int | float) or (is_text and bool(_BRIEF.fullmatch(value.strip())))
+
+
+def _is_worked(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and not _is_brief(value)
 
 
 def _worked_out(value: Any) -> str | None:

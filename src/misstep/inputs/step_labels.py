@@ -47,7 +47,8 @@ def is_unlabelled(record: Record) -> bool:
     version = record.get("labels_format")
     if version not in (None, "") and record.integer("labels_format") > LABELS_FORMAT:
         raise record.error(f"these labels have format {version}. Upgrade misstep to read them.")
-    return bool(record.get("status") == "unjudged")
+    has_no_vote = "votes_format" in record and record.get("label") in (None, "")
+    return has_no_vote or record.get("status") == "unjudged"
 
 
 def read_examples(source: Source, *, soft: bool, fields: Fields | None = None) -> Iterator[Example]:

@@ -70,7 +70,7 @@ def _keyed(source: Source, fields: Fields) -> Iterator[tuple[tuple[str, int], di
         return entries if is_unlabelled(record) else entries | {"label": row.label(solution)}
 
     seen = Counter[str]()
-    for entries in labelled_rows(source, fields).read(entries_of):
+    for entries in labelled_rows(source, fields, unanimous=True).read(entries_of):
         text = jsonl.digest([entries["problem"], entries["steps"]])
         seen[text] += 1
         yield (text, seen[text]), entries

@@ -11,7 +11,7 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.inputs.ballots import Ballot, read_ballots
 from misstep.inputs.sources import Source
-from misstep.inputs.vote_files import key_of
+from misstep.inputs.vote_files import key_of, normal
 from misstep.labelling.labels import labelled
 from misstep.runs.format import Item
 from misstep.support.tables import counted
@@ -72,10 +72,16 @@ def refuse_to_lose(path: Path, ballots: list[Ballot], *, is_for_settled: bool) -
             row = json.loads(line)
             voters = set(row["source"]["votes"] if is_for_settled else row["voted"])
             heard = by_key[key_of(Item.from_dict(row).solution)]
+            earlier = {
+                normal(v["annotator"]): v["annotator_ids"] for v in row.get("earlier_votes", [])
+            }
         except (ValueError, LookupError, TypeError):
             return False
-        # A name may have been corrected since, or two may have been joined.
-        return len(heard.votes) >= len(voters) or voters <= heard.names
+        # A name may have been corrected since. Then the person's id, or the outcome, is the same.
+        ids = {id for vote in heard.votes.values() for id in vote.ids}
+        if all(who in heard.names or ids.intersection(earlier.get(who, ())) for who in voters):
+            return True
+        return is_for_settled and [r["label"] for r in tally([heard]).settled] == [row.get("label")]
 
     lines = path.read_bytes().splitlines() if path.is_file() else []
     if lost := [

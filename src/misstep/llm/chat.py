@@ -13,7 +13,7 @@ from misstep.llm import keys
 from misstep.llm.connection import Connection
 from misstep.llm.doubts import PromptCounts, Variety
 from misstep.llm.endpoint import Endpoint, split_address
-from misstep.llm.extra_body import described, extra_body_of, secrets_in
+from misstep.llm.extra_body import extra_body_of, secrets_in
 from misstep.llm.failures import RequestError, UnusableError
 from misstep.llm.negotiation import Entry, Negotiator
 from misstep.llm.replies import Replies, Reply, lowered_limits
@@ -21,6 +21,7 @@ from misstep.llm.reply_log import ReplyLog
 from misstep.llm.request import Request
 from misstep.llm.sampling import Sampling
 from misstep.support import jsonl
+from misstep.support.secrets import described_body
 
 _CONCURRENCY = 16
 _TIMEOUT_SECONDS = 600
@@ -64,7 +65,7 @@ class LanguageModel:
 
     def identity(self, prompt: str, sampling: Sampling, **more: str) -> dict[str, str]:
         """What decides the replies of a run, where `prompt` names the prompt's fixed part."""
-        extra = {"extra-body": described(self._extra_body)} if self._extra_body else {}
+        extra = {"extra-body": described_body(self._extra_body)} if self._extra_body else {}
         return {"verifier": self.spec, "prompt": prompt, **more, "sampling": str(sampling), **extra}
 
     def chat(

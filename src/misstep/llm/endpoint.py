@@ -228,7 +228,7 @@ def _can_never_fit(response: Any) -> bool:
     if response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
         return False
     said = response.read().decode(errors="replace")
-    sizes = re.search(r"Limit:? (\d{1,15}), Requested:? (\d{1,15})", said)
+    sizes = re.search(r"Limit:? (\d{1,15}) Requested:? (\d{1,15})", said.replace(",", ""))
     return "too large" in said.lower() or bool(sizes and int(sizes[2]) > int(sizes[1]))
 
 

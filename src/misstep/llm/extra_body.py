@@ -5,7 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.support.secrets import HARMLESS_IN_A_REQUEST, storable, texts_left_out
+from misstep.support.secrets import (
+    HARMLESS_IN_A_REQUEST,
+    storable,
+    texts_left_out,
+)
 
 _OURS = {
     **dict.fromkeys(("messages", "prompt", "stream"), ""),
@@ -29,12 +33,6 @@ def extra_body_of(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
     for name in options.keys() & _OURS.keys():
         raise InputError(f'--extra-body cannot set "{name}".{_OURS[name]}')
     return options
-
-
-def described(options: Mapping[str, Any]) -> str:
-    """For a signature, which is published."""
-    stored = storable(options, HARMLESS_IN_A_REQUEST)
-    return json.dumps(stored, sort_keys=True, separators=(",", ":"))
 
 
 def secrets_in(options: Mapping[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from misstep.inputs.record import Record
 from misstep.llm.failures import UnusableError
 from misstep.llm.logprobs import Place, places_in
 from misstep.text.endings import is_at_the_limit
-from misstep.text.reasoning import parts_of, tagged
+from misstep.text.reasoning import is_no_trace, parts_of, tagged
 
 ASKED, SPARED = "asked:", "spared:"
 """In a usage, before the name of a cascade's member."""
@@ -56,7 +56,7 @@ class Reply:
     def from_text(cls, text: str, reasoning: str = "", cut_off: bool = False) -> Self:
         """Takes the reasoning, in whatever tags it stands, out of the answer."""
         thoughts, answer = parts_of(text)
-        if not thoughts:
+        if not thoughts or (not cut_off and is_no_trace(text)):
             return cls(text, reasoning, cut_off)
         pieces = (reasoning, *(text[slice(*span)] for span in thoughts))
         thought = "\n\n".join(filter(None, map(str.strip, pieces)))

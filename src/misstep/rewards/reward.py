@@ -241,7 +241,7 @@ class Reward:
             self._read(*pair, n) for n, pair in enumerate(zip(prompts, completions, strict=True))
         ]
         verdicts = self._verifier.verify([solution for solution, _, _ in read])
-        _require_service(verdicts)
+        _report_failures(verdicts, is_served=self._verifier.loaded().runs_on == "server")
         # The last of the ends is the whole completion's.
         return [
             _Judged(solution, text, ends[:-1] if verdict.judged else ends[-1:], verdict)
@@ -265,10 +265,14 @@ class Reward:
         return whole_score(verdict, self._aggregate) if has_an_opinion(verdict) else self._unchecked
 
 
-def _require_service(verdicts: Sequence[Verdict]) -> None:
-    """A verifier that is down would otherwise pay every completion the same, and teach nothing."""
-    failed = [verdict for verdict in verdicts if verdict.transient]
-    if failed and not any(verdict.judged for verdict in verdicts):
+def _report_failures(verdicts: Sequence[Verdict], *, is_served: bool) -> None:
+    """A verifier that is down would otherwise pay every completion the same, and teach nothing.
+
+    One completion alone that a server refuses, as it does a long one, stops no training.
+    """
+    failed = [verdict for verdict in verdicts if verdict.scores and not verdict.judged]
+    is_down = any(verdict.transient for verdict in failed) or (is_served and len(failed) > 1)
+    if is_down and not any(verdict.judged for verdict in verdicts):
         raise ServerError(f"The verifier failed on a whole batch: {failed[0].reason}.")
     if failed:
         warnings.warn(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from misstep.support.secrets import HARMLESS_IN_A_REQUEST, LEFT_OUT, storable
+from misstep.support.secrets import LEFT_OUT, described_body
 
 NOT_COMPARED = "not-stored"
 """The part of an identity that names the options which may be keys, and so may change."""
@@ -51,19 +51,22 @@ def is_same_name(stored: str, wanted: str) -> bool:
 
 
 def _is_same_body(stored: str, wanted: str) -> bool:
-    """A stored one may have all its texts, or be a hash that covers a key."""
+    """An earlier release stored all of a body's texts, or else one hash that covers a key too."""
     bodies = stored.split(" + "), wanted.split(" + ")
     for old, new in zip(*bodies, strict=False):
         with suppress(ValueError):
-            if storable(json.loads(old), HARMLESS_IN_A_REQUEST) == json.loads(new):
+            if f'"{LEFT_OUT}' not in old and described_body(json.loads(old)) == new:
                 continue
-        if old != new and not (old.startswith("#") and f'"{LEFT_OUT}"' in new):
+        if old != new and not (old.startswith("#") and f'"{LEFT_OUT}' in new):
             return False
     return len(bodies[0]) == len(bodies[1])
 
 
 def _has_the_options(stored: str, wanted: str, not_compared: str) -> bool:
-    """Stored ones may have a hash of every text, except of those that were named like a secret."""
+    """Each is NAME=NUMBER or NAME#HASH. Those that look like keys today are passed over.
+
+    An earlier release stored longer hashes, and left out the texts that were named like a secret.
+    """
     old, new = (re.findall(r"([\w-]+)([=#][^, ]*)", each) for each in (stored, wanted))
     old = [(name, told) for name, told in old if name not in re.split("[, +]", not_compared)]
     new = [

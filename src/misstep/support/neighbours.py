@@ -2,12 +2,16 @@
 
 import ast
 import hashlib
+import re
 import sys
 from collections.abc import Iterator
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
 from misstep.errors import InputError
+
+_IMPORTING_CALL = re.compile(r"(?:(?:importlib\.)?import_module|__import__)\('(\w+)")
 
 
 class Neighbour(NamedTuple):
@@ -20,8 +24,15 @@ class Neighbour(NamedTuple):
 
 
 _in_use: dict[str, Neighbour] = {}
-_folders: list[str] = []
-"""Those that have been added to the search path."""
+
+
+class _Finder:
+    """Finds a neighbour in its own folder, whatever else on the search path has its name."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> ModuleSpec | None:
+        own = _in_use.get(name)
+        return own and PathFinder.find_spec(name, [str(own.place.parent)])
 
 
 def neighbours_of(file: Path, folder: Path) -> dict[str, Neighbour]:
@@ -29,7 +40,7 @@ def neighbours_of(file: Path, folder: Path) -> dict[str, Neighbour]:
     found: dict[str, Neighbour] = {}
     unread = [file]
     while unread:
-        for name, is_late in _imports(unread.pop()):
+        for name, is_late in _imports(unread.pop(), folder):
             if name in found:
                 found[name] = found[name]._replace(
                     is_imported_late=is_late or found[name].is_imported_late
@@ -51,28 +62,39 @@ def make_way_for(neighbours: dict[str, Neighbour], folder: Path) -> None:
                 "imports it within a function, where it would get the wrong one. Rename one."
             )
     # One that is unchanged may hold values from one that is not, so all are imported anew.
-    if any(_in_use.get(name, own)[:2] != own[:2] for name, own in neighbours.items()):
+    if not all(_is_current(name, own) for name, own in neighbours.items()):
         for module in list(sys.modules):
-            if module.partition(".")[0] in neighbours.keys() & _in_use.keys():
+            if module.partition(".")[0] in neighbours:
                 del sys.modules[module]
-    # After the libraries, so that a json.py replaces none, and before other verifiers' folders.
-    later = [each for each in _folders if each != str(folder) and each in sys.path]
-    sys.path[:] = [each for each in sys.path if each not in later]
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-        _folders.append(str(folder))
-    sys.path += later
     _in_use.update(neighbours)
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(0, _Finder)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # For imports that the source does not show.
+
+
+def _is_current(name: str, own: Neighbour) -> bool:
+    """Whether the module that is imported under this name, if any, is this one as it is now."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    is_elsewhere = file and not Path(file).resolve().is_relative_to(own.place.parent.resolve())
+    return not is_elsewhere and _in_use.get(name, own)[:2] == own[:2]
+
+
+def _is_a_library(name: str) -> bool:
+    """A json.py beside the user's file replaces none."""
+    places = [each for each in sys.path if Path(each).name in ("site-packages", "dist-packages")]
+    is_ours = name == __name__.partition(".")[0]
+    return is_ours or name in sys.stdlib_module_names or bool(PathFinder.find_spec(name, places))
 
 
 def _files(place: Path) -> list[Path]:
-    if place.name in sys.stdlib_module_names or place.name == __name__.partition(".")[0]:
+    if _is_a_library(place.name):
         return []
     module = place.with_suffix(".py")
     return [module] if module.is_file() else sorted(place.rglob("*.py"))
 
 
-def _imports(file: Path) -> Iterator[tuple[str, bool]]:
+def _imports(file: Path, folder: Path) -> Iterator[tuple[str, bool]]:
     """The top-level name of each import, and whether it stands in a function."""
     try:
         tree = ast.parse(file.read_bytes())
@@ -83,5 +105,8 @@ def _imports(file: Path) -> Iterator[tuple[str, bool]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from ((alias.name.partition(".")[0], node in late) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0], node in late
+        elif isinstance(node, ast.ImportFrom):
+            name = file.relative_to(folder).parts[0] if node.level else str(node.module)
+            yield name.partition(".")[0], node in late
+        elif isinstance(node, ast.Call) and (call := _IMPORTING_CALL.match(ast.unparse(node))):
+            yield call[1], node in late

@@ -4,6 +4,7 @@ No list of names for secrets can be complete. So a text is stored only where its
 to be harmless, and any other text is left out. Numbers and switches are always stored.
 """
 
+import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -27,6 +28,10 @@ HARMLESS_IN_A_REQUEST = frozenset(
 """The fields of `--extra-body`, at any depth."""
 
 _URL = re.compile(r"([a-z][a-z0-9+.-]*://)(?:[^\s/]*@)?([^\s?#]*)(?:[?#]\S*)?", re.IGNORECASE)
+_LIKE_A_KEY = re.compile(
+    r"key|token(?!iz)|secret|pass|pwd|auth|cred|bearer|cookie|session|sig|\bsk-|[a-z\d]{16}",
+    re.IGNORECASE,
+)
 _SHORT_DIGEST = 4
 
 
@@ -63,15 +68,34 @@ def texts_left_out(value: Any, stored: Any) -> Iterator[str]:
         yield str(value)
 
 
-def fingerprint(value: Any) -> str | None:
-    """A hash by which a resumed run can tell that a text has changed, if that text is no key.
+def described_body(options: Mapping[str, Any]) -> str:
+    """`--extra-body` for a signature. A field with a text that is left out has its hash."""
+    stored = storable(options, HARMLESS_IN_A_REQUEST)
+    for name, value in options.items():
+        if any(texts_left_out(value, stored[name])) and (hashed := fingerprint(name, value)):
+            stored[name] = LEFT_OUT + hashed
+    return json.dumps(stored, sort_keys=True, separators=(",", ":"))
 
-    A key may change between two runs. A file's name, a sentence or one plain word is none.
+
+def fingerprint(name: str, value: Any) -> str | None:
+    """For a value that is not stored: a hash, too short to find it by, that shows if it changes.
+
+    None for what looks like a key, since that may change between two runs. A key that is not
+    recognised here is still not stored. It only stops a run from resuming once it has changed.
     """
+    return None if _looks_like_a_key(name, value) else digest([value])[:_SHORT_DIGEST]
+
+
+def _looks_like_a_key(name: str, value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return any(_looks_like_a_key(f"{name} {inner}", each) for inner, each in value.items())
+    if isinstance(value, list | tuple):
+        return any(_looks_like_a_key(name, each) for each in value)
     if not isinstance(value, str | os.PathLike):
-        return None
+        return value is not None and not isinstance(value, int | float)
     text = os.fspath(value)
-    if os.access(text.replace("\0", ""), os.F_OK) or len(text.split()) > 2:
-        return digest([text])
-    # Too short a hash to find the word by.
-    return digest([text])[:_SHORT_DIGEST] if re.fullmatch("[a-z_]{1,11}", text) else None
+    if os.access(text.replace("\0", ""), os.F_OK):
+        return False
+    is_a_sentence = len(text.split()) > 2
+    has_signs = _LIKE_A_KEY.search(text) or without_credentials(text) != text
+    return bool(_LIKE_A_KEY.search(name) or (has_signs and not is_a_sentence))

@@ -1,6 +1,7 @@
 """The two parts of a reasoning trace: the reasoning, and the answer after it."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -36,13 +37,29 @@ def parts_of(text: str) -> Parts:
 
     A trace that is cut off before its close has an empty answer.
     """
-    reasoning, start, is_open = [], 0, False
+    reasoning, start = [], 0
     for tag in _TAG.finditer(text):
         reasoning.append((start, tag.start()))
-        start, is_open = tag.end(), bool(tag["opening"])
-    if is_open:
+        start = tag.end()
+    if is_open(text):
         return Parts([*reasoning, (start, len(text))], (len(text), len(text)))
     return Parts(reasoning, (start, len(text)))
+
+
+def is_open(text: str) -> bool:
+    """Whether the last tag opens reasoning."""
+    return any(tag["opening"] for tag in deque(_TAG.finditer(text), 1))
+
+
+def is_no_trace(text: str) -> bool:
+    """Whether a text that ends in tags has its answer before them, or within <reasoning>.
+
+    Prompts ask for that tag, whereas no model thinks in it of its own accord.
+    """
+    first = _TAG.search(text)
+    if not (first and first["opening"]) or text[slice(*parts_of(text).answer)].strip():
+        return False
+    return bool(text[: first.start()].strip()) or first[0] == "<reasoning>"
 
 
 def is_markup(step: str) -> bool:

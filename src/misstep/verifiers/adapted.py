@@ -93,7 +93,7 @@ def _described(options: dict[str, Any], public: Collection[str]) -> dict[str, st
             told.append(f"{name}={value}")
         elif name in public or not any(texts_left_out(value, stored)):
             told.append(f"{name}#{digest([stored])}")
-        elif hashed := fingerprint(value):
+        elif hashed := fingerprint(name, value):
             told.append(f"{name}#{hashed}")
         else:
             named.append(name)

@@ -20,10 +20,13 @@ NOT_SAVED = "not_saved"
 """The one that names the options which were left out, since they may be secret."""
 NOT_SAVED_IN = "not_saved_in"
 """The one that names the user's own file, which has them."""
-REMARKS = (TUNED_ON, TUNED_FOR, NOT_SAVED, NOT_SAVED_IN)
+NOT_SAVED_AT = "not_saved_at"
+"""The one that names the member of that file, such as "member 2"."""
+REMARKS = (TUNED_ON, TUNED_FOR, NOT_SAVED, NOT_SAVED_IN, NOT_SAVED_AT)
 """These say something about a verifier, and are not given to it."""
 KEY_VARIABLES = "api_key_env"
 
+_MEMBER = re.compile(r"(?:, member \d+)+$")
 _TOML_TYPES = {
     str: "a text in quotes",
     int: "a whole number",
@@ -115,7 +118,8 @@ def _from_table(table: Any, where: str, folder: Path, opened: tuple[Path, ...]) 
     for name, value in options.items():
         if isinstance(value, str) and _names_a_file(inner, name, value, folder):
             options[name] = str(folder / Path(value).expanduser())
-    if "base_url" in options and any(map(_has_secrets_for_its_server, inner.all())):
+    names_a_server = "base_url" in options or any("://" in str(each) for each in options.values())
+    if names_a_server and any(map(_has_secrets_for_its_server, inner.all())):
         raise InputError(
             f"{where} cannot send the keys of {model or 'its members'} to another server."
         )
@@ -133,9 +137,11 @@ def _completed(saved: Saved, opened: tuple[Path, ...]) -> Saved:
     file = Path(str(saved.options.get(NOT_SAVED_IN, "")))
     if not file.is_file() or file.resolve() in opened:
         return saved
-    spec = with_paths(saved, os.path.realpath).spec
+    spec, place = with_paths(saved, os.path.realpath).spec, saved.options.get(NOT_SAVED_AT)
     for own in unfolded(str(file), opened).all():
-        if with_paths(own, os.path.realpath).spec == spec and own.address == saved.address:
+        is_the_member = place is None or place in map(member_of, own.origins.values())
+        is_alike = with_paths(own, os.path.realpath).spec == spec and own.address == saved.address
+        if is_the_member and is_alike:
             names = set(str(saved.options.get(NOT_SAVED)).split()) - saved.options.keys()
             found = {name: own.options[name] for name in names & own.options.keys()}
             return saved.but(found, {name: own.origins[name] for name in found})
@@ -143,7 +149,12 @@ def _completed(saved: Saved, opened: tuple[Path, ...]) -> Saved:
 
 
 def file_of(origin: str) -> Path:
-    return Path(re.sub(r"(?:, member \d+)+$", "", origin))
+    return Path(_MEMBER.sub("", origin))
+
+
+def member_of(origin: str) -> str:
+    """Such as "member 2". Empty for an option at the top of its file."""
+    return found[0].removeprefix(", ") if (found := _MEMBER.search(origin)) else ""
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -16,12 +16,14 @@ from misstep.verifiers.loading import COPYING
 from misstep.verifiers.saved import (
     KEY_VARIABLES,
     NOT_SAVED,
+    NOT_SAVED_AT,
     NOT_SAVED_IN,
     REMARKS,
     TUNED_FOR,
     TUNED_ON,
     Saved,
     file_of,
+    member_of,
     unfolded,
     with_paths,
 )
@@ -47,7 +49,7 @@ def save_tuned(
     require_room(saved, path)
     if _has_its_own_words(path) or _lends_secrets(path, saved):
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-        for name in [name for name in document if name.replace("-", "_") in (TUNED_FOR, TUNED_ON)]:
+        for name in [name for name in document if name in ("tuned-for", "tuned-on")]:
             del document[name]
         document.update(tuning)
         _write(path, "", document)
@@ -129,13 +131,15 @@ def _stored(saved: Saved) -> Saved:
         for name, value in saved.options.items()
         if name not in (*COPYING, KEY_VARIABLES, *left_out)
     }
-    files = [file_of(saved.origins[name]) for name in left_out if name in saved.origins]
+    origins = [saved.origins[name] for name in left_out if name in saved.origins]
     # A key that no file has is given anew with each command.
     named = [name for name in left_out if name != "api_key" or name in saved.origins]
     if named := list(dict.fromkeys([*str(options.get(NOT_SAVED, "")).split(), *named])):
         options[NOT_SAVED] = " ".join(named)
-    if files:
-        options[NOT_SAVED_IN] = files[0].absolute()
+    if origins:
+        origin = max(origins, key=member_of)
+        options[NOT_SAVED_IN] = file_of(origin).absolute()
+        options |= {NOT_SAVED_AT: member_of(origin)} if member_of(origin) else {}
     members = tuple(map(_stored, saved.members))
     return saved._replace(spec=without_credentials(saved.spec), options=options, members=members)
 
