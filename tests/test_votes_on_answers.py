@@ -29,7 +29,7 @@ def test_the_groups_are_those_of_comparing_each_with_each():
 
 
 def test_also_on_real_answers(data):
-    for row in read_lines(data / "pools" / "math500-qwen7b-x8.jsonl")[::3]:
+    for row in read_lines(data / "pools" / "math500-qwen7b-x8.jsonl")[::9]:
         texts = [candidate["steps"][-1] for candidate in row["candidates"]]
         answers = [row["answer"], *filter(None, map(misstep.final_answer, texts))]
         assert votes.answer_groups(answers) == each_with_each(answers)

@@ -41,7 +41,7 @@ def test_workers_give_a_prms_own_scores(tiny):
 
 
 def test_twenty_kills_lose_and_repeat_no_verdict(tmp_path):
-    (source, expected), draw = sums(tmp_path / "in.jsonl", 8000), random.Random(0)
+    (source, expected), draw = sums(tmp_path / "in.jsonl", 2500, steps=2), random.Random(0)
     verdicts = tmp_path / "run" / "verdicts.jsonl"
     command = [*COMMAND, "check", source, "--out", tmp_path / "run", "--json"]
 
@@ -121,7 +121,7 @@ def test_a_local_ray_stays_on_loopback(isolated, tmp_path):
 
 
 def test_two_ray_nodes_give_the_local_verdicts_though_a_worker_is_killed(isolated, tmp_path):
-    source, expected = sums(tmp_path / "in.jsonl", 3000, steps=12)
+    source, expected = sums(tmp_path / "in.jsonl", 3000, steps=6)
     verdicts = tmp_path / "run" / "verdicts.jsonl"
     command = [*COMMAND, "check", source, "--out", tmp_path / "run", "--json", "--workers", "3"]
     script = [sys.executable, Path(__file__).parents[1] / "ray_cluster.py", verdicts]

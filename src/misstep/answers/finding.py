@@ -4,6 +4,7 @@ The last marked answer that the solution stands by is taken. Without one, its la
 """
 
 import re
+from functools import lru_cache
 
 from misstep.answers.marks import has_mark, marked_answers
 from misstep.answers.prose import Prose
@@ -50,6 +51,7 @@ def final_answer(text: str, problem: str = "") -> str | None:
     return statement.answer if statement else None
 
 
+@lru_cache(maxsize=32)  # A text is read for its grade, its vote and its reward, and pools repeat.
 def final_statement(text: str, problem: str) -> Statement | None:
     reply = _reply(text, problem)
     if reply is None or _breaks_off(reply):
