@@ -137,9 +137,9 @@ def _finish(run: StoredRun, judged: _Judging, progress: bool) -> None:
     offsets, journal = run.offsets, run.journal
     for position in run.retries:
         offsets[position] = NOT_YET
-    is_regraded = run.manifest.task == "check" and _regrade(run)
-    items = ((n, item) for n, item in enumerate(run.items()) if offsets[n] == NOT_YET)
     done = len(offsets) - offsets.count(NOT_YET)
+    is_regraded = run.manifest.task == "check" and done > 0 and _regrade(run)
+    items = ((n, item) for n, item in enumerate(run.items()) if offsets[n] == NOT_YET)
     with progress_bar("Judging", len(offsets), shown=progress, done=done) as advance:
         for position, _, verdict in judged(items):
             offsets[position] = journal.append({**verdict.to_dict(), "position": position})

@@ -37,11 +37,11 @@ def parts_of(text: str) -> Parts:
 
     A trace that is cut off before its close has an empty answer.
     """
-    reasoning, start = [], 0
-    for tag in _TAG.finditer(text):
+    reasoning, start, tags = [], 0, list(_TAG.finditer(text))
+    for tag in tags:
         reasoning.append((start, tag.start()))
         start = tag.end()
-    if is_open(text):
+    if tags and tags[-1]["opening"]:
         return Parts([*reasoning, (start, len(text))], (len(text), len(text)))
     return Parts(reasoning, (start, len(text)))
 
