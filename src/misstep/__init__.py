@@ -24,21 +24,21 @@ if TYPE_CHECKING:
     from misstep.filtering.filter import Filtered
     from misstep.filtering.filter import filter as filter
     from misstep.frames import to_dataframe
-    from misstep.generation.sample import sample
     from misstep.generation.split import split
     from misstep.inputs.solutions import read_solutions
+    from misstep.item import Item
     from misstep.labelling.consensus import label_consensus
     from misstep.labelling.judging import label_judge
     from misstep.labelling.rollouts import label_rollouts
     from misstep.labelling.votes import label_votes
     from misstep.pages.labelling import label_page
     from misstep.pages.report import report
+    from misstep.pools.sample import sample
+    from misstep.pools.search.search import search
+    from misstep.pools.select import Choice, select
     from misstep.rewards.openrlhf import openrlhf_reward
     from misstep.rewards.reward import Reward, StepRewards
     from misstep.rewards.verl import compute_score
-    from misstep.runs.format import Item
-    from misstep.searching.search import search
-    from misstep.selection.select import Choice, select
     from misstep.server.serving import serve
     from misstep.training.train import train
     from misstep.verifiers.base import BaseVerifier, Verifier
@@ -96,10 +96,10 @@ __all__ = [
 _HOMES = {
     "BaseVerifier": "verifiers.base",
     "Benchmark": "benchmarks.base",
-    "Choice": "selection.select",
+    "Choice": "pools.select",
     "Evaluation": "benchmarks.evaluation",
     "Filtered": "filtering.filter",
-    "Item": "runs.format",
+    "Item": "item",
     "Reward": "rewards.reward",
     "StepRewards": "rewards.reward",
     "Verifier": "verifiers.base",
@@ -122,9 +122,9 @@ _HOMES = {
     "read_solutions": "inputs.solutions",
     "report": "pages.report",
     "same_answer": "answers.comparison",
-    "sample": "generation.sample",
-    "search": "searching.search",
-    "select": "selection.select",
+    "sample": "pools.sample",
+    "search": "pools.search.search",
+    "select": "pools.select",
     "serve": "server.serving",
     "split": "generation.split",
     "table": "benchmarks.tabulating.table",

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError, MissingExtraError
-from misstep.runs.format import INDEX, OUTPUTS, Item, output_of, read_manifest
+from misstep.item import Item
+from misstep.runs.format import OUTPUTS, output_of, read_manifest
 from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support.jsonl import Journal
@@ -52,9 +54,8 @@ def _stored(folder: Path) -> Iterable[Any]:
 
 def _index(result: Any) -> RowIndex | None:
     match result:
-        case Item() as item, _ if INDEX in item.labels:
-            label, names = item.labels[INDEX]
-            return RowIndex(tuple(label) if isinstance(label, list) else label, tuple(names))
+        case Item(row_index=RowIndex() as index), _:
+            return index
         case (_, Verdict() as verdict) | (Verdict() as verdict):
             return verdict.row_index
     return None
@@ -65,7 +66,7 @@ def _row(result: Any) -> dict[str, Any]:
         case Solution() as solution, Verdict() as verdict:
             return solution.to_dict() | _row(verdict)
         case Item() as item, Verdict() as verdict:
-            return {k: value for k, value in item.to_dict().items() if k != INDEX} | _row(verdict)
+            return replace(item, row_index=None).to_dict() | _row(verdict)
         case Verdict():
             messages = (each.message for each in result.findings if each.step == result.first_error)
             return result.to_dict() | {"message": next(messages, result.reason)}

@@ -59,12 +59,8 @@ class RowIndex(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
-    """One solution, judged or not.
-
-    `first_error` counts from 0, is -1 where no error was found, and None where the solution is
-    unjudged. `scores` has an entry per step: higher is better, None is no opinion.
-    """
+class _Judgement:
+    """What every verifier says about the steps."""
 
     id: Id | None = None
     status: Literal["judged", "unjudged"] = "judged"
@@ -73,7 +69,7 @@ class Verdict:
     findings: list[Finding] = field(default_factory=list)
     reason: str | None = None
     transient: bool | None = None
-    """True if it is unjudged through a failure in transit, which a resumed run tries again."""
+    """True if a request failed in transit. A resumed run judges such a solution again."""
     notes: list[Finding] | None = None
     passed: list[bool] | None = None
     """Each step's decision, where that is not simply "the score is above 0.5"."""
@@ -81,27 +77,62 @@ class Verdict:
     redundant: list[bool] | None = None
     """Each step's decision, where that is not simply "the redundancy is above 0.5"."""
     outcome: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FromACritic:
+    """What a language model wrote, and what its replies cost."""
+
     critiques: list[str] | None = None
     reasoning: list[str] | None = None
     agreement: float | None = None
     usage: dict[str, int] | None = None
     """Counts of a language model's tokens and replies, and of what a cascade's members did."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FromGrading:
+    """What misstep itself reads from the solution. No verifier sets these."""
+
     answer_starts: int | None = None
     """In a reasoning trace, the index of the first step after the reasoning."""
     final_answer: str | None = None
     """The final answer that the solution states, as it is written there."""
     answer_correct: bool | None = None
     """Whether the final answer equals the reference. It never changes `first_error`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FromAPrm:
+    """How much of the solution a PRM read."""
+
     stopped_at: int | None = None
     """The index of the last step that was scored, where later ones were not."""
     windowed: bool | None = None
     """True if some steps were scored without all of the steps before them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FromACombination:
+    """Which member of a combination said what."""
+
     scored_by: list[str | None] | None = None
     """In a cascade or a minimum, the member whose score each step has."""
     decided_by: str | None = None
     """The member that gave the first error."""
     settled: list[bool] | None = None
     """For each step, whether its decision stands at any threshold."""
+
+
+# A dataclass lists the fields of its last base first, and the JSON has them in that order.
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgement):
+    """One solution, judged or not.
+
+    `first_error` counts from 0, is -1 where no error was found, and None where the solution is
+    unjudged. `scores` has an entry per step: higher is better, None is no opinion.
+    """
+
     row_index: ClassVar[RowIndex | None] = None
     """For `to_dataframe`, where a DataFrame was checked. It is no field, and is never stored."""
 
@@ -121,6 +152,13 @@ class Verdict:
         if self.scored_by:
             members: dict[int | None, str | None] = dict(enumerate(self.scored_by))
             settle("decided_by", members.get(self.first_error))
+
+    def __repr__(self) -> str:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values["status"] = None if self.judged else self.status
+        values["findings"] = self.findings or None
+        shown = (f"{name}={value!r}" for name, value in values.items() if value is not None)
+        return f"Verdict({', '.join(shown)})"
 
     @property
     def judged(self) -> bool:

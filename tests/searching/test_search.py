@@ -11,7 +11,7 @@ from support import Spelled, cli, parse_lines, read_lines, write_lines
 
 import misstep
 from misstep.llm.stepping import Draft
-from misstep.searching import methods, paths
+from misstep.pools.search import methods, paths
 
 METHODS = ["beam", "particles"]
 

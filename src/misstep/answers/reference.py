@@ -13,14 +13,14 @@ from misstep.text.boxes import last_box
 _WORDS = re.compile(r"(?:[A-Za-z]{2,}\W+){3}|[\u4e00-\u9fff]{4}")
 
 
-def reference_in(value: Any, *, from_prose: bool = True) -> str | None:
+def reference_in(value: Any) -> str | None:
     """The field may hold the answer alone, or a worked solution that ends with it."""
-    if value is None or (isinstance(value, Mapping) and from_prose):
+    if value is None or isinstance(value, Mapping):
         return None
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     text = str(value).rpartition("####")[2].strip()
-    statement = final_statement(text, "") if from_prose and _is_worked(text) else None
+    statement = final_statement(text, "") if _is_worked(text) else None
     answer = statement.with_unit if statement else last_box(text)
     return answer or re.sub(r"(?<!\\)\$", "", text).strip() or None
 

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from statistics import fmean
 from types import MappingProxyType
@@ -29,7 +29,8 @@ from misstep.benchmarks.statistics import (
 )
 from misstep.benchmarks.task import Results, Task
 from misstep.errors import InputError
-from misstep.runs.format import WITH_VERDICTS, WITHOUT_VERDICTS, Item
+from misstep.item import Item
+from misstep.runs.format import WITH_VERDICTS, WITHOUT_VERDICTS
 from misstep.solution import Solution
 from misstep.support.plugins import explained
 from misstep.support.tables import Table, counted
@@ -164,7 +165,7 @@ class Benchmark(Task):
                 f'{self.name}, item {solution.id}: "label" is the first wrong step or -1, not '
                 f"{label!r:.40}. Keep anything else under another name."
             )
-        return Item(solution, {"subset": "all", **item.labels})
+        return replace(item, solution=solution, labels={"subset": "all", **item.labels})
 
     def _explained(self) -> AbstractContextManager[None]:
         module = sys.modules.get(type(self).__module__)

@@ -18,7 +18,8 @@ from misstep.checking.judging import describe, judge
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, is_path, sources_in
-from misstep.runs.format import OUTPUTS, VERIFIER, Item, manifest_in
+from misstep.item import Item
+from misstep.runs.format import OUTPUTS, VERIFIER, manifest_in
 from misstep.runs.identities import is_same_verifier
 from misstep.support.options import takes
 from misstep.verdict import refuse_stopped
@@ -163,9 +164,7 @@ def _scored_now(
     run: str | Path | None,
     progress: bool,
 ) -> Scored:
-    whole, partial, *_ = benchmark.requested_items(
-        replace(request, fields=request.fields.for_folder(run))
-    )
+    whole, partial, *_ = benchmark.requested_items(request)
     items = _labelled(whole, benchmark.title)
     with benchmark.at_work(request.folder):
         partial = partial or len(items) < len(whole)

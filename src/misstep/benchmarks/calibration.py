@@ -11,11 +11,11 @@ from misstep.benchmarks.task import Results
 from misstep.benchmarks.thresholds import best_threshold
 from misstep.checking.judging import with_threshold
 from misstep.errors import InputError
-from misstep.llm.replies import total_usage, usage_notes
 from misstep.runs.format import Manifest
 from misstep.support import jsonl
 from misstep.support.tables import Table, counted, shown
 from misstep.text.problems import problem_hash
+from misstep.usage import Usage
 from misstep.verdict import are_graded
 from misstep.verifiers import saved
 
@@ -105,7 +105,7 @@ def calibration(scored: Scored, false_alarms: float, seed: int) -> Evaluation:
         **of_steps,
         "before": before,
         "cross_validated": validated,
-        "notes": notes + usage_notes(total_usage(verdict.usage for _, verdict in results)),
+        "notes": notes + Usage.total(verdict.usage for _, verdict in results).notes(),
         "warnings": doubts,
     }
     header = ["", "threshold", "erroneous", "clean", "F1", "95% interval", "false alarms"]

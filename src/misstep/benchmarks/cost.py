@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.graded_pool import Graded
-from misstep.llm.replies import total_usage
 from misstep.support.tables import Table, bracketed, counted, shown
+from misstep.usage import Usage
 
 TITLE = "Accuracy against generated tokens"
 
@@ -30,8 +30,8 @@ def costs_of(problem: Graded, sizes: list[int]) -> dict[str, float]:
     drawn, count = problem.how_drawn, len(problem.right)
     has_text = any(item.solution.steps for item in problem.items)
     tokens = drawn.get("policy_tokens", math.nan if has_text else 0)
-    usage = total_usage(verdict.usage for verdict in problem.verdicts)
-    judging = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    usage = Usage.total(verdict.usage for verdict in problem.verdicts).counts
+    judging = usage["prompt_tokens"] + usage["completion_tokens"]
     return {
         "cost.policy_tokens": tokens,
         "cost.verifier_tokens": drawn.get("verifier_tokens", 0) + judging,

@@ -16,9 +16,10 @@ from misstep.checking.judging import describe, judge, with_threshold
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, sources_in
+from misstep.item import Item
+from misstep.pools.given_scores import Fallback, pool_verifier, refuse_threshold
 from misstep.runs.folder import claimed
-from misstep.runs.format import FIGURES, Item, Manifest
-from misstep.selection.pool_scores import Fallback, pool_verifier, refuse_threshold
+from misstep.runs.format import FIGURES, Manifest
 from misstep.support import jsonl
 from misstep.support.options import takes
 from misstep.text.problems import problem_hash
@@ -65,7 +66,7 @@ def evaluate(
     chosen = registry.resolve(benchmark)
     if official_out and not chosen.has_official_output:
         raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
-    reading = Fields(**fields).for_folder(out)
+    reading = Fields(**fields)
     request = Request(sources_in(data), subsets_in(subset), limit, seed, reading)
     items, partial, given, unscored = chosen.requested_items(request)
     resolved = pool_verifier(given, verifier, unscored)

@@ -13,11 +13,11 @@ from misstep.benchmarks.statistics import Counts, Floats, harmonic_mean, ratio
 from misstep.benchmarks.task import Results
 from misstep.benchmarks.thresholds import f1_at
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import is_unlabelled, item_of, stated_answer
 from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
-from misstep.inputs.step_labels import is_unlabelled
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.support.tables import counted
 from misstep.verdict import Verdict
 
@@ -114,23 +114,24 @@ def false_alarms_in(results: Results) -> list[bool]:
 def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[list[Item], int]:
     """The items, and the number of rows without a label."""
 
-    def item_of(row: Row) -> Item | None:
+    def labelled(row: Row) -> Item | None:
         record = row.record
         if is_unlabelled(record):
             return None
-        solution = row.solution()
+        is_correct = record.boolean("final_answer_correct")
+        item = item_of(row, with_reference=is_correct is None and bool(fields.answer_field))
+        if item.reference:
+            is_correct = is_right(item.reference, stated_answer(item), item.solution.problem)
         labels = {
             "subset": str(record.get("subset") or default_subset),
             "generator": str(record.get("generator") or "") or None,
-            "final_answer_correct": record.boolean("final_answer_correct"),
-            "label": row.label(solution),
+            "final_answer_correct": is_correct,
+            "label": row.label(item.solution),
         }
-        if labels["final_answer_correct"] is None and fields.answer_field and row.answer:
-            stated = row.candidates()[0].answer(row.problem, row.answer)
-            labels["final_answer_correct"] = is_right(row.answer, stated, row.problem)
-        return Item(solution, {name: value for name, value in labels.items() if value is not None})
+        known = {name: value for name, value in labels.items() if value is not None}
+        return Item(item.solution, known, metadata=item.metadata)
 
-    found = list(labelled_rows(source, fields).read(item_of))
+    found = list(labelled_rows(source, fields).read(labelled))
     items = [item for item in found if item]
     ordered = grouped(items, lambda item: (item.labels["subset"], item.solution.problem))
     return ordered, len(found) - len(items)

@@ -9,10 +9,10 @@ from typing import Any
 from misstep.answers.grading import is_right
 from misstep.answers.votes import answer_groups
 from misstep.benchmarks.task import Results
+from misstep.inputs.items import stated_answer
 from misstep.inputs.pools import is_even
-from misstep.inputs.solutions import stated_answer
-from misstep.runs.format import DRAWN, Item
-from misstep.selection.strategies import AGGREGATES, Score, choose, solution_score
+from misstep.item import Item
+from misstep.pools.strategies import AGGREGATES, Score, choose, solution_score
 from misstep.verdict import Verdict
 
 
@@ -33,7 +33,7 @@ class Graded:
 
     @property
     def how_drawn(self) -> dict[str, Any]:
-        return dict(self.items[0].labels.get(DRAWN, {}))
+        return dict(self.items[0].how_drawn)
 
     @property
     def is_even(self) -> bool:
@@ -63,9 +63,9 @@ def graded(results: Results) -> list[Graded]:
     problems = []
     for _, pairs in groupby(results, lambda pair: pair[0].labels["group"]):
         items, verdicts = zip(*pairs, strict=True)
-        reference, answers = items[0].labels["answer"], list(map(stated_answer, items))
+        reference, answers = items[0].reference, list(map(stated_answer, items))
         problem = items[0].solution.problem
-        right = [bool(reference) and is_right(reference, answer, problem) for answer in answers]
+        right = [is_right(reference, answer, problem) if reference else False for answer in answers]
         scores = {name: [solution_score(v, name) for v in verdicts] for name in AGGREGATES}
         problems.append(
             Graded(list(items), answers, list(verdicts), answer_groups(answers), right, scores)

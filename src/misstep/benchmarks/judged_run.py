@@ -19,9 +19,10 @@ from misstep.benchmarks.task import Results, Task
 from misstep.errors import RunError
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import read_pool
-from misstep.runs.format import Item, Manifest, read_manifest
+from misstep.item import Item
+from misstep.pools.given_scores import given_scores
+from misstep.runs.format import Manifest, read_manifest
 from misstep.runs.stored import StoredRun
-from misstep.selection.pool_scores import given_scores
 from misstep.verdict import Verdict, fitted
 
 
@@ -85,7 +86,7 @@ def _searched(name: str, manifest: Manifest, folder: Path) -> JudgedRun:
         (item, fitted(given or Verdict.unjudged(item.solution, "the search failed"), item.solution))
         for item, given in zip(items, given_scores(pool), strict=True)
     ]
-    data = Manifest.of(BestOfN.name, map(Item.as_data, items), {}).data
+    data = Manifest.of(BestOfN.name, map(Item.hashed, items), {}).data
     manifest = replace(manifest, task=BestOfN.name, data=data, count=len(items))
     return JudgedRun(name, manifest, BestOfN(), results, any(problem.answer for problem in pool))
 

@@ -24,7 +24,7 @@ from misstep.benchmarks.statistics import (
 from misstep.benchmarks.task import Results
 from misstep.inputs.candidates import steps_of
 from misstep.inputs.record import Record
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.support.tables import Table, counted

@@ -1,14 +1,14 @@
 """Pools as the items of Best of N."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
-from misstep.inputs.solutions import answer_labels
 from misstep.inputs.sources import Source, is_path, stem_of
-from misstep.runs.format import DRAWN, Item
+from misstep.item import Item
 
 
 def pool_items(pool: Sequence[Problem]) -> list[Item]:
@@ -16,12 +16,8 @@ def pool_items(pool: Sequence[Problem]) -> list[Item]:
     for number, problem in enumerate(pool):
         # Without candidates it still counts, as wrong.
         problem.candidates = problem.candidates or [Candidate([], "")]
-        labels = {"subset": problem.set, "group": number, "answer": problem.answer}
-        first = {DRAWN: problem.how_drawn} if problem.how_drawn else {}
-        for solution, candidate in zip(problem.solutions(), problem.candidates, strict=True):
-            ending = answer_labels(candidate, problem.problem, problem.answer)
-            items.append(Item(solution, labels | ending | first))
-            first = {}
+        labels = {"subset": problem.set, "group": number}
+        items += [replace(item, labels=labels) for item in problem.items()]
     return items
 
 

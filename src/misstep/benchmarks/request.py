@@ -9,7 +9,7 @@ from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.record import quoted
 from misstep.inputs.sources import Source, is_path
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.verdict import Verdict
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 
 from misstep.errors import InputError
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.support import jsonl
 
 

@@ -8,8 +8,8 @@ from misstep.benchmarks.evaluation import Evaluation, Figures
 from misstep.benchmarks.statistics import Tally
 from misstep.benchmarks.step_figures import step_figures, step_note
 from misstep.benchmarks.task import Results
-from misstep.llm.replies import total_usage, usage_notes
 from misstep.runs.format import Manifest
+from misstep.usage import Usage
 
 _REASONS_SHOWN = 3
 
@@ -34,9 +34,9 @@ def score(benchmark: Benchmark, results: Results, manifest: Manifest, tally: Tal
         summary.notes += [
             f"Unjudged, {count:,}: {why}." for why, count in reasons.most_common(_REASONS_SHOWN)
         ]
-    if usage := total_usage(verdict.usage for _, verdict in results):
-        summary.extras["usage"] = usage
-        summary.notes += usage_notes(usage)
+    if usage := Usage.total(verdict.usage for _, verdict in results):
+        summary.extras["usage"] = usage.to_dict()
+        summary.notes += usage.notes()
     if manifest.partial:
         summary.warnings.append("Partial run: these figures are not those of the whole set.")
     if manifest.tuned_on:

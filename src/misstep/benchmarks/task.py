@@ -5,7 +5,7 @@ from typing import Any
 
 from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.statistics import Ranked
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.support import jsonl
 from misstep.verdict import Verdict, step_decisions, step_scores
 

@@ -7,7 +7,7 @@ import numpy as np
 from misstep.benchmarks.statistics import Floats, harmonic_mean, ratio
 from misstep.benchmarks.task import Results
 from misstep.errors import InputError
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, deciding_scores, step_scores
 
 _FLOAT_DIGITS = 17

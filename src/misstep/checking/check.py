@@ -1,23 +1,21 @@
 """Finding the first wrong step of one solution, or of many."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import repeat
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from misstep.checking.judging import describe, graded, judge
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import Items, items_of
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
-from misstep.inputs.solutions import SolutionFile, indices_in, items_in, items_of, solution_rows
+from misstep.inputs.solutions import SolutionFile, solution_rows
 from misstep.inputs.sources import Source
-from misstep.runs.format import Item, has_format_1
-from misstep.runs.stored import StoredRun
+from misstep.item import Item
 from misstep.solution import Solution
 from misstep.support.options import takes
-from misstep.verdict import RowIndex, Verdict, checked_threshold, with_row_index
+from misstep.verdict import Verdict, checked_threshold, with_row_index
 from misstep.verifiers.base import verdicts_of
 from misstep.verifiers.jobs import identified
 from misstep.verifiers.loading import VerifierLike, resolve
@@ -90,20 +88,15 @@ def check_many(
     """
     given = list(solutions) if isinstance(solutions, Iterator) else solutions
     reading = Fields(**fields)
-    items: Callable[[], Iterator[Item]]
-    indices: Iterator[RowIndex | None]
+    items: Iterable[Item]
     if reading == Fields() and problem is None and _are_solutions(given):
-        items, indices = partial(_made_by_the_caller, given, out), repeat(None)
+        items = _AsGiven(given)
     else:
-        rows = solution_rows(given, reading, problem, out)
-        items, indices = partial(items_in, rows), indices_in(rows)
+        items = Items(solution_rows(given, reading, problem))
     resolved = resolve(verifier)
-    manifest = describe("check", items(), resolved, threshold, out)
-    results = judge(items(), resolved, manifest, out, progress)
-    return (
-        (item.solution, with_row_index(verdict, index))
-        for (item, verdict), index in zip(results, indices, strict=False)
-    )
+    manifest = describe("check", items, resolved, threshold, out)
+    results = judge(items, resolved, manifest, out, progress)
+    return ((item.solution, with_row_index(verdict, item.row_index)) for item, verdict in results)
 
 
 def _are_solutions(source: Source) -> TypeGuard[Iterable[Solution]]:
@@ -112,15 +105,11 @@ def _are_solutions(source: Source) -> TypeGuard[Iterable[Solution]]:
     return isinstance(next(iter(source), None), Solution)
 
 
-def _made_by_the_caller(solutions: Iterable[Any], out: str | Path | None) -> Iterator[Item]:
-    """In a folder of format 1, a trace keeps the steps into which it was cut there."""
-    stored = StoredRun(Path(out).expanduser()).items() if out and has_format_1(out) else iter(())
-    for position, given in enumerate(solutions):
-        solution, earlier = identified(given, position), next(stored, None)
-        if earlier and _words(earlier.solution) == _words(solution):
-            solution = replace(solution, steps=earlier.solution.steps, answer_starts=None)
-        yield Item(solution)
+@dataclass(frozen=True)
+class _AsGiven:
+    """The caller's own solutions, whose steps are never cut anew."""
 
+    solutions: Iterable[Solution]
 
-def _words(solution: Solution) -> list[str]:
-    return " ".join(Solution.from_text("", "\n\n".join(solution.steps)).steps).split()
+    def __iter__(self) -> Iterator[Item]:
+        return (Item(identified(given, position)) for position, given in enumerate(self.solutions))

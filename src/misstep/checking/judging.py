@@ -10,10 +10,11 @@ from pathlib import Path
 
 from misstep.answers.grading import is_right
 from misstep.errors import InputError
-from misstep.inputs.solutions import stated_answer
-from misstep.llm.reply_log import ReplyLog
+from misstep.inputs.items import stated_answer
+from misstep.item import Item
 from misstep.runs.folder import claimed
-from misstep.runs.format import SOLUTIONS, VERIFIER, Item, Manifest, manifest_in
+from misstep.runs.format import SOLUTIONS, VERIFIER, Manifest, manifest_in
+from misstep.runs.reply_log import ReplyLog
 from misstep.runs.stored import NOT_YET, StoredRun, stored_data, with_stored_steps
 from misstep.solution import obstacle
 from misstep.support import jsonl
@@ -44,7 +45,7 @@ def describe(
         identity = verifier.identity()
     threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
     require_same_threshold(identity, threshold)
-    manifest = Manifest.of(task, map(Item.as_data, with_stored_steps(items, out)), identity)
+    manifest = Manifest.of(task, map(Item.hashed, with_stored_steps(items, out)), identity)
     manifest = replace(manifest, partial=partial)
     if resumed and resumed.data != manifest.data and stored_data(out) == manifest.data:
         manifest = replace(manifest, data=resumed.data)
@@ -92,7 +93,7 @@ def judge(
 
 def graded(item: Item, verdict: Verdict) -> Verdict:
     """With the solution's `final_answer`, and with `answer_correct` if it has a reference."""
-    stated, reference = stated_answer(item), item.labels.get("answer")
+    stated, reference = stated_answer(item), item.reference
     is_correct = is_right(reference, stated, item.solution.problem) if reference else None
     return replace(verdict, final_answer=stated, answer_correct=is_correct)
 

@@ -22,6 +22,7 @@ from misstep.errors import InputError
 from misstep.solution import Solution
 from misstep.support.progress import progress_bar
 from misstep.support.tables import counted
+from misstep.usage import Usage
 from misstep.verdict import Verdict, is_right_by_a_wrong_step
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class _Totals:
         self.answers: Counter[bool | None] = Counter()
         self.unanswered = self.right_by_a_wrong_step = 0
         self.steps = self.checked = 0
-        self.usage: Counter[str] = Counter()
+        self.usage = Usage()
 
     def add(self, verdict: Verdict) -> None:
         kinds = {None: "unjudged", -1: "with no error found"}
@@ -47,7 +48,7 @@ class _Totals:
         if verdict.first_error == -1:
             self.steps += len(verdict.scores)
             self.checked += sum(score is not None for score in verdict.scores)
-        self.usage.update(verdict.usage or {})
+        self.usage.add(verdict.usage)
 
     def of_steps(self) -> str:
         parts = ", ".join(f"{count:,} {kind}" for kind, count in self.outcomes.items() if count)

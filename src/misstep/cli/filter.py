@@ -8,6 +8,7 @@ import misstep
 from misstep.cli import terminal
 from misstep.cli.options import FieldOptions, Inputs, Json, Out, Problem, VerifierOptions, option
 from misstep.support.tables import counted
+from misstep.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def command(
         terminal.print_json(vars(result))
     else:
         _summarise(result)
-    terminal.print_usage(result.usage)
+    terminal.print_usage(Usage.from_dict(result.usage))
     raise typer.Exit(1 if result.unjudged else 0)
 
 

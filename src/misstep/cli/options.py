@@ -13,7 +13,7 @@ import misstep
 
 if TYPE_CHECKING:
     from misstep.inputs.sources import Source
-    from misstep.selection.pool_scores import Fallback
+    from misstep.pools.given_scores import Fallback
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Out = Annotated[
@@ -211,7 +211,7 @@ class ModelOptions:
 class VerifierOptions(ServerOptions, SamplingOptions, ModelOptions):
     def load_for_pool(self) -> "misstep.BaseVerifier | Fallback":
         """Only `-m` sets a pool's own scores aside."""
-        from misstep.selection.pool_scores import Fallback
+        from misstep.pools.given_scores import Fallback
 
         return self.load() if self.model else Fallback(self.load())
 

@@ -22,8 +22,8 @@ from misstep.cli.options import (
 )
 from misstep.cli.select import print_choices
 from misstep.generation.results import RowResult
-from misstep.llm.replies import total_usage, usage_notes
 from misstep.support.tables import counted
+from misstep.usage import Usage
 from misstep.verifiers.saved import KEY_VARIABLES, unfolded
 
 
@@ -85,7 +85,7 @@ def command(
     )
     print_choices(choices, as_json)
     records = [choice.record for choice in choices]
-    for note in usage_notes(total_usage(record.get("verifier_usage") for record in records)):
+    for note in Usage.total(record.get("verifier_usage") for record in records).notes():
         terminal.remark(f"The verifier: {note}")
     if unfinished := sum(record.get("finished") is False for record in records):
         advice = "raise --max-steps, --max-tokens or the server's context, in a new run"

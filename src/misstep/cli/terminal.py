@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
@@ -16,10 +16,10 @@ from rich.text import Text
 
 import misstep
 from misstep.generation.results import RowResult
-from misstep.llm.replies import total_usage, usage_notes
 from misstep.runs.format import output_of
 from misstep.support import jsonl
 from misstep.support.tables import Table, starred
+from misstep.usage import Usage
 
 _json_stream: ContextVar[TextIO] = ContextVar("json_stream")
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -117,8 +117,8 @@ def remark(message: str, style: str = "dim") -> None:
     console(stderr=True).print(Text(safe(message), style), soft_wrap=True)
 
 
-def print_usage(usage: Mapping[str, int]) -> None:
-    for note in usage_notes(usage):
+def print_usage(usage: Usage) -> None:
+    for note in usage.notes():
         remark(note)
 
 
@@ -132,7 +132,7 @@ def print_records(rows: Sequence[Any], out: Path | None, as_json: bool, summary:
 
 def finish_generation(results: Sequence[RowResult]) -> None:
     """Report tokens and failures, and exit with 1 if there were any failures."""
-    print_usage(total_usage(result.usage for result in results))
+    print_usage(Usage.total(result.usage for result in results))
     if failures := [result.failure for result in results if result.failure is not None]:
         complain(f"{len(failures):,} of {len(results):,} failed; the first: {failures[0]}")
         raise typer.Exit(1)

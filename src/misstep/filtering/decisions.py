@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from misstep.answers.comparison import same_answer
 from misstep.answers.grading import is_right
 from misstep.checking.judging import NEEDLESS
+from misstep.inputs.items import stated_answer, was_cut_off
 from misstep.inputs.record import Record
-from misstep.inputs.solutions import stated_answer, was_cut_off
-from misstep.runs.format import REJECTED, Item
+from misstep.item import Item
 from misstep.solution import obstacle
 from misstep.verdict import Verdict
 
@@ -47,7 +47,7 @@ def decision(
 
 def counts_in(item: Item, conditions: Conditions) -> bool:
     """A preference pair is judged by its chosen side, since the other is meant to be bad."""
-    return REJECTED not in item.labels or conditions.any_solution
+    return not item.is_rejected or conditions.any_solution
 
 
 def is_ruled_out(item: Item, conditions: Conditions) -> bool:
@@ -59,7 +59,7 @@ def is_ruled_out(item: Item, conditions: Conditions) -> bool:
 
 
 def _of_the_ending(item: Item, conditions: Conditions) -> _Fault | None:
-    stated, reference = stated_answer(item), item.labels.get("answer")
+    stated, reference = stated_answer(item), item.reference
     if stated is None and was_cut_off(item):
         return _Fault(conditions.allow_cut_off, "cut off", f"it ends with {_last_line(item)}")
     if not reference or is_right(reference, stated, item.solution.problem):

@@ -13,16 +13,17 @@ from misstep.errors import InputError
 from misstep.filtering.decisions import Conditions, counts_in, decision, is_ruled_out
 from misstep.filtering.writers import checked_target, schema_for, writer
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import Items, items_of, unreadable
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
-from misstep.inputs.solutions import items_in, items_of, solution_rows, unreadable
+from misstep.inputs.solutions import solution_rows
 from misstep.inputs.sources import Source
-from misstep.llm.replies import total_usage
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.solution import obstacle
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
 from misstep.text.steps import is_rule
+from misstep.usage import Usage
 from misstep.verdict import Verdict, has_an_opinion, is_right_by_a_wrong_step
 from misstep.verifiers.loading import VerifierLike, resolve
 
@@ -47,7 +48,7 @@ class Filtered:
     """The counts of a language model's tokens and replies."""
 
     def _add(self, outcome: dict[str, Any], verdicts: list[Verdict]) -> None:
-        self.usage.update(total_usage(verdict.usage for verdict in verdicts))
+        self.usage.update(Usage.total(verdict.usage for verdict in verdicts).to_dict())
         self.unjudged += sum(not v.judged and v.reason != NEEDLESS for v in verdicts)
         self.right_by_a_wrong_step += sum(map(is_right_by_a_wrong_step, verdicts))
         if outcome["kept"]:
@@ -101,13 +102,13 @@ def filter(
     if len({path.resolve() for path in targets.values()}) < max(len(targets), 1):
         raise InputError("Give --keep, --drop, or both, each with a file of its own.")
     resolved = resolve(verifier)
-    manifest = describe("check", items_in(rows), resolved, threshold, out)
+    manifest = describe("check", Items(rows), resolved, threshold, out)
     schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_items, _bad)), targets.values())
     counts = Filtered()
     with ExitStack() as files:
         writers = {is_kept: writer(path, schema, files) for is_kept, path in targets.items()}
         is_needless = partial(is_ruled_out, conditions=conditions)
-        results = judge(items_in(rows), resolved, manifest, out, progress, is_needless)
+        results = judge(Items(rows), resolved, manifest, out, progress, is_needless)
         for record, items in rows.read(_with_items, _bad):
             judged = list(islice(results, len(items)))
             if not record.fault and list(map(_text, items)) != [_text(item) for item, _ in judged]:

@@ -1,1 +1,1 @@
-"""A language model's work on rows: sampling solutions, and splitting them into steps."""
+"""Work in which a language model writes something for each row, such as its steps."""

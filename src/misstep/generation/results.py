@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from misstep.usage import Usage
+
 _DISPLACED = "input_"
 
 
@@ -11,7 +13,7 @@ _DISPLACED = "input_"
 class RowResult:
     entries: dict[str, Any]
     """What misstep read and made."""
-    usage: Mapping[str, int] | None = None
+    usage: Usage | None = None
     failure: str | None = None
     """Why the work could not be done."""
     metadata: Mapping[str, Any] = field(default_factory=dict)
@@ -20,13 +22,14 @@ class RowResult:
     @classmethod
     def from_dict(cls, row: dict[str, Any]) -> Self:
         """For a stored row that has no columns of the user's."""
-        return cls(row, row.get("usage"), row["reason"] if row.get("failed") else None)
+        usage = Usage.from_dict(row["usage"]) if "usage" in row else None
+        return cls(row, usage, row["reason"] if row.get("failed") else None)
 
     def to_dict(self) -> dict[str, Any]:
         """As it is stored. A user's column whose name is taken by ours becomes input_NAME."""
         row = dict(self.entries)
         if self.usage is not None:
-            row["usage"] = dict(self.usage)
+            row["usage"] = self.usage.to_dict()
         if self.failure is not None:
             row |= {"failed": True, "reason": self.failure}
         for name, value in self.metadata.items():

@@ -5,9 +5,9 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from misstep.generation.results import RowResult
-from misstep.llm.reply_log import ReplyLog
 from misstep.runs.folder import claimed
 from misstep.runs.format import OUTPUTS, Manifest
+from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
 from misstep.support.concurrency import concurrently
 from misstep.support.progress import progress_bar

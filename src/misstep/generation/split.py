@@ -1,5 +1,7 @@
 """Free text → steps, by the built-in rules or by a language model."""
 
+import re
+from bisect import bisect_right
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -10,19 +12,20 @@ from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import solutions_in, unreadable
 from misstep.inputs.rows import Row
-from misstep.inputs.solutions import id_of, solution_rows, unreadable
+from misstep.inputs.solutions import solution_rows
 from misstep.inputs.sources import Source
 from misstep.llm.chat import LanguageModel
 from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
-from misstep.llm.reply_log import ReplyLog
 from misstep.llm.sampling import Sampling
 from misstep.runs.folder import save_output
 from misstep.runs.format import Manifest
+from misstep.runs.reply_log import ReplyLog
 from misstep.solution import Solution, obstacle
 from misstep.support.options import picked, takes
-from misstep.text.steps import spans_of, split_steps
+from misstep.text.steps import find_steps
 from misstep.verifiers.critic.prompts import Prompt
 
 _SAMPLING = Sampling(max_tokens=8_192, temperature=0)
@@ -82,7 +85,7 @@ def split_rows(
     if model is not None:
         model, options = with_saved(model, options, Connection, max_tokens=int)
     connection, max_tokens = picked(Connection, options), options.get("max_tokens")
-    reader = solution_rows(source, picked(Fields, options), problem, out)
+    reader = solution_rows(source, picked(Fields, options), problem)
     by_rules = [result for each in reader.read(_by_rules, _unreadable) for result in each]
     rows = [{**result.metadata, **result.entries} for result in by_rules]
     if model is None:
@@ -117,15 +120,13 @@ def split_rows(
 
 def _by_rules(row: Row) -> list[RowResult]:
     results = []
-    for number, candidate in enumerate(row.candidates()):
-        solution = candidate.solution(row.problem, id_of(row, number))
-        entries = solution.to_dict() | {"split": "rules"}
+    for item in solutions_in(row):
+        entries = item.solution.to_dict() | {"split": "rules"}
         # Under their usual names, so that what is printed needs no flags to be read again.
-        if row.answer and (row.fields.answer_field or row.layout.answer):
-            entries["answer"] = row.answer
-        if row.fields.label_field:
-            entries["label"] = row.label(solution)
-        results.append(RowResult(entries, failure=candidate.fault, metadata=row.metadata()))
+        if item.reference and (row.fields.answer_field or row.layout.answer):
+            entries["answer"] = item.reference
+        entries |= item.labels
+        results.append(RowResult(entries, failure=item.solution.fault, metadata=item.metadata))
     return results
 
 
@@ -139,7 +140,8 @@ def _cut_like(copy: str, entries: dict[str, Any]) -> dict[str, Any]:
     text = "\n".join(entries["steps"])
     if copy.split() != text.split():
         return {"reason": "the model changed more than the breaks"}
-    cuts = {start for start, _ in spans_of(split_steps(copy), text)}
+    words, copied = ([word.start() for word in re.finditer(r"\S+", each)] for each in (text, copy))
+    cuts = {words[bisect_right(copied, start) - 1] for start, _ in find_steps(copy).spans}
     if "answer_starts" not in entries:
         return {"steps": _between(cuts, text), "split": "model"}
     boundary = len("\n".join(entries["steps"][: entries["answer_starts"]]))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from misstep.errors import InputError
 from misstep.inputs.sources import Source
 from misstep.inputs.vote_files import Line, Vote, id_from, normal, read_lines
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.support.tables import counted
 
 

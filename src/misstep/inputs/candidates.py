@@ -11,7 +11,7 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
 from misstep.solution import FAR_TOO_LONG, Id, Solution, only, too_long
 from misstep.text.reasoning import answer_start, parts_of, tagged, text_of
-from misstep.text.steps import chosen_steps, find_steps, split_steps, texts_at
+from misstep.text.steps import chosen_steps, find_steps, texts_at
 from misstep.verdict import Verdict
 
 _BROKEN_LIST = re.compile(r"""\s*\[\s*["'“‘{].*["'”’}\]]\s*""", re.DOTALL)
@@ -57,7 +57,7 @@ def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = ""
     """From a list of steps, a text or a chat. `reasoning` came in a field of its own."""
     listed = unpacked(value)
     if (chat := as_chat(listed)) is not None:
-        text = last_reply(chat, record, with_reasoning=not fields.as_in_format_1)
+        text = last_reply(chat, record)
     elif is_steps(listed):
         return _of_steps(list(listed), record, fields)
     elif isinstance(value, str) and _BROKEN_LIST.fullmatch(value):
@@ -66,8 +66,6 @@ def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = ""
         text = "" if value is None else str(value)
     else:
         raise record.error("the solution must be a text, a list of texts or chat messages.")
-    if fields.as_in_format_1:
-        return Candidate(split_steps(text), text)
     if len(text) + len(reasoning) > FAR_TOO_LONG and fields.part != "answer":
         return Candidate([text], text, fault=too_long(len(text) + len(reasoning)))
     is_within = reasoning.strip() in text and parts_of(text).reasoning
@@ -82,8 +80,6 @@ def is_steps(value: Any) -> bool:
 
 def _of_steps(steps: list[str], record: Record, fields: Fields) -> Candidate:
     """They stay as they are, even with tags in them, since labels and scores count them."""
-    if fields.as_in_format_1:
-        return Candidate(steps, "\n\n".join(steps))
     if (size := sum(map(len, steps))) > FAR_TOO_LONG and fields.part != "answer":
         return Candidate(steps, "\n\n".join(steps), fault=too_long(size))
     answer_starts = answer_start(steps)
@@ -121,8 +117,8 @@ def with_scores(candidate: Candidate, scores: Any, record: Record, fields: Field
         return replace(candidate, given=Verdict(status="unjudged", scores=[], reason=misfit))
     # Whoever scored a text may have left its tags in, and cut it at every blank line or line.
     text = candidate.text
-    for steps in (split_steps(text), text.split("\n\n"), text.split("\n")):
+    paragraphs = [each.strip() for each in re.split(r"\n\s*\n", text.strip())]
+    for steps in (paragraphs, text.split("\n\n"), text.split("\n")):
         if len(steps) == len(scores):
-            start = None if fields.as_in_format_1 else answer_start(steps)
-            return replace(candidate, steps=steps, answer_starts=start, given=given)
+            return replace(candidate, steps=steps, answer_starts=answer_start(steps), given=given)
     raise record.error(f"{misfit}.")

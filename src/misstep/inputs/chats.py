@@ -107,11 +107,9 @@ def _thought_in(part: Mapping[str, Any]) -> str:
     )
 
 
-def last_reply(chat: list[Any], record: Record, *, with_reasoning: bool = True) -> str:
+def last_reply(chat: list[Any], record: Record) -> str:
     replies = turns_of(chat, record, "assistant")
-    if not replies:
-        return ""
-    return tagged(replies[-1].reasoning if with_reasoning else "", replies[-1].text)
+    return tagged(replies[-1].reasoning, replies[-1].text) if replies else ""
 
 
 def all_replies(chat: list[Any], record: Record) -> str:

@@ -1,11 +1,8 @@
 """How the user wants records read."""
 
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import ClassVar
+from dataclasses import asdict, dataclass
 
 from misstep.errors import InputError
-from misstep.runs.format import has_format_1
 from misstep.text.steps import check_choices
 
 
@@ -37,8 +34,6 @@ class Fields:
     split: str | None = None
     skip_bad: bool = False
 
-    as_in_format_1: ClassVar[bool] = False
-
     def __post_init__(self) -> None:
         check_choices(self.part, self.split)
         if self.labels_from not in (0, 1):
@@ -46,17 +41,3 @@ class Fields:
 
     def given(self) -> list[str]:
         return [value for name, value in asdict(self).items() if name.endswith("_field") and value]
-
-    def for_folder(self, out: str | Path | None) -> "Fields":
-        """For resuming: a folder of format 1 gets the solutions and steps that it was made with."""
-        return self.for_format_1() if has_format_1(out) else self
-
-    def for_format_1(self) -> "Fields":
-        older_options = replace(self, problem_field=None, solution_field=None, id_field=None)
-        return _Format1(**asdict(self)) if older_options == Fields() else self
-
-
-class _Format1(Fields):
-    """Knows only the usual layout and paragraphs, and nothing of traces."""
-
-    as_in_format_1 = True

@@ -39,8 +39,8 @@ def _with_plain_line_ends(text: str) -> str:
 class RecordFile:
     """The records of a file, or of standard input for "-"."""
 
-    def __init__(self, source: str | Path, names: Names, as_in_format_1: bool = False) -> None:
-        self._names, self._as_in_format_1 = names, as_in_format_1
+    def __init__(self, source: str | Path, names: Names) -> None:
+        self._names = names
         self._path = Path(source).expanduser()
         if is_run(self._path):
             self._path = source = output_of(self._path)
@@ -129,7 +129,7 @@ class RecordFile:
                 raise too_large(self.name)
             else:
                 text = _with_plain_line_ends(text)
-                yield from documents.records(text, self.name, self._as_in_format_1)
+                yield from documents.records(text, self.name)
 
     def _has_lines(self, head: str) -> bool:
         if self._kind == ".json":

@@ -11,7 +11,6 @@ REASONING_NAMES = ("reasoning_content", "reasoning", "thinking")
 # Ours, search-and-learn's, Qwen's evaluation's, and Open R1's.
 LIST_NAMES = ("candidates", "completions", "responses", "code", "generations")
 # Where Qwen's evaluation writes "gt", "answer" is the set's raw field: for MMLU, an index.
-FORMAT_1_ANSWER_NAMES = ("gt", "answer", "final_answer", "ground_truth", "reference")
 # Beside a name that can only mean the reference, "answer" is often the model's own.
 ANSWER_NAMES = (
     *("gt", "ground_truth", "expected_answer", "reference_answer", "correct_answer"),

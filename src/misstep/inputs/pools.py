@@ -8,10 +8,12 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import item_from
 from misstep.inputs.layouts import ANSWER_NAMES
 from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
+from misstep.item import Item
 from misstep.solution import Id, Solution
 from misstep.support.tables import counted
 from misstep.text.steps import chosen_steps
@@ -33,6 +35,14 @@ class Problem:
     @property
     def is_even(self) -> bool:
         return is_even(self.how_drawn)
+
+    def items(self) -> list[Item]:
+        """An item for each candidate. The first also says how they all were drawn."""
+        items = [
+            item_from(candidate, self.problem, f"{self.id}/{number}", self.answer)
+            for number, candidate in enumerate(self.candidates)
+        ]
+        return [*(replace(first, how_drawn=self.how_drawn) for first in items[:1]), *items[1:]]
 
     def solutions(self) -> list[Solution]:
         return [c.solution(self.problem, f"{self.id}/{n}") for n, c in enumerate(self.candidates)]

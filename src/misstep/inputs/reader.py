@@ -43,7 +43,7 @@ class Rows:
             content=[*layouts.SOLUTION_NAMES, solution_field.partition(".")[0], *also],
         )
         sources = sources_in(source)
-        parts = parts_of(sources, names, as_in_format_1=self.fields.as_in_format_1)
+        parts = parts_of(sources, names)
         self.paths = [Path(str(each)).expanduser() for each in sources if is_path(each)]
         """The files and folders that are read."""
         self.paths += [part.path for part in parts if part.path]

@@ -84,7 +84,7 @@ class Roles:
 
     def _among_its_rivals(self, found: Found) -> Found:
         record, own = self.record, found.values[0]
-        if found.are_listed or self.fields.as_in_format_1:
+        if found.are_listed:
             return found
         texts = {name: record.get(name) for name in ("response", "completion", *OUTPUT_NAMES)}
         rivals = [name for name, text in texts.items() if _is_worked(text) and text != own]
@@ -125,7 +125,7 @@ class Roles:
         name = next((n for n in LIST_NAMES if isinstance(unpacked(record.get(n)), list)), None)
         if name is None or self.is_pool:
             return name
-        if layouts.has_steps(record) or self.fields.as_in_format_1:
+        if layouts.has_steps(record):
             return None
         if name == "code":
             return name if "gt" in record else None  # Only Qwen's evaluation calls them so.
@@ -146,9 +146,7 @@ class Roles:
         if are_lists or self._is_many(name, as_laid_out):
             return Found(listed, paths, are_listed=True)
         is_one_text = is_steps(listed) and len(listed) == 1 and name not in ("steps", "completions")
-        return Found(
-            listed if is_one_text and not self.fields.as_in_format_1 else values, paths, False
-        )
+        return Found(listed if is_one_text else values, paths, False)
 
     def _is_many(self, name: str, as_laid_out: bool) -> bool:
         if self.fields.many is not None:
@@ -159,14 +157,11 @@ class Roles:
         are_steps = (
             name == "completions" and "labels" in self.record
         ) or "next_response" in self.record
-        return name in LIST_NAMES and not are_steps and not self.fields.as_in_format_1
+        return name in LIST_NAMES and not are_steps
 
     @cached_property
     def reference(self) -> Reference:
         record = self.record
-        if self.fields.as_in_format_1:
-            value = record.get(*layouts.FORMAT_1_ANSWER_NAMES)
-            return Reference(reference_in(value, from_prose=False))
         if named := self.named("answer"):
             if isinstance(record.get(named), Mapping):
                 raise record.error(f'"{named}" holds further fields. Give the path to one.')

@@ -8,12 +8,11 @@ from typing import Any
 from misstep.inputs import layouts
 from misstep.inputs.candidates import Candidate, candidate_of, scores_in, with_scores
 from misstep.inputs.cells import unpacked
-from misstep.inputs.chats import as_chat, problem_in, turns_of, users_text
+from misstep.inputs.chats import as_chat, problem_in, turns_of
 from misstep.inputs.fields import Fields
 from misstep.inputs.layouts import LIST_NAMES, PROBLEM_NAMES, REASONING_NAMES, TEXT_NAMES, Layout
 from misstep.inputs.record import Record, normal_name, quoted
 from misstep.inputs.roles import Found, Roles
-from misstep.runs.format import CUT_OFF
 from misstep.solution import Id, Solution
 from misstep.text.endings import is_at_the_limit
 from misstep.text.prompts import opening_of, users_words
@@ -28,7 +27,9 @@ def _says_cut_off(reply: Any) -> bool:
         return False
     record = Record("", reply)
     reasons = ("finish_reason", "finishReason", "stop_reason", "incomplete_details.reason")
-    return record.get(CUT_OFF) is True or any(is_at_the_limit(record.get(name)) for name in reasons)
+    return record.get("cut_off") is True or any(
+        is_at_the_limit(record.get(name)) for name in reasons
+    )
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Row:
 
     @cached_property
     def layout(self) -> Layout:
-        return layouts.USUAL if self.fields.as_in_format_1 else layouts.layout_of(self.record)
+        return layouts.layout_of(self.record)
 
     @property
     def id(self) -> Id:
@@ -86,8 +87,6 @@ class Row:
             asked = turns_of(as_chat(value) or [], record, "user")
             return asked[-1].text if asked else users_words(str(value))
         if chat := as_chat(value):
-            if self.fields.as_in_format_1:
-                return users_text(chat, record)
             is_whole = name in (
                 "messages",
                 self.fields.solution_field,
@@ -182,17 +181,10 @@ class Row:
             else ""
         )
 
-    def solution(self) -> Solution:
-        """For a reader that needs one solution a row."""
-        if self.lists_solutions and "solution" in self.record and not self.fields.solution_field:
-            return replace(self, fields=replace(self.fields, solution_field="solution")).solution()
-        candidate, *others = self.candidates() or [Candidate([], "")]
-        if others:
-            raise self.record.error(
-                f"{quoted(self._found.names)} holds several solutions, and one is needed here. "
-                "Name it with --solution-field, or read the list as its steps with --no-many."
-            )
-        return candidate.solution(self.problem, self.id)
+    @property
+    def solution_names(self) -> list[str]:
+        """The fields that hold the solutions."""
+        return self._found.names
 
     def candidates(self, *, scored: bool = False) -> list[Candidate]:
         """Its one solution, or those that it lists. With `scored`, as its scores divide them."""
@@ -230,7 +222,7 @@ class Row:
 
     def _reasoning(self) -> str:
         """From a field of its own. A label counts the solution's steps alone."""
-        if "label" in self.record or self.fields.label_field or self.fields.as_in_format_1:
+        if "label" in self.record or self.fields.label_field:
             return ""
         judged = normal_name(self._found.names[0]) if self._found.names else ""
         # Beside a data set's "solution", "reasoning" is as often a grader's note.
@@ -259,6 +251,7 @@ class Row:
             candidate, scores_in(inner, score) if scored else None, inner, self.fields
         )
 
+    @cached_property
     def metadata(self) -> dict[str, Any]:
         """The user's own columns: those that gave neither the id, the problem nor the solution."""
         named = (self.fields.problem_field, self.fields.solution_field, self.fields.id_field)

@@ -68,13 +68,13 @@ def stem_of(source: Source) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).stem
 
 
-def parts_of(sources: list[Source], names: Names, *, as_in_format_1: bool) -> list[Part]:
+def parts_of(sources: list[Source], names: Names) -> list[Part]:
     parts: list[Part] = []
     for each in sources:
         if isinstance(each, Typed):
             parts.append(each)
         elif isinstance(each, str | os.PathLike):
-            parts += [RecordFile(file, names, as_in_format_1) for file in _files(os.fspath(each))]
+            parts += [RecordFile(file, names) for file in _files(os.fspath(each))]
         else:
             parts.append(InMemory([each] if isinstance(each, Mapping) else each))
     return parts

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 from misstep.inputs.candidates import steps_of
 from misstep.inputs.cells import unpacked
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import is_unlabelled, item_of
 from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source
 from misstep.solution import Solution
-
-LABELS_FORMAT = 1
 
 _NAMES = (
     "labels",
@@ -42,15 +41,6 @@ def first_error_labels(first_error: int, count: int) -> list[int | None]:
     return [*[1] * first_error, 0, *[None] * (count - first_error - 1)]
 
 
-def is_unlabelled(record: Record) -> bool:
-    """Whether `misstep label` could not label this row, or nobody has voted on it."""
-    version = record.get("labels_format")
-    if version not in (None, "") and record.integer("labels_format") > LABELS_FORMAT:
-        raise record.error(f"these labels have format {version}. Upgrade misstep to read them.")
-    has_no_vote = "votes_format" in record and record.get("label") in (None, "")
-    return has_no_vote or record.get("status") == "unjudged"
-
-
 def read_examples(source: Source, *, soft: bool, fields: Fields | None = None) -> Iterator[Example]:
     """With `soft`, `soft_labels` take the place of `labels` where a row has them."""
     rows = labelled_rows(source, fields, _NAMES)
@@ -70,7 +60,7 @@ def _examples(row: Row, soft: bool) -> list[Example]:
         return [_math_shepherd(record)]
     if "completions" in record and not row.fields.solution_field:
         row = replace(row, fields=replace(row.fields, solution_field="completions", many=False))
-    solution = row.solution()
+    solution = item_of(row).solution
     return [Example(solution, _labels(row, solution, soft))]
 
 

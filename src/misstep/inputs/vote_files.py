@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.inputs.items import item_of
 from misstep.inputs.reader import Rows
 from misstep.inputs.record import NoRecordsError, Record
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, is_path, name_of, sources_in
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.support.tables import counted
@@ -133,8 +134,8 @@ def _line(row: Row) -> Line:
         raise record.error("these votes have a later format. Upgrade misstep to read them.")
     if version == 1 and record.get("label") in (None, ""):
         raise record.missing('"label"')  # Here, an empty one is no vote for "clean".
-    solution = row.solution()
-    item = Item(solution, {"answer": answer} if (answer := record.get("answer")) else {})
+    solution, answer = item_of(row).solution, record.get("answer")
+    item = Item(solution, reference=str(answer) if answer else None)
     vote, rounds = _vote(record, solution), earlier_rounds(record)
     handed_on = rounds.get("earlier_votes", [])
     if not isinstance(handed_on, list):

@@ -8,13 +8,14 @@ from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import is_unlabelled, item_of
 from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, name_of
-from misstep.inputs.step_labels import is_unlabelled
+from misstep.item import Item
 from misstep.labelling.labels import labelled
 from misstep.runs.folder import save_output
-from misstep.runs.format import Item, Manifest
+from misstep.runs.format import Manifest
 from misstep.support import jsonl
 from misstep.support.options import takes
 
@@ -39,7 +40,7 @@ def label_consensus(
         out: A run folder for those that are kept.
         fields: How both are read, as in `read_solutions`.
     """
-    reading = Fields(**fields).for_folder(out)
+    reading = Fields(**fields)
     ours, theirs = dict(_keyed(first, reading)), dict(_keyed(second, reading))
     if ours.keys().isdisjoint(theirs):
         raise InputError(f"{name_of(first)} and {name_of(second)} have no solution in common.")
@@ -63,7 +64,7 @@ def _keyed(source: Source, fields: Fields) -> Iterator[tuple[tuple[str, int], di
     origin = {"method": "file", "file": Path(name_of(source)).name}
 
     def entries_of(row: Row) -> dict[str, Any]:
-        record, solution = row.record, row.solution()
+        record, solution = row.record, item_of(row).solution
         entries = solution.to_dict() | {"source": record.get("source") or origin}
         kept = {"answer": fields.answer_field or "answer", "soft_labels": "soft_labels"}
         entries |= {key: record.get(name) for key, name in kept.items() if record.get(name)}

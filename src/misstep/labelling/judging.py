@@ -9,6 +9,7 @@ from misstep.inputs.sources import Source
 from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.runs.folder import save_output
 from misstep.support.options import takes
+from misstep.usage import Usage
 from misstep.verifiers.loading import VerifierLike, resolve
 
 
@@ -32,14 +33,14 @@ def label_judge(
         progress: Show a progress bar on a terminal.
         fields: How the input is read, as in `read_solutions`.
     """
-    items = read_items(source, Fields(**fields).for_folder(out), needs_answer=False)
+    items = read_items(source, Fields(**fields), needs_answer=False)
     resolved = resolve(verifier)
     manifest = describe("judge", items, resolved, threshold, out)
     origin = {"method": "judge", **manifest.verifier, "threshold": manifest.threshold_label}
     results = [
         unlabelled(item, str(verdict.reason), origin)
         if verdict.first_error is None
-        else labelled(item, verdict.first_error, origin, verdict.usage or None)
+        else labelled(item, verdict.first_error, origin, Usage.total([verdict.usage]) or None)
         for item, verdict in judge(items, resolved, manifest, out, progress)
     ]
     rows = [result.to_dict() for result in results]

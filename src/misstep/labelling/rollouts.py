@@ -1,7 +1,6 @@
 """Monte Carlo labels: a step is good if the policy can still reach the answer from it."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,17 +12,19 @@ from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
-from misstep.inputs.solutions import stated_answer
+from misstep.inputs.items import stated_answer
 from misstep.inputs.sources import Source
+from misstep.item import Item
 from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy, Writing
-from misstep.llm.reply_log import ReplyLog
-from misstep.runs.format import Item, Manifest
+from misstep.runs.format import Manifest
+from misstep.runs.reply_log import ReplyLog
 from misstep.solution import obstacle
 from misstep.support.options import picked, takes
 from misstep.text.reasoning import text_of
+from misstep.usage import Usage
 
 
 @takes(Writing, Connection, Fields)
@@ -52,7 +53,7 @@ def label_rollouts(
     """
     if n < 1:
         raise InputError("-n must be at least 1.")
-    items = read_items(source, picked(Fields, options).for_folder(out), needs_answer=True)
+    items = read_items(source, picked(Fields, options), needs_answer=True)
     options["tokenizer"] = tokenizer
     model, options = with_saved(model, options, Connection, Writing, tokenizer=str)
     policy = Policy(
@@ -65,10 +66,10 @@ def label_rollouts(
         item = items[position]
         if reason := obstacle(item.solution):
             return unlabelled(item, reason, origin)
-        if (reference := item.labels.get("answer")) is None:
+        if (reference := item.reference) is None:
             return unlabelled(item, "its reference is empty", origin)
         problem, steps = item.solution.problem, item.solution.steps
-        usage: Counter[str] = Counter()
+        usage = Usage()
         shares: dict[int, float] = {}
 
         def fails(step: int) -> bool:
@@ -80,7 +81,7 @@ def label_rollouts(
             is_answered = so_far is not None and has_mark(begun)
             may_end = is_answered or is_right(reference, so_far, problem)
             replies = policy.continue_from(problem, begun, n, log, position, may_end=may_end)
-            usage.update(replies.usage)
+            usage.add(replies.usage)
             texts = [f"{begun}\n\n{reply.text}" for reply in replies.items if not reply.cut_off]
             answers = (stated_in(text, problem, reference) for text in texts)
             right = sum(is_right(reference, answer, problem) for answer in answers)
@@ -107,7 +108,7 @@ def label_rollouts(
         end = len(steps) if first_error == -1 else first_error + 1
         return labelled(item, first_error, origin, usage, soft_labels=measured(end))
 
-    manifest = Manifest.of("rollouts", map(Item.as_data, items), identity)
+    manifest = Manifest.of("rollouts", map(Item.hashed, items), identity)
     results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
     return [result.to_dict() for result in results]
 

@@ -12,8 +12,8 @@ from misstep.errors import InputError
 from misstep.inputs.ballots import Ballot, read_ballots
 from misstep.inputs.sources import Source
 from misstep.inputs.vote_files import key_of, normal
+from misstep.item import Item
 from misstep.labelling.labels import labelled
-from misstep.runs.format import Item
 from misstep.support.tables import counted
 
 _AGREEING = 3

@@ -11,17 +11,18 @@ from typing import Any, Self
 from misstep.errors import InputError
 from misstep.llm import keys
 from misstep.llm.connection import Connection
-from misstep.llm.doubts import PromptCounts, Variety
 from misstep.llm.endpoint import Endpoint, split_address
 from misstep.llm.extra_body import extra_body_of, secrets_in
 from misstep.llm.failures import RequestError, UnusableError
 from misstep.llm.negotiation import Entry, Negotiator
-from misstep.llm.replies import Replies, Reply, lowered_limits
-from misstep.llm.reply_log import ReplyLog
+from misstep.llm.replies import Replies, Reply
 from misstep.llm.request import Request
 from misstep.llm.sampling import Sampling
+from misstep.llm.server_checks import PromptCounts, Variety
+from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
 from misstep.support.secrets import described_body
+from misstep.usage import Usage
 
 _CONCURRENCY = 16
 _TIMEOUT_SECONDS = 600
@@ -124,7 +125,9 @@ class LanguageModel:
                 check(entry)
                 log.keep(key, entry)
             else:
-                self._negotiator.recall(min([asked.limit, *lowered_limits(entry["usage"])]))
+                self._negotiator.recall(
+                    min([asked.limit, *Usage.from_dict(entry["usage"]).lowered])
+                )
             if longer := self._with_more_room(asked, entry):
                 check(longer)
                 log.keep(key, (entry := longer) | {"replaces": turn})
@@ -134,11 +137,11 @@ class LanguageModel:
             if request.system is not None:
                 stored = [Reply.from_text(r.text, r.reasoning, r.cut_off) for r in stored]
             replies.items += [each for each in stored if request.may_be_empty or not each.is_empty]
-            replies.usage.update(entry["usage"])
+            replies.usage.add(entry["usage"])
         if surplus := len(replies.items) - request.count:
-            replies.usage["unused_replies"] = surplus
+            replies.usage.counts["unused_replies"] = surplus
         del replies.items[request.count :]
-        replies.usage["replies"] = request.count
+        replies.usage.counts["replies"] = request.count
         # A search's steps, which are seeded, often agree.
         if request.sampling.temperature and request.sampling.seed is None:
             self._variety.note(replies.items)
@@ -146,7 +149,7 @@ class LanguageModel:
 
     def _with_more_room(self, request: Request, entry: Entry) -> Entry | None:
         """A limit may have been lowered for another prompt, or for a cause that has passed."""
-        limits = lowered_limits(entry["usage"])
+        limits = Usage.from_dict(entry["usage"]).lowered
         is_cut_off = any(reply["cut_off"] for reply in entry["replies"])
         return self._negotiator.above(max(limits), request) if limits and is_cut_off else None
 
@@ -188,5 +191,5 @@ def _entry(request: Request, answer: Any, *, needs_ending: bool) -> Entry:
     usage["completion_tokens"] = max(
         usage["completion_tokens"], written if usage["prompt_tokens"] else 0
     )
-    usage |= dict.fromkeys(request.concessions(), len(replies))
+    usage |= request.concessions(len(replies)).to_dict()
     return {"replies": replies, "choices": len(answer["choices"]), "usage": usage}

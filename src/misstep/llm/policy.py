@@ -6,9 +6,9 @@ from functools import cached_property
 from misstep.llm.chat import LanguageModel
 from misstep.llm.connection import Connection
 from misstep.llm.replies import Replies
-from misstep.llm.reply_log import ReplyLog
 from misstep.llm.sampling import Sampling
 from misstep.llm.template import QWEN_SYSTEM_PROMPT, ChatTemplate
+from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
 
 _QWENS_SAMPLING = Sampling(max_tokens=2_048, temperature=0.7, top_p=0.8)
@@ -84,5 +84,5 @@ class Policy:
 
 
 def _with_cut_offs_counted(replies: Replies) -> Replies:
-    replies.usage["cut_off"] = sum(reply.cut_off for reply in replies.items)
+    replies.usage.counts["cut_off"] = sum(reply.cut_off for reply in replies.items)
     return replies

@@ -1,8 +1,6 @@
-"""A language model's reply, and the totals of many."""
+"""A language model's replies."""
 
-import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -12,9 +10,7 @@ from misstep.llm.failures import UnusableError
 from misstep.llm.logprobs import Place, places_in
 from misstep.text.endings import is_at_the_limit
 from misstep.text.reasoning import is_no_trace, parts_of, tagged
-
-ASKED, SPARED = "asked:", "spared:"
-"""In a usage, before the name of a cascade's member."""
+from misstep.usage import Usage
 
 _NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete", "completed")
 
@@ -78,55 +74,4 @@ def _met_stop(choice: Mapping[str, Any]) -> bool | None:
 @dataclass
 class Replies:
     items: list[Reply] = field(default_factory=list)
-    usage: Counter[str] = field(default_factory=Counter)
-
-
-def total_usage(usages: Iterable[Mapping[str, int] | None]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for usage in usages:
-        total.update(usage or {})
-    return dict(total)
-
-
-def lowered_limits(usage: Mapping[str, int]) -> dict[int, int]:
-    """How many replies had each limit that is lower than the one asked for."""
-    return {int(name[6:]): count for name, count in usage.items() if name.startswith("limit_")}
-
-
-def _savings(usage: Mapping[str, int]) -> Iterator[str]:
-    for key, spared in usage.items():
-        if (member := key.removeprefix(SPARED)) != key:
-            whole = spared + usage.get(ASKED + member, 0)
-            yield (
-                f"The cascade asked {member} about {whole - spared:,} of {whole:,} solutions, "
-                f"and saved {spared:,} ({spared / whole:.0%})."
-            )
-
-
-def log_savings(usage: Mapping[str, int]) -> None:
-    for note in _savings(usage):
-        logging.getLogger("misstep").info(note)
-
-
-def usage_notes(usage: Mapping[str, int]) -> list[str]:
-    """What a person should know about a run's replies, and about those that were not needed."""
-    notes = list(_savings(usage))
-    if "unreadable" in usage:
-        recovered = f", and a lenient reading would recover {usage.get('recoverable', 0):,}"
-        notes.append(
-            f"Of {usage['replies']:,} replies, {usage['unreadable']:,} could not be read"
-            f"{recovered if 'recoverable' in usage else ''}."
-        )
-    if usage.get("cut_off"):
-        notes.append(f"{usage['cut_off']:,} of {usage['replies']:,} replies were cut off.")
-    if usage.get("prompt_tokens"):
-        notes.append(f"Tokens: {usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out.")
-    notes += [
-        f"The server refused {name.removeprefix('without_')}: {count:,} replies used its default."
-        for name, count in usage.items()
-        if name.startswith("without_")
-    ]
-    if limits := lowered_limits(usage):
-        used = ", ".join(f"{limits[n]:,} had {n:,}" for n in sorted(limits, reverse=True))
-        notes.append(f"The server refused the token limit, so of the replies {used}.")
-    return notes
+    usage: Usage = field(default_factory=Usage)

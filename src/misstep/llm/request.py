@@ -1,5 +1,6 @@
 """A request for replies, and the plainer forms of it that a server may prefer."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -7,6 +8,7 @@ from secrets import randbelow
 from typing import Any, Self
 
 from misstep.llm.sampling import Sampling
+from misstep.usage import Usage
 
 _CONTROL_TOKENS = 16
 _SMALLEST_LIMIT = 64
@@ -74,12 +76,12 @@ class Request:
         choices.sort(key=lambda names: sum(map(harm.__getitem__, names)))
         return [replace(self, without=self.without.union(names)) for names in choices]
 
-    def concessions(self) -> list[str]:
+    def concessions(self, replies: int) -> Usage:
         """How it differs from what was asked for, in ways that change the replies."""
         settings = [
             *self.sampling.randomness(),
             *(["seed"] if self.sampling.seed is not None else []),
         ]
-        omitted = [f"without_{name}" for name in settings if name in self.without]
-        is_lower = self.limit < self.sampling.max_tokens
-        return omitted + ([f"limit_{self.limit}"] if is_lower else [])
+        omitted = {name: replies for name in settings if name in self.without}
+        lowered = {self.limit: replies} if self.limit < self.sampling.max_tokens else {}
+        return Usage(lowered=Counter(lowered), refused=Counter(omitted))

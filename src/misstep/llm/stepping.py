@@ -14,9 +14,10 @@ from misstep.answers.marks import has_mark
 from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy
 from misstep.llm.replies import Reply
-from misstep.llm.reply_log import ReplyLog
 from misstep.llm.sampling import Sampling
+from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
+from misstep.usage import Usage
 
 SEPARATOR = "\n\n"
 
@@ -51,9 +52,9 @@ class Stepper:
         self._policy, self._problem, self._log, self._seed = policy, problem, log, seed
         self._template = policy.template
 
-    def extended(self, draft: Draft, count: int, job: object) -> tuple[list[Draft], Counter[str]]:
+    def extended(self, draft: Draft, count: int, job: object) -> tuple[list[Draft], Usage]:
         """The draft with each of `count` next steps, and what that cost."""
-        usage: Counter[str] = Counter()
+        usage = Usage()
         try:
             steps, drafts = self._written(draft, count, job, usage), []
         except _RefusedError as error:
@@ -63,11 +64,13 @@ class Stepper:
                 drafts += self._drafts(draft, written, reply, copies, job, usage)
             except _RefusedError as error:
                 drafts += [Draft(written.rstrip(), "cut off", refusal=str(error))] * copies
-        usage["cut_off"] += sum(each.state == "cut off" and not each.refusal for each in drafts)
+        usage.counts["cut_off"] += sum(
+            each.state == "cut off" and not each.refusal for each in drafts
+        )
         return drafts, usage
 
     def _written(
-        self, draft: Draft, count: int, job: object, usage: Counter[str]
+        self, draft: Draft, count: int, job: object, usage: Usage
     ) -> Counter[tuple[str, Reply]]:
         """Each whole text with the reply that ends it, and how often it was drawn."""
         whole, written = draft.text + draft.gap, Counter[tuple[str, Reply]]()
@@ -94,7 +97,7 @@ class Stepper:
         reply: Reply,
         copies: int,
         job: object,
-        usage: Counter[str],
+        usage: Usage,
     ) -> list[Draft]:
         """What a step's reply means for each of its copies."""
         if found := _BREAK.search(written, len(parent.text) + 1):
@@ -141,9 +144,7 @@ class Stepper:
             return Draft(text, "open", gap)
         return Draft(text, "open", gap, (whole[:end], *([whole + next_word] if next_word else [])))
 
-    def _ahead(
-        self, text: str, count: int, job: object, usage: Counter[str]
-    ) -> list[tuple[str, bool]]:
+    def _ahead(self, text: str, count: int, job: object, usage: Usage) -> list[tuple[str, bool]]:
         """The next few tokens, each time with whether the solution ends there.
 
         Where a full stop and a blank line make one token, the full stop is written anew.
@@ -163,7 +164,7 @@ class Stepper:
         return replace(self._policy.sampling, seed=seed)
 
     def _ask(
-        self, begun: str, count: int, sampling: Sampling, job: object, usage: Counter[str]
+        self, begun: str, count: int, sampling: Sampling, job: object, usage: Usage
     ) -> list[Reply]:
         """A refusal is kept like a reply, so that a resumed search takes the same turns."""
         key = [self._seed, job]
@@ -177,5 +178,5 @@ class Stepper:
                 raise
             self._log.keep(refusal, {"refusal": str(error)})
             raise _RefusedError(str(error)) from None
-        usage.update(replies.usage)
+        usage.add(replies.usage)
         return replies.items

@@ -7,7 +7,7 @@ from typing import Any
 
 from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.task import LABELLED_OUTCOMES, RIGHT_OUTCOMES, Task
-from misstep.runs.format import Item
+from misstep.item import Item
 
 Row = dict[str, Any]
 """Of a report's list. Each of its `runs` is a name, an outcome, and any further tags."""

@@ -11,7 +11,7 @@ from misstep.benchmarks.task import Task
 from misstep.pages.markup import rich_answer, rich_text
 from misstep.pages.page import Entry
 from misstep.pages.solutions import BY_A_WRONG_STEP, judged_steps
-from misstep.selection.strategies import Score
+from misstep.pools.strategies import Score
 
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 15
 
@@ -40,14 +40,14 @@ def _entry(task: Task, by_run: dict[str, Graded]) -> Entry:
     candidates = [
         {
             "answer": None if answer is None else rich_answer(answer),
-            "isRight": None if first.labels["answer"] is None else problem.right[n],
+            "isRight": None if first.reference is None else problem.right[n],
             **judged_steps(task, item, {name: own.verdicts[n] for name, own in by_run.items()}),
         }
         for n, (item, answer) in enumerate(zip(problem.items, problem.answers, strict=True))
     ]
     detail = {
         "problem": rich_text(first.solution.problem),
-        "answer": first.labels["answer"] and rich_answer(str(first.labels["answer"])),
+        "answer": first.reference and rich_answer(first.reference),
         "candidates": candidates,
         "choices": [_choice(name, own) for name, own in by_run.items()],
         "search": list(map(_path, problem.how_drawn.get("search", []))) or None,
@@ -60,7 +60,7 @@ def _path(path: dict[str, Any]) -> dict[str, Any]:
 
 
 def _tags(problem: Graded) -> list[str]:
-    if problem.items[0].labels["answer"] is None:
+    if problem.items[0].reference is None:
         return ["no reference"]
     chosen, count = problem.pick(HEADLINE), len(problem.right)
     lost = "right candidate lost" if any(problem.right) else "none right"

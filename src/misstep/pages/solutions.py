@@ -5,10 +5,10 @@ from typing import Any
 
 from misstep.benchmarks.judged_run import JudgedRun
 from misstep.benchmarks.task import UNCHECKED, Task, is_unchecked
+from misstep.item import Item
 from misstep.pages.failures import groups_of
 from misstep.pages.markup import rich_answer, rich_text
 from misstep.pages.page import Entry
-from misstep.runs.format import STATED, Item
 from misstep.verdict import Verdict, is_right_by_a_wrong_step
 
 BY_A_WRONG_STEP = "right answer, wrong step"
@@ -21,7 +21,7 @@ def solution_entries(runs: Sequence[JudgedRun]) -> list[Entry]:
 def _entry(runs: Sequence[JudgedRun], position: int) -> Entry:
     task, (item, _) = runs[0].task, runs[0].results[position]
     verdicts = {run.name: run.results[position][1] for run in runs}
-    answer = item.labels.get("answer")
+    answer = item.labels.get("answer", item.reference)
     row = {
         "id": str(item.solution.id),
         "subset": task.part_of(item),
@@ -91,7 +91,7 @@ def _grade(item: Item, verdict: Verdict) -> str | None:
         return "right final answer"
     return (
         "wrong final answer"
-        if verdict.final_answer or item.labels.get(STATED)
+        if verdict.final_answer or (item.ending and item.ending.answer)
         else "no final answer found"
     )
 

@@ -15,10 +15,10 @@ from misstep.errors import InputError, ServerError
 from misstep.inputs.chats import all_replies
 from misstep.inputs.record import Record, quoted
 from misstep.inputs.rows import Row
+from misstep.pools.strategies import check_rule, whole_score
 from misstep.rewards.lazy import LazyVerifier
 from misstep.rewards.positions import of_ids, of_text
 from misstep.rewards.work import leads_to
-from misstep.selection.strategies import check_rule, whole_score
 from misstep.solution import Solution, only
 from misstep.support.options import takes
 from misstep.text.prompts import opening_of

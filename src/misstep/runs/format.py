@@ -4,12 +4,11 @@ import itertools
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from misstep.errors import RunError
-from misstep.solution import Solution
 from misstep.support.jsonl import digest
 from misstep.version import __version__
 
@@ -29,41 +28,8 @@ OUTPUTS = {
 WITH_VERDICTS = ("check", "select", "judge")
 WITHOUT_VERDICTS = ("split", "sample", "search", "rollouts", "consensus", "train")
 """These are the tasks of commands. Any other task is the name of a benchmark."""
-DRAWN = "how_drawn"
-"""The label that says how a problem's candidates came about."""
-STATED, CUT_OFF = "stated_answer", "cut_off"
-"""The labels that say how a solution's text ends, where its steps do not show it."""
-REJECTED = "is_rejected"
-"""The label of a preference pair's second side."""
-INDEX = "row_index"
-"""The label that says where a solution stood in a DataFrame."""
 WRAPS = "wraps"
 """The part of a verifier's identity that names its members."""
-
-
-@dataclass(frozen=True)
-class Item:
-    """A solution with what its data set knows about it."""
-
-    solution: Solution
-    labels: dict[str, Any] = field(default_factory=dict)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**self.solution.to_dict(), **self.labels}
-
-    def as_data(self) -> dict[str, Any]:
-        """What a run's hash covers: all that was given, and nothing that misstep has found."""
-        return {
-            k: v
-            for k, v in self.to_dict().items()
-            if k not in (DRAWN, STATED, CUT_OFF, REJECTED, INDEX)
-        }
-
-    @classmethod
-    def from_dict(cls, entries: dict[str, Any]) -> Self:
-        labels = dict(entries)
-        own = {part.name: labels.pop(part.name) for part in fields(Solution) if part.name in labels}
-        return cls(Solution(**own), labels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,10 +100,6 @@ def manifest_in(out: str | Path | None) -> Manifest | None:
     """That of the run which `--out` resumes, if it resumes one."""
     folder = None if out is None else Path(out).expanduser()
     return read_manifest(folder) if folder is not None and is_run(folder) else None
-
-
-def has_format_1(out: str | Path | None) -> bool:
-    return (manifest := manifest_in(out)) is not None and manifest.format == 1
 
 
 def output_of(folder: Path) -> Path:

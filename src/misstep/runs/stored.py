@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import MisstepError, RunError
-from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS, Item, is_run, read_manifest
+from misstep.item import Item
+from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS, is_run, read_manifest
 from misstep.solution import MAX_CHARACTERS
 from misstep.support.jsonl import Journal, digest
 from misstep.text.steps import is_rule
@@ -38,7 +39,7 @@ def with_stored_steps(items: Iterable[Item], out: str | Path | None) -> Iterator
 
 def stored_data(out: str | Path | None) -> str:
     """The hash of a folder's solutions as it is taken today. The manifest may have an older one."""
-    return digest(item.as_data() for item in _stored_items(out))
+    return digest(item.hashed() for item in _stored_items(out))
 
 
 def _stored_items(out: str | Path | None) -> Iterator[Item]:

@@ -13,15 +13,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from misstep.checking.judging import graded
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
+from misstep.inputs.items import items_of, unreadable
 from misstep.inputs.pools import read_pool
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
-from misstep.inputs.solutions import items_of, unreadable
+from misstep.item import Item
+from misstep.pools.select import Choice, choice_among
+from misstep.pools.strategies import RANKING, check_rule
 from misstep.rewards.openrlhf import rewards_for
 from misstep.rewards.reward import Reward
-from misstep.runs.format import Item
-from misstep.selection.select import Choice, choice_among
-from misstep.selection.strategies import RANKING, check_rule
 from misstep.server.batcher import Batcher, QueueFullError
 from misstep.server.guard import Guard
 from misstep.solution import Solution
@@ -178,7 +178,7 @@ def create_app(
         if faults and all(fault.startswith("solutions[") for fault in faults):
             raise InputError(faults[0])
         verdicts = await judged([item.solution for item in items])
-        if any("answer" in item.labels for item in items):
+        if any(item.reference for item in items):
             verdicts = await _in_thread(lambda: list(map(graded, items, verdicts)))
         return _reply({"verdicts": [verdict.to_dict() for verdict in verdicts]})
 

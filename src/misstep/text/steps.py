@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from misstep.errors import InputError
@@ -57,20 +57,8 @@ def is_rule(step: str) -> bool:
     return bool(_RULE.fullmatch(step))
 
 
-def split_steps(text: str) -> list[str]:
-    """By paragraphs, with no regard for tags."""
-    return texts_at(_paragraphs(_with_plain_line_ends(text)), text)
-
-
 def texts_at(spans: Iterable[Span], text: str) -> list[str]:
     return [re.sub(r"\r\n?", "\n", text[start:end]) for start, end in spans]
-
-
-def spans_of(steps: Iterable[str], text: str) -> list[Span]:
-    """Where in a text its steps lie. They have its words, in order, with any space between."""
-    words = [word.span() for word in re.finditer(r"\S+", text)]
-    cuts = accumulate((len(step.split()) for step in steps), initial=0)
-    return [(words[first][0], words[after - 1][1]) for first, after in pairwise(cuts)]
 
 
 def chosen_steps(part: str, answer_starts: int | None) -> slice:

@@ -68,7 +68,7 @@ def train(
     excluded = excluded_problems(
         sources_in(exclude), [Path(path).expanduser() for path in _paths(data)]
     )
-    fields = picked(Fields, settings).for_folder(out)
+    fields = picked(Fields, settings)
     examples = read_examples(labels, soft=chosen.soft, fields=fields)
     problems = by_problem(examples, excluded, chosen, counts)
     if not problems:

@@ -2,16 +2,16 @@
 
 import math
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any, ClassVar
 
 from misstep.errors import InputError
-from misstep.llm.replies import ASKED, SPARED, total_usage
 from misstep.runs.format import WRAPS
 from misstep.solution import Solution
+from misstep.usage import Usage
 from misstep.verdict import (
     Verdict,
     are_graded,
@@ -112,10 +112,10 @@ class Cascade(Combination):
         return verdict.first_error in (None, -1)
 
     def _verdict(self, solution: Solution, verdicts: Verdicts) -> Verdict:
-        remarks = _remarks(verdicts)
-        for name in list(self._members)[1:]:
-            counts = {ASKED + name: int(name in verdicts), SPARED + name: int(name not in verdicts)}
-            remarks["usage"] = (remarks["usage"] or {}) | counts
+        later = list(self._members)[1:]
+        asked = Counter({name: int(name in verdicts) for name in later})
+        spared = Counter({name: int(name not in verdicts) for name in later})
+        remarks = _remarks(verdicts, Usage(asked=asked, spared=spared))
         *_, last = verdicts.values()
         is_whole = all(verdict.judged for verdict in verdicts.values())
         if self._goes_on(last) and not is_whole:
@@ -240,7 +240,7 @@ def _step_by_step(
     return [join(step) if step else None for step in opinions]
 
 
-def _remarks(verdicts: Verdicts) -> dict[str, Any]:
+def _remarks(verdicts: Verdicts, usage: Usage | None = None) -> dict[str, Any]:
     """What the members have said, and spent, besides their scores."""
     given = verdicts.values()
     return {
@@ -248,7 +248,7 @@ def _remarks(verdicts: Verdicts) -> dict[str, Any]:
         "notes": [note for verdict in given for note in verdict.notes or []] or None,
         "critiques": [text for verdict in given for text in verdict.critiques or []] or None,
         "reasoning": [text for verdict in given for text in verdict.reasoning or []] or None,
-        "usage": total_usage(verdict.usage for verdict in given) or None,
+        "usage": Usage.total([*(verdict.usage for verdict in given), usage]).to_dict() or None,
         "windowed": any(verdict.windowed for verdict in given) or None,
     }
 

@@ -16,6 +16,7 @@ from misstep.llm.sampling import Sampling
 from misstep.prm.families.base import softmax
 from misstep.solution import Solution
 from misstep.support.concurrency import concurrently
+from misstep.usage import Usage
 from misstep.verdict import DEFAULT_THRESHOLD, Finding, Verdict, stopped
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.critic.critic import ROUNDS_IN_A_BATCH
@@ -95,26 +96,24 @@ class GenPrm(BaseVerifier):
 
         def judge(job: Job) -> Verdict:
             _, solution = job
-            usage = Counter(unreadable=0)
+            usage = Usage(Counter(replies=0, unreadable=0))
 
             def ask(prompt: str, count: int, sampling: Sampling) -> list[Reply]:
                 key = [identity, solution.id]
                 replies = self._model.complete(prompt, count, sampling, log, key, may_end=True)
-                usage.update(replies.usage)
+                usage.add(replies.usage)
                 return replies.items
 
             try:
                 verdict = self._verdict(solution, _FIRST_TURNS[identity["prompt"]], ask, usage)
             except RequestError as error:
                 verdict = Verdict.unjudged(solution, str(error), transient=error.transient or None)
-            return replace(verdict, usage={"replies": 0, **usage})
+            return replace(verdict, usage=usage.to_dict())
 
         for (position, _), verdict in concurrently(judge, jobs, self._model.concurrency):
             yield position, verdict
 
-    def _verdict(
-        self, solution: Solution, first_turn: str, ask: Ask, usage: Counter[str]
-    ) -> Verdict:
+    def _verdict(self, solution: Solution, first_turn: str, ask: Ask, usage: Usage) -> Verdict:
         # A zero-width space keeps the user's text from opening a turn, or a judgement.
         problem, *steps = (_MARKUP.sub("<\u200b", t) for t in (solution.problem, *solution.steps))
         dialogue = _OPENING + first_turn.format(problem, steps[0])
@@ -134,9 +133,7 @@ class GenPrm(BaseVerifier):
         verdict = Verdict(scores=scores, findings=findings, critiques=texts)
         return stopped(verdict, len(steps)) if len(scores) < len(steps) else verdict
 
-    def _critiques(
-        self, dialogue: str, step: int, ask: Ask, usage: Counter[str]
-    ) -> list[_Critique]:
+    def _critiques(self, dialogue: str, step: int, ask: Ask, usage: Usage) -> list[_Critique]:
         """Those of the votes that end in a judgement."""
         opening = _ANALYSIS.format(step + 1)
         analysing = replace(self._sampling, stop=_ANALYSIS_ENDS)
@@ -145,13 +142,13 @@ class GenPrm(BaseVerifier):
         )
         critiques = []
         for reply in ask(dialogue + opening, self._votes, analysing):
-            usage["cut_off"] += reply.cut_off
+            usage.counts["cut_off"] += reply.cut_off
             # Servers drop the stop string, or keep it. A cut-off analysis is closed, and judged.
             analysis = reply.text.partition(_ANALYSIS_ENDS.strip())[0]
             begun = opening + analysis + _ANALYSIS_ENDS + _JUDGEMENT
             [judgement] = ask(dialogue + begun, 1, judging)
             if (score := _score(judgement)) is None:
-                usage["unreadable"] += 1
+                usage.counts["unreadable"] += 1
                 continue
             ending = judgement.text.partition(_JUDGEMENT_ENDS.strip())[0] + _JUDGEMENT_ENDS
             critiques.append(_Critique(score, analysis.strip(), begun + ending))

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from misstep.llm.reply_log import ReplyLog
 from misstep.runs.format import Manifest
+from misstep.runs.reply_log import ReplyLog
 from misstep.verifiers.critic.protocols import CriticProtocol
 
 

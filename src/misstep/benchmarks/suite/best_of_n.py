@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import groupby, product
 from typing import Any
 
@@ -25,11 +26,11 @@ from misstep.benchmarks.statistics import (
     ratio,
 )
 from misstep.benchmarks.task import Results
+from misstep.inputs.items import stated_answer
 from misstep.inputs.pools import Problem
-from misstep.inputs.solutions import stated_answer
-from misstep.runs.format import DRAWN, Item
-from misstep.selection.pool_scores import given_scores
-from misstep.selection.strategies import AGGREGATES
+from misstep.item import Item
+from misstep.pools.given_scores import given_scores
+from misstep.pools.strategies import AGGREGATES
 from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.support.tables import Table, counted
@@ -136,7 +137,7 @@ class BestOfN(Benchmark):
         by_outcome = all(verdict.outcome is not None for _, verdict in results if verdict.judged)
         rows = [row for row in _ROWS if not by_outcome or row not in _BY_SCORE or row in CURVES]
         unanswered = sum(stated_answer(item) is None for item, _ in results)
-        drawn = Counter(name for item, _ in results for name in item.labels.get(DRAWN, {}))
+        drawn = Counter(name for item, _ in results for name in item.how_drawn)
         uneven = [why for name, why in _UNEVEN.items() if name in drawn]
         title = f"Best of {'up to ' * bool(uneven)}{most}"
         summary = Summary(
@@ -203,9 +204,9 @@ class BestOfN(Benchmark):
         pairs = [(p, theirs[_question(p)]) for p in _problems(first) if _question(p) in theirs]
         return [result for ours, _ in pairs for result in ours], [
             (
-                Item(
-                    item.solution,
-                    item.labels | {k: ours[0][0].labels[k] for k in ("subset", "group")},
+                replace(
+                    item,
+                    labels=item.labels | {k: ours[0][0].labels[k] for k in ("subset", "group")},
                 ),
                 verdict,
             )
@@ -247,9 +248,9 @@ def _problems(results: Results) -> list[Results]:
     return [list(own) for _, own in groupby(results, lambda pair: pair[0].labels["group"])]
 
 
-def _question(problem: Results) -> tuple[str, str]:
+def _question(problem: Results) -> tuple[str, str | None]:
     item, _ = problem[0]
-    return item.solution.problem, item.labels["answer"]
+    return item.solution.problem, item.reference
 
 
 def _lowest_is_last(verdict: Verdict) -> bool | None:

@@ -15,7 +15,7 @@ from misstep.benchmarks.task import Results
 from misstep.errors import InputError
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Names, Record
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.solution import Solution
 from misstep.support.downloads import github_file
 from misstep.support.tables import counted

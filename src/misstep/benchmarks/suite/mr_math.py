@@ -13,7 +13,7 @@ from misstep.benchmarks.statistics import Counts, Floats, Ranked, ratio
 from misstep.benchmarks.task import Results
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Names, Record
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.solution import Solution
 from misstep.support.downloads import github_file
 from misstep.support.tables import counted

@@ -11,7 +11,7 @@ from misstep.benchmarks.task import Results
 from misstep.errors import InputError
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Names, quoted
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.support.downloads import hub_data_file
 from misstep.verdict import step_redundancies
 

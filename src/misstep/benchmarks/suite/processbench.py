@@ -10,7 +10,7 @@ from misstep.benchmarks.published import by_subset
 from misstep.benchmarks.request import Loaded, Request
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
-from misstep.runs.format import Item
+from misstep.item import Item
 from misstep.support.downloads import hub_data_file
 from misstep.verifiers.critic.prompts import OfficialPrompt
 from misstep.verifiers.critic.protocols import FirstError

@@ -35,7 +35,7 @@ class FirstError(CriticProtocol):
     reading: str = "lenient"
 
     def verdict(self, solution: Solution, replies: Replies) -> Verdict:
-        return first_error_verdict(solution, replies.items, self.reading, replies.usage)
+        return first_error_verdict(solution, replies.items, self.reading, replies.usage.to_dict())
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class PerStep(CriticProtocol):
     reading: str = "per-step"
 
     def verdict(self, solution: Solution, replies: Replies) -> Verdict:
-        return per_step_verdict(solution, replies.items, replies.usage)
+        return per_step_verdict(solution, replies.items, replies.usage.to_dict())
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Sections(CriticProtocol):
     reading: str = "sections"
 
     def verdict(self, solution: Solution, replies: Replies) -> Verdict:
-        return sections_verdict(solution, replies.items, replies.usage)
+        return sections_verdict(solution, replies.items, replies.usage.to_dict())
 
 
 def chosen_protocol(name: str | None, reading: str | None) -> CriticProtocol | None:

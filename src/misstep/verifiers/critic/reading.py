@@ -9,9 +9,10 @@ from statistics import fmean
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.llm.replies import Reply, lowered_limits
+from misstep.llm.replies import Reply
 from misstep.solution import Solution
 from misstep.text.boxes import has_box, last_box
+from misstep.usage import Usage
 from misstep.verdict import Finding, Verdict
 
 _OFFICIAL_BOX = re.compile(r"\\boxed\{([^}]{0,2000})\}")
@@ -169,7 +170,7 @@ def _extras(replies: Sequence[Reply], usage: Mapping[str, int]) -> dict[str, Any
 
 
 def _unread(solution: Solution, reply: Reply, fault: str, extras: dict[str, Any]) -> Verdict:
-    if reply.cut_off and (limits := lowered_limits(extras["usage"])):
+    if reply.cut_off and (limits := Usage.from_dict(extras["usage"]).lowered):
         reason = f"the reply was cut off at {max(limits):,} tokens, and the server allows no more"
         return Verdict.unjudged(solution, reason, transient=True, **extras)
     if reply.cut_off:

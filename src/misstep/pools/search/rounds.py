@@ -8,9 +8,10 @@ from random import Random
 from misstep.answers.finding import final_answer
 from misstep.answers.votes import answer_groups
 from misstep.llm.stepping import Draft, Stepper
-from misstep.searching.methods import Method
-from misstep.searching.paths import REFUTED, SOUND, SearchPath
+from misstep.pools.search.methods import Method
+from misstep.pools.search.paths import REFUTED, SOUND, SearchPath
 from misstep.support.concurrency import concurrently
+from misstep.usage import Usage
 from misstep.verdict import Verdict
 
 Judging = Callable[[Sequence[str]], list[Verdict]]
@@ -35,7 +36,7 @@ class Search:
         self._plan, self._stepper, self._judge, self._random = plan, stepper, judge, random
         self.paths: list[SearchPath] = []
         """All that were drawn, in order."""
-        self.usage: Counter[str] = Counter()
+        self.usage = Usage()
         self._round = 0
 
     def run(self) -> None:
@@ -65,11 +66,11 @@ class Search:
             )
             return drafts
 
-        spent: dict[int, Counter[str]] = {}
+        spent: dict[int, Usage] = {}
         results = {share[0]: drafts for share, drafts in concurrently(extend, shares, len(shares))}
         paths: dict[tuple[str, str], SearchPath] = {}
         for number, (parent, _) in shares:
-            self.usage.update(spent[number])
+            self.usage.add(spent[number])
             for draft in results[number]:
                 path = SearchPath(draft, self._plan.aggregate, parent, self._round, copies=0)
                 paths.setdefault((draft.text, draft.state), path).copies += 1

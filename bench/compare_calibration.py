@@ -1,6 +1,6 @@
 """How often `compare` calls two equally good verifiers different.
 
-python benchmarks/compare_calibration.py [--trials 1000]
+python bench/compare_calibration.py [--trials 1000]
 """
 
 import argparse
@@ -9,7 +9,7 @@ import random
 from misstep import Solution, Verdict
 from misstep.benchmarks.compare import difference
 from misstep.benchmarks.suite.processbench import ProcessBench
-from misstep.runs.format import Item
+from misstep.item import Item
 
 
 def trial(draw):

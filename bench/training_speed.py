@@ -1,6 +1,6 @@
 """Rated steps a second in training, against TRL's PRM trainer: same problems, same backbone.
 
-python benchmarks/training_speed.py prm800k-phase1-train.parquet [--problems 10] [--trl-rows 48]
+python bench/training_speed.py prm800k-phase1-train.parquet [--problems 10] [--trl-rows 48]
 
 Both take full fine-tuning steps in float32. TRL gets a row for each rated step, which is how its
 layout holds alternatives, and no gradient checkpointing, which would slow it. Its rows cost the

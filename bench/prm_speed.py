@@ -1,6 +1,6 @@
 """How fast the PRM engine scores, against the usual ways, with the same weights and token ids.
 
-python benchmarks/prm_speed.py --data DIR [--benchmark processbench] [--vllm URL] [--device cuda]
+python bench/prm_speed.py --data DIR [--benchmark processbench] [--vllm URL] [--device cuda]
 
 The model is SmolLM2-135M with a random head in Qwen's layout. `--save FOLDER` keeps it, for vLLM.
 """

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import accumulate, cycle, islice
 from random import Random
 
-from misstep.searching.paths import SearchPath
+from misstep.pools.search.paths import SearchPath
 
 Method = Callable[[list[SearchPath], int, Random], list[SearchPath]]
 """From paths of one standing to a parent for each of N candidates."""

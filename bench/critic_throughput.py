@@ -1,6 +1,6 @@
 """A critic's throughput against a loopback stand-in with a fixed latency.
 
-python benchmarks/critic_throughput.py [--failures 0.1]
+python bench/critic_throughput.py [--failures 0.1]
 """
 
 import argparse

@@ -7,7 +7,6 @@ from typing import Any
 
 from misstep.answers.finding import final_answer
 from misstep.errors import InputError
-from misstep.generation.agreement import fewest_to_settle
 from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
 from misstep.generation.saved_model import with_saved
@@ -18,8 +17,9 @@ from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy, Writing
 from misstep.llm.replies import Replies
-from misstep.llm.reply_log import ReplyLog
+from misstep.pools.agreement import fewest_to_settle
 from misstep.runs.format import Manifest
+from misstep.runs.reply_log import ReplyLog
 from misstep.support.options import picked, takes
 
 NOT_FOR_PROBLEMS = ("solution_field", "label_field", "labels_from", "many", "part", "split")
@@ -57,7 +57,7 @@ def sample(
         raise InputError("--until-agreed is a confidence between 0.5 and 1, such as 0.95.")
     model, options = with_saved(model, options, Connection, Writing)
     policy = Policy(model, picked(Connection, options), picked(Writing, options))
-    rows = problems_in(problems, picked(Fields, options).for_folder(out), limit)
+    rows = problems_in(problems, picked(Fields, options), limit)
 
     def work(position: int, log: ReplyLog) -> RowResult:
         row = rows[position]
@@ -92,6 +92,6 @@ def _until(confidence: float, draw: Callable[[int], Replies], problem: str, most
     while count := fewest_to_settle(answers, confidence, most - len(answers)):
         more = draw(count)
         replies.items += more.items
-        replies.usage.update(more.usage)
+        replies.usage.add(more.usage)
         answers += [None if r.cut_off else final_answer(r.text, problem) for r in more.items]
     return replies

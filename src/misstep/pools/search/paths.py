@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from misstep.llm.stepping import Draft
-from misstep.selection.strategies import Score, is_refuted, solution_score, whole_score
+from misstep.pools.strategies import Score, is_refuted, solution_score, whole_score
 from misstep.verdict import Verdict
 
 SOUND, UNJUDGED, REFUTED = 2, 1, 0

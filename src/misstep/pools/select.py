@@ -13,13 +13,13 @@ from misstep.checking.judging import describe, judge
 from misstep.inputs.fields import Fields
 from misstep.inputs.pools import Problem, read_pool
 from misstep.inputs.sources import Source
-from misstep.llm.replies import log_savings, total_usage
-from misstep.runs.format import Item
-from misstep.selection.pool_scores import Fallback, given_scores, pool_verifier, refuse_threshold
-from misstep.selection.strategies import RANKING, check_rule, choose, solution_score, whole_score
+from misstep.item import Item
+from misstep.pools.given_scores import Fallback, given_scores, pool_verifier, refuse_threshold
+from misstep.pools.strategies import RANKING, check_rule, choose, solution_score, whole_score
 from misstep.solution import Id
 from misstep.support.options import takes
 from misstep.support.tables import counted
+from misstep.usage import Usage
 from misstep.verdict import Verdict
 from misstep.verifiers.loading import VerifierLike
 from misstep.verifiers.stopping import require_all_steps
@@ -64,7 +64,7 @@ def select(
         fields: How the input is read, as in `read_solutions`.
     """
     check_rule(strategy, aggregate)
-    problems = read_pool(pool, Fields(**fields).for_folder(out))
+    problems = read_pool(pool, Fields(**fields))
     resolved = pool_verifier(given_scores(problems), verifier)
     refuse_threshold(verifier, None)
     if unfinished := sum("unfinished" in problem.how_drawn for problem in problems):
@@ -77,7 +77,7 @@ def select(
     manifest = describe("select", items, resolved, None, out)
     require_all_steps(manifest.verifier, RANKING)
     judged = [verdict for _, verdict in judge(items, resolved, manifest, out, progress)]
-    log_savings(total_usage(verdict.usage for verdict in judged))
+    Usage.total(verdict.usage for verdict in judged).log_savings()
     verdicts = iter(judged)
     return [
         choice_among(problem, list(islice(verdicts, len(problem.candidates))), strategy, aggregate)

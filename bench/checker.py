@@ -1,6 +1,6 @@
 """The built-in checker's quality and speed.
 
-python benchmarks/checker.py DATA [--ids even]
+python bench/checker.py DATA [--ids even]
 
 DATA holds processbench/ and correct/. Rules are developed on the even ids; the odd ids are for
 reporting only. Speed is set against a commit of this repository, in turns.

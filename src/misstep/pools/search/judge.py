@@ -1,15 +1,15 @@
 """The verifier of a search, whose verdicts a run folder keeps."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from misstep.llm.failures import RequestError
-from misstep.llm.reply_log import ReplyLog
 from misstep.runs.format import JUDGED, manifest_in
+from misstep.runs.reply_log import ReplyLog
 from misstep.solution import Solution
 from misstep.support import jsonl
+from misstep.usage import Usage
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.setting import within
@@ -30,7 +30,7 @@ class Judge:
         position: int,
         problem: str,
         log: ReplyLog,
-        usage: Counter[str],
+        usage: Usage,
     ) -> list[Verdict]:
         """Raises RequestError if a failure in transit leaves one unjudged."""
         keys = [jsonl.digest([position, text]) for text in texts]
@@ -48,7 +48,7 @@ class Judge:
             if not verdict.transient:
                 self._kept.keep(key, verdict.to_dict())
         for verdict in verdicts.values():
-            usage.update(verdict.usage or {})
+            usage.add(verdict.usage)
             if verdict.transient:
                 raise RequestError(f"the verifier failed: {verdict.reason}", transient=True)
         return [replace(verdicts[key], id=None, usage=None) for key in keys]

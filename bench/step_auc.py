@@ -1,6 +1,6 @@
 """A PRM's step-level AUC on labelled steps, beside that of step length alone.
 
-python benchmarks/step_auc.py prm800k-phase1-test.parquet MODEL
+python bench/step_auc.py prm800k-phase1-test.parquet MODEL
 """
 
 import argparse

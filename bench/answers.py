@@ -1,6 +1,6 @@
 """How well final answers are found and compared, beside plain Math-Verify and the last number.
 
-python benchmarks/answers.py DATA_FOLDER
+python bench/answers.py DATA_FOLDER
 """
 
 import argparse

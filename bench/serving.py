@@ -1,7 +1,7 @@
 """`misstep serve` under load, on loopback.
 
-python benchmarks/serving.py                 64 clients and 10,000 requests to the checker
-python benchmarks/serving.py --data PRMBENCH  16 clients to a PRM, against its offline speed
+python bench/serving.py                 64 clients and 10,000 requests to the checker
+python bench/serving.py --data PRMBENCH  16 clients to a PRM, against its offline speed
 """
 
 import argparse

@@ -1,6 +1,5 @@
 """Problems → a pool, written under a verifier's guidance."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.generation.results import RowResult
 from misstep.generation.resuming import generate
-from misstep.generation.sample import NOT_FOR_PROBLEMS, problems_in
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.candidates import Candidate
 from misstep.inputs.fields import Fields
@@ -19,18 +17,20 @@ from misstep.inputs.sources import Source
 from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
 from misstep.llm.policy import Policy, Writing
-from misstep.llm.reply_log import ReplyLog
 from misstep.llm.stepping import Stepper
+from misstep.pools.given_scores import refuse_threshold
+from misstep.pools.sample import NOT_FOR_PROBLEMS, problems_in
+from misstep.pools.search.judge import Judge
+from misstep.pools.search.methods import Method, beam, particles
+from misstep.pools.search.paths import tree_of
+from misstep.pools.search.rounds import Plan, Search
+from misstep.pools.select import Choice, choice_among
+from misstep.pools.strategies import RANKING, check_rule
 from misstep.runs.format import Manifest, manifest_in
-from misstep.searching.judge import Judge
-from misstep.searching.methods import Method, beam, particles
-from misstep.searching.paths import tree_of
-from misstep.searching.rounds import Plan, Search
-from misstep.selection.pool_scores import refuse_threshold
-from misstep.selection.select import Choice, choice_among
-from misstep.selection.strategies import RANKING, check_rule
+from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
+from misstep.usage import Usage
 from misstep.verdict import Verdict
 from misstep.verifiers.loading import VerifierLike, resolve
 from misstep.verifiers.setting import within
@@ -108,7 +108,7 @@ def search(
     judge = Judge(resolved, None if out is None else Path(out).expanduser())
 
     def work(position: int, log: ReplyLog) -> RowResult:
-        row, spent = rows[position], Counter[str]()
+        row, spent = rows[position], Usage()
         problem, lot = row["problem"], jsonl.digest([seed, position])
         verdicts = partial(judge.verdicts, position=position, problem=problem, log=log, usage=spent)
         running = Search(problem, plan, Stepper(writer, problem, log, lot), verdicts, Random(lot))
@@ -122,7 +122,7 @@ def search(
             "candidates": [path.draft.text for path in pool],
             "finished": pool[0].draft.state == "finished",
             "verdicts": [path.verdict and path.verdict.to_dict() for path in pool],
-            "verifier_usage": dict(spent),
+            "verifier_usage": spent.to_dict(),
             "search": tree_of(running.paths),
         }
         return RowResult(row | entries, running.usage)

@@ -1,6 +1,6 @@
 """How many formulas a page fails to set, and how many lose a digit, in Chromium.
 
-python benchmarks/page_formulas.py FILE... [--show]
+python bench/page_formulas.py FILE... [--show]
 
 The digits of each text are held against the glyphs and the text that the page shows for it.
 """

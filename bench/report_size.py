@@ -1,6 +1,6 @@
 """A report's speed in Chromium, against an earlier commit and with ten times the solutions.
 
-python benchmarks/report_size.py PROCESSBENCH [--against COMMIT]
+python bench/report_size.py PROCESSBENCH [--against COMMIT]
 
 The earlier commit needs its own extra "report": for 1bfb46a, plotly and sphinxcontrib-katex.
 """

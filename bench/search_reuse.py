@@ -1,6 +1,6 @@
 """What a local PRM computes in a search, beside scoring each candidate whole in every round.
 
-python benchmarks/search_reuse.py MATH500_POOL [--problems 3] [-n 4] [--method beam]
+python bench/search_reuse.py MATH500_POOL [--problems 3] [-n 4] [--method beam]
 
 The policy is a stand-in on loopback, which draws each next step from the recorded solutions to the
 problem, so that the time is the PRM's.

@@ -1,6 +1,6 @@
 """Memory and speed at a published PRM's size: on a CPU, or on a GPU against stock transformers.
 
-python benchmarks/prm_full_size.py FOLDER SOLUTIONS [--dtype int8] [--device cuda]
+python bench/prm_full_size.py FOLDER SOLUTIONS [--dtype int8] [--device cuda]
 
 FOLDER holds the config and the tokenizer of Qwen2.5-Math-PRM-7B. If it has no weights, random ones
 are written there (14 GB). Their scores mean nothing, but they take the same time and memory.

@@ -1,6 +1,6 @@
 """What the cache saves on a solution that grows, and what --stop-at-error saves.
 
-python benchmarks/prm_reuse.py PROCESSBENCH [--model HUB_ID] [--dtype float32]
+python bench/prm_reuse.py PROCESSBENCH [--model HUB_ID] [--dtype float32]
 
 Each way has a verifier of its own, which is given no solution twice.
 """

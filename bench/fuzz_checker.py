@@ -1,6 +1,6 @@
 """Feeds the checker mutated solutions and hostile formulas. Any crash is printed with its input.
 
-python benchmarks/fuzz_checker.py SOLUTIONS [--minutes 10] [--seed 0]
+python bench/fuzz_checker.py SOLUTIONS [--minutes 10] [--seed 0]
 """
 
 import argparse

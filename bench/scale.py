@@ -1,6 +1,6 @@
 """Peak memory and time of `misstep check` or `filter` as the input grows tenfold.
 
-python benchmarks/scale.py [--filter] [--count 3400] [options of the command, such as -m SPEC]
+python bench/scale.py [--filter] [--count 3400] [options of the command, such as -m SPEC]
 """
 
 import argparse

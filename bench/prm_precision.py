@@ -1,6 +1,6 @@
 """Each precision's speed and drift on a CPU, against an earlier commit and against llama.cpp.
 
-python benchmarks/prm_precision.py PROCESSBENCH [--size 1.7B] [--llama-bench PATH --gguf FILE...]
+python bench/prm_precision.py PROCESSBENCH [--size 1.7B] [--llama-bench PATH --gguf FILE...]
 
 SmolLM2 is read as the family rlhflow. The ways take turns on a part of the solutions, so that a
 busy machine slows all alike. Each turn is a new process, timed after it has loaded and warmed up.

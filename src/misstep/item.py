@@ -1,0 +1,85 @@
+"""An item: a solution, with all that its data set says about it."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, NamedTuple, Self
+
+from misstep.solution import Solution
+from misstep.verdict import RowIndex
+
+
+class Ending(NamedTuple):
+    """How a solution's text ends."""
+
+    answer: str | None
+    """The final answer that the text states."""
+    is_cut_off: bool = False
+
+
+@dataclass(frozen=True)
+class Item:
+    """A solution, and what is known about it. A verifier is given only the solution.
+
+    Attributes:
+        solution: The problem and its steps.
+        labels: What a benchmark or a person says, as JSON values: `label` is the first wrong step.
+        reference: The right final answer. It is empty where the row's field for it is blank.
+        metadata: The row's other columns. misstep passes them on, and never reads them.
+        ending: Set where the steps do not show the ending, as when a server cut the text off.
+        is_rejected: Whether the solution is the worse side of a preference pair.
+        row_index: The row's place in a DataFrame.
+        how_drawn: On a problem's first candidate, how its pool was sampled and at what cost.
+    """
+
+    solution: Solution
+    labels: dict[str, Any] = field(default_factory=dict)
+    _: KW_ONLY
+    reference: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    ending: Ending | None = None
+    is_rejected: bool = False
+    row_index: RowIndex | None = None
+    how_drawn: Mapping[str, Any] = field(default_factory=dict)
+
+    def hashed(self) -> dict[str, Any]:
+        """What the hash of a run's data covers: the solution, its reference and its labels."""
+        reference = {} if self.reference is None else {"answer": self.reference}
+        return {**self.solution.to_dict(), **reference, **self.labels}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The item as a line of a run folder's solutions.jsonl."""
+        rare = {
+            "cut_off": self.ending and self.ending.is_cut_off,
+            "is_rejected": self.is_rejected,
+            "row_index": self.row_index,
+            "how_drawn": self.how_drawn,
+        }
+        stated = {"stated_answer": self.ending.answer} if self.ending else {}
+        return self.hashed() | stated | {name: value for name, value in rare.items() if value}
+
+    @classmethod
+    def from_dict(cls, entries: Mapping[str, Any]) -> Self:
+        labels = dict(entries)
+        own = {part.name: labels.pop(part.name) for part in fields(Solution) if part.name in labels}
+
+        def taken(name: str, kind: type) -> Any:
+            """A value of another type is a user's label that happens to have this name."""
+            return labels.pop(name) if isinstance(labels.get(name), kind) else None
+
+        ending = None
+        if "stated_answer" in labels:
+            ending = Ending(labels.pop("stated_answer"), bool(taken("cut_off", bool)))
+        index = None
+        match labels.get("row_index"):
+            case [label, [*names]]:
+                del labels["row_index"]
+                index = RowIndex(tuple(label) if isinstance(label, list) else label, tuple(names))
+        return cls(
+            Solution(**own),
+            labels,
+            reference=taken("answer", str),
+            ending=ending,
+            is_rejected=bool(taken("is_rejected", bool)),
+            row_index=index,
+            how_drawn=taken("how_drawn", dict) or {},
+        )

@@ -1,0 +1,1 @@
+"""Several solutions for a problem: sampling them, searching for them, and picking the best."""

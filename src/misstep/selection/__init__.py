@@ -1,1 +1,0 @@
-"""Verdicts → the best of several candidates."""
