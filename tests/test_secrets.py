@@ -11,7 +11,7 @@ from stand_in import failure, said, serving
 from support import cli, labelled
 
 import misstep
-from misstep.verifiers.saved import unfolded
+from misstep.verifiers.read_toml import config_of
 
 OWN = """import misstep
 class V(misstep.BaseVerifier):
@@ -178,7 +178,7 @@ def test_each_member_of_a_calibrated_file_gets_its_own_texts():
     members = "".join(f'[[members]]\nmodel = "py:v.py:V"\njudge = "{name}"\n' for name in "ab")
     Path("mine.toml").write_text(f'combine = "mean"\n{members}')
     assert cli("calibrate", "in.jsonl", "-m", "mine.toml", "-o", "tuned.toml").exit_code == 0
-    assert [each.options["judge"] for each in unfolded("tuned.toml").members] == ["a", "b"]
+    assert [each.options["judge"] for each in config_of("tuned.toml").members] == ["a", "b"]
 
 
 def test_sample_takes_a_runs_verifier_and_prefers_the_named_key(monkeypatch):

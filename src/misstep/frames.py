@@ -8,7 +8,8 @@ from typing import Any
 
 from misstep.errors import InputError, MissingExtraError
 from misstep.item import Item
-from misstep.runs.format import OUTPUTS, output_of, read_manifest
+from misstep.runs.folder import output_of, read_manifest
+from misstep.runs.format import OUTPUTS
 from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support.jsonl import Journal

@@ -153,7 +153,7 @@ def test_tuning_is_remembered_through_a_run_of_check(labels):
     misstep.calibrate(labels, SPELLED, "tuned.toml")
     cli("check", labels, "-m", "tuned.toml", "--out", "checked")
     assert misstep.evaluate(labels, "recorded:checked")["tuned_on"] == 80
-    assert "tuned_on" not in json.loads(Path("checked/run.json").read_text())
+    assert json.loads(Path("checked/run.json").read_text())["tuned_on"] == 0
 
 
 def test_only_the_subset_that_was_tuned_on_is_marked(rows, labels):

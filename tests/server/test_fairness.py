@@ -12,7 +12,7 @@ from real_server import started
 from support import COMMAND
 
 import misstep
-from misstep.server.batcher import Batcher
+from misstep.server.queue import Queue
 
 # A score is the number of solutions that were judged before.
 COUNTING = """
@@ -64,7 +64,7 @@ def test_a_verifier_without_batches_turns_after_each_solution():
             seen.extend(solution.problem for solution in solutions)
             return [misstep.Verdict(scores=[1]) for _ in solutions]
 
-    batcher = Batcher(OneByOne(), 100)
+    batcher = Queue(OneByOne(), 100)
     large = batcher.submit([misstep.Solution("large", ["a"])] * 9)
     entered.wait()
     batcher.submit([misstep.Solution("small", ["a"])])

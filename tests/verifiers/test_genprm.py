@@ -88,7 +88,7 @@ def test_votes_are_averaged_and_one_without_a_verdict_is_left_out():
     votes = [{"Yes": 0.6, "No": 0.4}, {"Maybe": 0.9, "No": 0.1}, {"No": 0.8, "Yes": 0.2}]
     with model(lambda _, vote: votes[vote]) as server:
         verdict = checked(server, ["a"], votes=3)
-    assert verdict.scores == pytest.approx([0.4]) and verdict.usage.counts["unreadable"] == 1
+    assert verdict.scores == pytest.approx([0.4]) and verdict.usage["unreadable"] == 1
     assert verdict.findings[0].message == "analysis 2 of 1"
 
 

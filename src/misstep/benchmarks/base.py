@@ -35,7 +35,7 @@ from misstep.solution import Solution
 from misstep.support.plugins import explained
 from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict
-from misstep.verifiers.critic.protocols import CriticProtocol
+from misstep.verifiers.critic.protocols.base import CriticProtocol
 from misstep.verifiers.jobs import identified
 from misstep.verifiers.setting import within
 

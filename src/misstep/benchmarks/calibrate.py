@@ -14,19 +14,19 @@ from misstep.benchmarks.calibration import FIRST_ERROR, Scored, calibration
 from misstep.benchmarks.evaluation import Evaluation
 from misstep.benchmarks.judged_run import read_runs
 from misstep.benchmarks.request import Request, subsets_in
-from misstep.checking.judging import describe, judge
+from misstep.checking.judging import describe, identity_in, judge
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, is_path, sources_in
 from misstep.item import Item
-from misstep.runs.format import OUTPUTS, VERIFIER, manifest_in
-from misstep.runs.identities import is_same_verifier
+from misstep.runs.folder import manifest_in
+from misstep.runs.format import OUTPUTS, VERIFIER
+from misstep.runs.identity import is_same_verifier
 from misstep.support.options import takes
 from misstep.verdict import refuse_stopped
-from misstep.verifiers import saved, saving
-from misstep.verifiers.base import BaseVerifier, asked_threshold
+from misstep.verifiers import write_toml
+from misstep.verifiers.base import BaseVerifier, asked_threshold, saveable
 from misstep.verifiers.loading import VerifierLike, resolve
-from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_all_steps
 
 _PURPOSE = "Choosing a threshold"
@@ -68,10 +68,10 @@ def calibrate(
     named = None if verifier is None else resolve(verifier)
     if named and asked_threshold(named) is not None:
         raise InputError("calibrate chooses the threshold. Leave out --threshold.")
-    if path and named and not named._saved:
-        raise InputError("Only a spec can be saved. Give your verifier as py:FILE.py:NAME.")
-    if path and named and named._saved:
-        saving.require_room(named._saved, path)
+    if path and named:
+        if (config := saveable(named)) is None:
+            raise InputError("Only a spec can be saved. Give your verifier as py:FILE.py:NAME.")
+        write_toml.require_room(config, path)
     request = Request(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
     if folder := _scored_run(labels):
         if run is not None:
@@ -86,10 +86,10 @@ def calibrate(
         refuse_stopped(_PURPOSE)
     result = calibration(scored, 100 if false_alarms is None else false_alarms, seed)
     if path and scored.verifier:
-        saved.with_paths(scored.verifier, _existing)
+        scored.verifier.with_paths(_existing)
         problems = [item.solution.problem for item, _ in scored.results]
-        saving.save_tuned(scored.verifier, result["threshold"], scored.name, problems, path)
-        loads = saved.with_paths(scored.verifier, os.path.relpath)
+        write_toml.save_tuned(scored.verifier, result["threshold"], scored.name, problems, path)
+        loads = scored.verifier.with_paths(os.path.relpath)
         result["notes"].append(f"Wrote {path}, which loads {loads}.")
     return result
 
@@ -135,8 +135,7 @@ def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> Sco
         manifest = replace(manifest, count=len(results), partial=True)
     name = manifest.verifier["verifier"]
     if named:
-        with within(resumed=run.manifest):
-            ours = named.identity()
+        ours = identity_in(folder, named)
         is_replay = ours["verifier"].startswith(f"recorded:{name}#")
         if not (is_replay or is_same_verifier(ours, manifest.verifier)):
             given = replace(manifest, verifier=ours).signature()
@@ -145,16 +144,16 @@ def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> Sco
                 f"options: {given} against {manifest.signature()}. Leave out -m, or give the "
                 "labelled file to score it anew."
             )
-        return Scored(results, manifest, named._saved, ours["verifier"])
+        return Scored(results, manifest, saveable(named), ours["verifier"])
     if (folder / VERIFIER).is_file():
-        return Scored(results, manifest, saving.reopened(folder / VERIFIER), name)
+        return Scored(results, manifest, write_toml.reopened(folder / VERIFIER), name)
     warnings.warn(
         f"{folder} does not say how to load its verifier, so the result knows only its solutions. "
         "For one that judges others, add -m.",
         stacklevel=4,
     )
     replay = resolve(f"recorded:{folder}")
-    return Scored(results, manifest, replay._saved, replay.signature)
+    return Scored(results, manifest, saveable(replay), replay.signature)
 
 
 def _scored_now(
@@ -169,6 +168,6 @@ def _scored_now(
     with benchmark.at_work(request.folder):
         partial = partial or len(items) < len(whole)
         manifest = describe(benchmark.name, items, verifier, None, run, partial=partial)
-        require_all_steps(manifest.verifier, _PURPOSE)
+        require_all_steps(verifier, _PURPOSE)
         results = list(judge(items, verifier, manifest, run, progress))
-    return Scored(results, manifest, verifier._saved, manifest.verifier["verifier"])
+    return Scored(results, manifest, saveable(verifier), manifest.verifier["verifier"])

@@ -17,7 +17,7 @@ from misstep.support.tables import Table, counted, shown
 from misstep.text.problems import problem_hash
 from misstep.usage import Usage
 from misstep.verdict import are_graded
-from misstep.verifiers import saved
+from misstep.verifiers.config import Config
 
 FIRST_ERROR = Labelled("")
 """The figures by which a threshold is chosen, whatever the benchmark."""
@@ -27,7 +27,7 @@ _FOLDS = 5
 class Scored(NamedTuple):
     results: Results
     manifest: Manifest
-    verifier: saved.Saved | None
+    verifier: Config | None
     name: str
     """The verifier's, with any hash of its files."""
 
@@ -82,7 +82,7 @@ def calibration(scored: Scored, false_alarms: float, seed: int) -> Evaluation:
     steps = [step for pair in results for step in FIRST_ERROR.scored_steps(*pair)]
     if of_steps := step_figures(steps):
         notes.append(step_note(of_steps))
-    seen = scored.verifier.tuned_on(own_threshold=False) if scored.verifier else frozenset()
+    seen = scored.verifier.tuned_problems(own_threshold=False) if scored.verifier else frozenset()
     if any(problem_hash(item.solution.problem) in seen for item, _ in results):
         doubts.append(
             "A member was tuned on these problems, so the cross-validated figure flatters."

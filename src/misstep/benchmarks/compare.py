@@ -55,7 +55,7 @@ def _on_shared_items(first: JudgedRun, second: JudgedRun) -> Evaluation:
         f"On the {counted(shared, task.item_noun)} that they share, of {sizes[0]:,} in "
         f"{first.name} and {sizes[1]:,} in {second.name}.",
     )
-    return Evaluation({**result, "shared": shared}, result._tables)
+    return Evaluation({**result, "shared": shared}, result.tables)
 
 
 def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:

@@ -18,13 +18,13 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source, sources_in
 from misstep.item import Item
 from misstep.pools.given_scores import Fallback, pool_verifier, refuse_threshold
-from misstep.runs.folder import claimed
+from misstep.runs.folder import opened
 from misstep.runs.format import FIGURES, Manifest
 from misstep.support import jsonl
 from misstep.support.options import takes
 from misstep.text.problems import problem_hash
 from misstep.verdict import refuse_stopped
-from misstep.verifiers.base import asked_threshold, tuned_on
+from misstep.verifiers.base import asked_threshold
 from misstep.verifiers.loading import VerifierLike
 from misstep.verifiers.stopping import require_all_steps
 
@@ -79,8 +79,8 @@ def evaluate(
         reader = "--tune-threshold" if tune_threshold else chosen.title
         needs_all = tune_threshold or chosen.reads_later_steps
         if needs_all:
-            require_all_steps(manifest.verifier, reader)
-        seen = tuned_on(resolved, own_threshold=threshold is None and not tune_threshold)
+            require_all_steps(resolved, reader)
+        seen = resolved.tuned_problems(own_threshold=threshold is None and not tune_threshold)
         if not chosen.takes_threshold:
             manifest = replace(manifest, threshold=None, threshold_label="none")
         elif tune_threshold:
@@ -95,14 +95,14 @@ def evaluate(
         tuning = [pair for pair in results if chosen.part_of(pair[0]) == chosen.tuning_subset]
         tuned = best_threshold(tuning)
         manifest = with_threshold(manifest, tuned, f"tuned on {chosen.tuning_subset}")
-        manifest = replace(manifest, tuned_on=len(tuning))
+        manifest = replace(manifest, tuned_on=len(tuning), tuning_subset=chosen.tuning_subset)
         own = frozenset(problem_hash(item.solution.problem) for item, _ in tuning)
         if (seen - own) & {problem_hash(item.solution.problem) for item in items}:
             manifest = _with_tuning(manifest, items, seen | own)
         results = [(item, verdict.at_threshold(tuned)) for item, verdict in results]
     evaluation = score(chosen, results, manifest, chosen.tally(results))
     if out is not None:
-        with claimed(Path(out).expanduser(), manifest):
+        with opened(out, manifest):
             jsonl.write_json(Path(out).expanduser() / FIGURES, evaluation.to_dict())
     if official_out is not None:
         write_official(Path(official_out).expanduser(), results)
@@ -113,7 +113,8 @@ def _with_tuning(manifest: Manifest, items: list[Item], seen: frozenset[str]) ->
     """`seen` are the problems on which a threshold was chosen."""
     count = sum(problem_hash(item.solution.problem) in seen for item in items) if seen else 0
     label = f"{manifest.threshold_label}, tuned on {count} of these"
-    return replace(manifest, tuned_on=count, threshold_label=label) if count else manifest
+    tuned = replace(manifest, tuned_on=count, tuning_subset=None, threshold_label=label)
+    return tuned if count else manifest
 
 
 def _check_tuning(benchmark: Benchmark, items: list[Item], threshold: float | None) -> None:

@@ -43,7 +43,7 @@ class Evaluation(Mapping[str, Any]):
 
     def __init__(self, entries: dict[str, Any], tables: list[Table]) -> None:
         self._entries = entries
-        self._tables = tables
+        self.tables = tables
 
     def __getitem__(self, key: str) -> Any:
         return self._entries[key]
@@ -63,7 +63,7 @@ class Evaluation(Mapping[str, Any]):
 
     def to_text(self, style: str = "markdown") -> str:
         """The tables as "text", "markdown", "latex" or "csv"."""
-        return formatted(self._tables, style)
+        return formatted(self.tables, style)
 
 
 def nested(flat: Mapping[Key, Any]) -> dict[str, Any]:

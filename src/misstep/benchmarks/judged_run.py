@@ -21,7 +21,8 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.pools import read_pool
 from misstep.item import Item
 from misstep.pools.given_scores import given_scores
-from misstep.runs.format import Manifest, read_manifest
+from misstep.runs.folder import read_manifest
+from misstep.runs.format import Manifest
 from misstep.runs.stored import StoredRun
 from misstep.verdict import Verdict, fitted
 

@@ -29,7 +29,7 @@ from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.support.tables import Table, counted
 from misstep.verdict import Verdict, step_passes, step_redundancies
-from misstep.verifiers.critic.protocols import PerStep
+from misstep.verifiers.critic.protocols.per_step import PerStep
 
 FIELDS = ("idx", "classification", "modified_question", "modified_process", "error_steps")
 TWIN = "correct"

@@ -58,7 +58,7 @@ def check(
     [item] = items_of(Row(record, fields=Fields(part=part, split=split)))
     resolved, threshold = resolve(verifier), checked_threshold(threshold)
     if threshold is not None:
-        require_same_threshold(resolved.identity(), threshold)
+        require_same_threshold(resolved, threshold)
     [verdict] = verdicts_of(resolved, [item.solution])
     return graded(item, verdict).at_threshold(threshold)
 

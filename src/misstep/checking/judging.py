@@ -12,16 +12,16 @@ from misstep.answers.grading import is_right
 from misstep.errors import InputError
 from misstep.inputs.items import stated_answer
 from misstep.item import Item
-from misstep.runs.folder import claimed
-from misstep.runs.format import SOLUTIONS, VERIFIER, Manifest, manifest_in
-from misstep.runs.reply_log import ReplyLog
-from misstep.runs.stored import NOT_YET, StoredRun, stored_data, with_stored_steps
+from misstep.runs.folder import as_stored, manifest_for, manifest_in, opened
+from misstep.runs.format import SOLUTIONS, VERIFIER, Manifest
+from misstep.runs.migrate import precision_of
+from misstep.runs.stored import NOT_YET, StoredRun
 from misstep.solution import obstacle
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
 from misstep.verdict import Verdict, checked_threshold
-from misstep.verifiers import saving
-from misstep.verifiers.base import BaseVerifier, checked_stream
+from misstep.verifiers import write_toml
+from misstep.verifiers.base import BaseVerifier, checked_stream, saveable
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_same_threshold
@@ -40,18 +40,19 @@ def describe(
     *,
     partial: bool = False,
 ) -> Manifest:
-    resumed = manifest_in(out)
-    with within(resumed=resumed):
-        identity = verifier.identity()
+    """The manifest of a verifier's run on these items."""
     threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
-    require_same_threshold(identity, threshold)
-    manifest = Manifest.of(task, map(Item.hashed, with_stored_steps(items, out)), identity)
-    manifest = replace(manifest, partial=partial)
-    if resumed and resumed.data != manifest.data and stored_data(out) == manifest.data:
-        manifest = replace(manifest, data=resumed.data)
+    require_same_threshold(verifier, threshold)
+    manifest = replace(manifest_for(task, items, identity_in(out, verifier), out), partial=partial)
     if threshold is None:
         return replace(manifest, threshold_label=verifier.own_threshold)
     return with_threshold(manifest, threshold, "given")
+
+
+def identity_in(out: str | Path | None, verifier: BaseVerifier) -> dict[str, str]:
+    """The verifier's identity as it would work on this folder, whose precision a PRM keeps."""
+    with within(precision=precision_of(manifest_in(out))):
+        return verifier.identity()
 
 
 def with_threshold(manifest: Manifest, threshold: float, origin: str) -> Manifest:
@@ -68,7 +69,8 @@ def judge(
 ) -> Iterator[tuple[Item, Verdict]]:
     """Without `out`, work is done as the result is read; with it, before this returns.
 
-    The verifier is not asked about an item that `is_needless`. A resumed run may yet judge it.
+    `items` may be iterated several times. The verifier is not asked about an item that
+    `is_needless`, though a resumed run may yet judge that item.
     """
     judged = partial(_judged, verifier=verifier, task=manifest.task, is_needless=is_needless)
     if out is None:
@@ -80,13 +82,12 @@ def judge(
             "it from another verifier of the same class.",
             stacklevel=3,
         )
-    resumed = manifest_in(folder)
-    with claimed(folder, manifest):
-        jsonl.write_lines(folder / SOLUTIONS, map(Item.to_dict, with_stored_steps(items, out)))
-        if verifier._saved:
+    with opened(folder, manifest, items) as run:
+        jsonl.write_lines(folder / SOLUTIONS, map(Item.to_dict, as_stored(items, folder)))
+        if config := saveable(verifier):
             with suppress(InputError):  # Options from Python need not be ones that TOML can hold.
-                saving.save(verifier._saved, folder / VERIFIER)
-        with within(folder=folder, resumed=resumed, replies=ReplyLog(folder), owner=verifier):
+                write_toml.save(config, folder / VERIFIER)
+        with within(folder=folder, precision=run.precision, replies=run.replies(), owner=verifier):
             _finish(StoredRun(folder), judged, progress)
         return StoredRun(folder).results()
 

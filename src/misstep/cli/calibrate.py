@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +13,7 @@ from misstep.cli.options import (
     Seed,
     Subset,
     VerifierOptions,
+    load,
     option,
 )
 
@@ -52,7 +52,7 @@ def command(
     """
     result = misstep.calibrate(
         labels[0] if len(labels) == 1 else labels,
-        None if verifier == VerifierOptions() else verifier.load(),
+        load(verifier) if any(value is not None for value in verifier.values()) else None,
         saved,
         false_alarms=false_alarms,
         data=data,
@@ -61,7 +61,7 @@ def command(
         seed=seed,
         run=run,
         progress=True,
-        **asdict(fields),
+        **fields,
     )
     terminal.print_evaluation(result, as_json, style)
     raise typer.Exit(1 if result["unjudged"] else 0)

@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import asdict
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +15,7 @@ from misstep.cli.options import (
     Problem,
     Text,
     VerifierOptions,
+    load,
     source_of,
 )
 from misstep.errors import InputError
@@ -101,7 +101,7 @@ def command(
     console, totals = terminal.console(), _Totals()
     # Verdicts that scroll past on the same terminal are their own sign of progress.
     progress = out is not None or not terminal.stdout().isatty()
-    model = verifier.load()
+    model = load(verifier)
     if explain and not model.signature.startswith("symbolic@"):
         raise InputError("--explain is for the built-in checker. Leave out -m, or --explain.")
     results = misstep.check_many(
@@ -110,7 +110,7 @@ def command(
         out=out,
         progress=progress,
         problem=problem,
-        **asdict(fields),
+        **fields,
     )
     with progress_bar("Starting", None, shown=not progress and model.runs_on == "gpu"):
         first = list(islice(results, 1))

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +14,7 @@ from misstep.cli.options import (
     Seed,
     Subset,
     VerifierOptions,
+    load_for_pool,
     option,
 )
 
@@ -53,7 +53,7 @@ def command(
     """
     evaluation = misstep.evaluate(
         benchmark[0] if len(benchmark) == 1 else benchmark,
-        verifier.load_for_pool(),
+        load_for_pool(verifier),
         data=data,
         subset=subset,
         limit=limit,
@@ -62,7 +62,7 @@ def command(
         out=out,
         official_out=official_out,
         progress=True,
-        **asdict(fields),
+        **fields,
     )
     terminal.print_evaluation(evaluation, as_json, style)
     raise typer.Exit(1 if evaluation["unjudged"] else 0)

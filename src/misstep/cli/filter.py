@@ -1,4 +1,3 @@
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -6,32 +5,20 @@ import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import FieldOptions, Inputs, Json, Out, Problem, VerifierOptions, option
+from misstep.cli.options import (
+    FieldOptions,
+    Flags,
+    Given,
+    Inputs,
+    Json,
+    Out,
+    Problem,
+    VerifierOptions,
+    load,
+)
+from misstep.filtering.conditions import Conditions
 from misstep.support.tables import counted
 from misstep.usage import Usage
-
-
-@dataclass(frozen=True)
-class ConditionOptions:
-    allow_unjudged: Annotated[
-        bool, option("Conditions", "Keep what could not be judged.", "--allow-unjudged")
-    ] = False
-    allow_flagged: Annotated[
-        bool, option("Conditions", "Keep what has a flagged step.", "--allow-flagged")
-    ] = False
-    allow_wrong_answer: Annotated[
-        bool, option("Conditions", "Keep a wrong or missing answer.", "--allow-wrong-answer")
-    ] = False
-    allow_no_answer: Annotated[
-        bool, option("Conditions", "Keep a missing answer, but no wrong one.", "--allow-no-answer")
-    ] = False
-    allow_cut_off: Annotated[
-        bool, option("Conditions", "Keep what was cut off before its end.", "--allow-cut-off")
-    ] = False
-    any_solution: Annotated[
-        bool,
-        option("Conditions", "Of a row's solutions, one that passes will do.", "--any-solution"),
-    ] = False
 
 
 def command(
@@ -42,7 +29,7 @@ def command(
         typer.Option(metavar="FILE", help="For the rows that pass: .jsonl or .parquet."),
     ] = None,
     drop: Annotated[Path | None, typer.Option(metavar="FILE", help="For the others.")] = None,
-    conditions: ConditionOptions,
+    conditions: Annotated[Given, Flags(Conditions)],
     verifier: VerifierOptions,
     fields: FieldOptions,
     problem: Problem = None,
@@ -53,10 +40,10 @@ def command(
 
     Example: `misstep filter data.jsonl --keep good.jsonl --drop bad.jsonl`
     """
-    options = asdict(conditions) | asdict(fields)
+    options = conditions | fields
     result = misstep.filter(
         sources,
-        verifier.load(),
+        load(verifier),
         keep=keep,
         drop=drop,
         problem=problem,

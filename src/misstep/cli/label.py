@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,19 +8,19 @@ import misstep
 from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
+    Flags,
+    Given,
     Json,
     LabelFieldOptions,
     Out,
     Page,
     Policy,
-    SamplingOptions,
-    ServerOptions,
-    System,
-    Tokenizer,
     VerifierOptions,
+    load,
     only_model,
 )
 from misstep.generation.results import RowResult
+from misstep.llm.options import Connection, ServedTokenizer, Writing
 from misstep.support import jsonl
 from misstep.support.tables import counted, first_few
 
@@ -39,10 +38,7 @@ def rollouts(
     bisect: Annotated[
         bool, typer.Option("--bisect", help="Search by halves: fewer rollouts.")
     ] = False,
-    tokenizer: Tokenizer = None,
-    system: System = None,
-    sampling: SamplingOptions,
-    server: ServerOptions,
+    writing: Annotated[Given, Flags(Writing, Connection, ServedTokenizer)],
     fields: FieldOptions,
     out: Out = None,
     as_json: Json = False,
@@ -51,14 +47,12 @@ def rollouts(
 
     Example: `misstep label rollouts runs/pool -m openai:NAME --base-url URL --out runs/mc`
     """
-    options = asdict(sampling) | asdict(server) | asdict(fields)
+    options = writing | fields
     rows = misstep.label_rollouts(
         source,
         only_model(model),
         n=n,
         bisect=bisect,
-        tokenizer=tokenizer,
-        system=system,
         out=out,
         progress=True,
         **options,
@@ -79,7 +73,7 @@ def judge(
 
     Example: `misstep label judge runs/pool -m openai:NAME --out runs/judge`
     """
-    rows = misstep.label_judge(source, verifier.load(), out=out, progress=True, **asdict(fields))
+    rows = misstep.label_judge(source, load(verifier), out=out, progress=True, **fields)
     _print(rows, out, as_json, "Labelled")
     terminal.finish_generation([RowResult.from_dict(row) for row in rows])
 
@@ -96,7 +90,7 @@ def consensus(
 
     Example: `misstep label consensus runs/mc runs/judge --out runs/agreed`
     """
-    result = misstep.label_consensus(first, second, out=out, **asdict(fields))
+    result = misstep.label_consensus(first, second, out=out, **fields)
     terminal.remark(
         f"Left out: {result.disagreed:,} on which they disagree, and {result.unmatched:,} that "
         "are not labelled in both."
@@ -115,7 +109,7 @@ def page(source: Solutions, *, page: Page, fields: FieldOptions) -> None:
 
     Example: `misstep label page solutions.jsonl -o label.html`
     """
-    terminal.remark(f"Wrote {misstep.label_page(source, page, **asdict(fields))}", "")
+    terminal.remark(f"Wrote {misstep.label_page(source, page, **fields)}", "")
 
 
 def votes(

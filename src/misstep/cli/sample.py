@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -7,17 +6,17 @@ import misstep
 from misstep.cli import terminal
 from misstep.cli.options import (
     FirstProblems,
+    Flags,
+    Given,
     Json,
     Out,
     Policy,
     ProblemFieldOptions,
     Problems,
-    SamplingOptions,
-    ServerOptions,
-    System,
     only_model,
 )
 from misstep.generation.results import RowResult
+from misstep.llm.options import Connection, Writing
 from misstep.support.tables import counted
 
 
@@ -30,9 +29,7 @@ def command(
         float | None,
         typer.Option(metavar="0.95", help="Stop before `-n` once the answer is this settled."),
     ] = None,
-    system: System = None,
-    sampling: SamplingOptions,
-    server: ServerOptions,
+    writing: Annotated[Given, Flags(Writing, Connection)],
     limit: FirstProblems = None,
     fields: ProblemFieldOptions,
     out: Out = None,
@@ -48,12 +45,10 @@ def command(
         n=n,
         until_agreed=until_agreed,
         limit=limit,
-        system=system,
         out=out,
         progress=True,
-        **asdict(sampling),
-        **asdict(server),
-        **asdict(fields),
+        **writing,
+        **fields,
     )
     drawn = sum(len(row["candidates"]) for row in rows)
     share = f" {drawn:,} of at most {counted(n * len(rows), 'solution')}" if until_agreed else ""

@@ -1,4 +1,3 @@
-from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
@@ -6,32 +5,38 @@ import typer
 import misstep
 from misstep.cli import terminal
 from misstep.cli.options import (
+    VERIFIER_GROUPS,
     Aggregate,
     FirstProblems,
+    Flags,
+    Given,
     Json,
-    ModelOptions,
     Out,
     ProblemFieldOptions,
     Problems,
-    SamplingOptions,
     Seed,
-    ServerOptions,
     Strategy,
-    System,
+    load,
     option,
 )
 from misstep.cli.select import print_choices
 from misstep.generation.results import RowResult
+from misstep.llm.options import Connection, ServedTokenizer, Writing
 from misstep.support.tables import counted
 from misstep.usage import Usage
-from misstep.verifiers.saved import KEY_VARIABLES, unfolded
+
+_POLICYS = Flags(Writing, Connection, ServedTokenizer)
 
 
-def _keys_of(verifier: ModelOptions, server: ServerOptions) -> dict[str, list[str]]:
+def _keys_of(verifier: Given, writing: Given) -> Given:
     """A variable that is given without a host is the policy's alone."""
-    by_host = [entry for entry in server.api_key_env or [] if "=" in entry]
-    is_served = any(each.address for spec in verifier.model or [] for each in unfolded(spec).all())
-    return {KEY_VARIABLES: by_host} if by_host and is_served else {}
+    from misstep.verifiers.read_toml import config_of
+
+    by_host = [entry for entry in writing["api_key_env"] or [] if "=" in entry]
+    is_served = any(
+        each.address for spec in verifier["model"] or [] for each in config_of(spec).all()
+    )
+    return {"api_key_env": by_host} if by_host and is_served else {}
 
 
 def command(
@@ -47,10 +52,8 @@ def command(
     strategy: Strategy = "best",
     aggregate: Aggregate = "product",
     seed: Seed = 0,
-    verifier: ModelOptions,
-    system: System = None,
-    sampling: SamplingOptions,
-    server: ServerOptions,
+    verifier: Annotated[Given, Flags(*VERIFIER_GROUPS, without=_POLICYS.fields)],
+    writing: Annotated[Given, _POLICYS],
     limit: FirstProblems = None,
     fields: ProblemFieldOptions,
     out: Out = None,
@@ -66,7 +69,7 @@ def command(
     choices = misstep.search(
         problems,
         policy,
-        replace(verifier, tokenizer=None).load(**_keys_of(verifier, server)),
+        load(verifier | _keys_of(verifier, writing)),
         method=method,
         n=n,
         width=width,
@@ -74,14 +77,11 @@ def command(
         strategy=strategy,
         aggregate=aggregate,
         seed=seed,
-        tokenizer=verifier.tokenizer,
-        system=system,
         limit=limit,
         out=out,
         progress=True,
-        **asdict(sampling),
-        **asdict(server),
-        **asdict(fields),
+        **writing,
+        **fields,
     )
     print_choices(choices, as_json)
     records = [choice.record for choice in choices]

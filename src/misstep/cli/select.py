@@ -1,12 +1,19 @@
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import Aggregate, FieldOptions, Json, Out, Strategy, VerifierOptions
+from misstep.cli.options import (
+    Aggregate,
+    FieldOptions,
+    Json,
+    Out,
+    Strategy,
+    VerifierOptions,
+    load_for_pool,
+)
 from misstep.support.tables import Table, counted
 
 
@@ -30,12 +37,12 @@ def command(
     """
     choices = misstep.select(
         pool,
-        verifier.load_for_pool(),
+        load_for_pool(verifier),
         strategy=strategy,
         aggregate=aggregate,
         out=out,
         progress=True,
-        **asdict(fields),
+        **fields,
     )
     print_choices(choices, as_json)
     unjudged = sum(choice.unjudged + (choice.index is None) for choice in choices)

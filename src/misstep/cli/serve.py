@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 import misstep
-from misstep.cli.options import Part, VerifierOptions
+from misstep.cli.options import Flags, Given, VerifierOptions, load
+from misstep.inputs.fields import Fields
 
 
 def command(
@@ -18,7 +19,7 @@ def command(
     ] = None,
     max_bytes: Annotated[int, typer.Option(help="The largest body.", min=1)] = 16_000_000,
     max_queue: Annotated[int, typer.Option(help="The most solutions waiting.", min=1)] = 4_096,
-    part: Part = "all",
+    reading: Annotated[Given, Flags(Fields, only=["part"])],
     grace: Annotated[
         int, typer.Option(help="Seconds for open requests after SIGTERM.", min=0)
     ] = 10,
@@ -29,13 +30,13 @@ def command(
     Example: `misstep serve -m Qwen/Qwen2.5-Math-PRM-7B --port 8000`
     """
     misstep.serve(
-        verifier.load(),
+        load(verifier),
         host=host,
         port=port,
         api_key=api_key,
         max_bytes=max_bytes,
         max_queue=max_queue,
-        part=part,
+        **reading,
         grace=grace,
     )
     # A batch that nobody waits for may still be running, and Python would wait for its workers.

@@ -1,20 +1,20 @@
-from dataclasses import asdict
 from typing import Annotated
 
 from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
+    Flags,
+    Given,
     InputsOrNone,
     Json,
-    MaxTokens,
     Out,
     Problem,
-    ServerOptions,
     Text,
     model_option,
     only_model,
     source_of,
 )
+from misstep.llm.options import Connection, SamplingOptions
 from misstep.support.tables import counted
 
 
@@ -23,8 +23,7 @@ def command(
     *,
     text: Text = None,
     model: Annotated[list[str] | None, model_option("Let a model place the breaks.")] = None,
-    server: ServerOptions,
-    max_tokens: MaxTokens = None,
+    server: Annotated[Given, Flags(Connection, SamplingOptions, without=["temperature", "top_p"])],
     fields: FieldOptions,
     problem: Problem = None,
     out: Out = None,
@@ -36,7 +35,7 @@ def command(
     """
     from misstep.generation.split import split_rows
 
-    options = {"max_tokens": max_tokens, **asdict(fields), **asdict(server)}
+    options = fields | server
     results = split_rows(
         source_of(sources, text),
         only_model(model) if model else None,

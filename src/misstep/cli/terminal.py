@@ -16,7 +16,7 @@ from rich.text import Text
 
 import misstep
 from misstep.generation.results import RowResult
-from misstep.runs.format import output_of
+from misstep.runs.folder import output_of
 from misstep.support import jsonl
 from misstep.support.tables import Table, starred
 from misstep.usage import Usage
@@ -105,7 +105,7 @@ def print_evaluation(evaluation: "misstep.Evaluation", as_json: bool, style: str
         if style:
             print(safe(evaluation.to_text(style)))
         else:
-            print_tables(evaluation._tables)
+            print_tables(evaluation.tables)
         for line in [*evaluation["notes"], f"Signature: {evaluation['signature']}"]:
             (remark if style else say)(line)
     for warning in evaluation["warnings"]:

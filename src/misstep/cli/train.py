@@ -1,5 +1,4 @@
 import os
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,34 +6,9 @@ import typer
 
 import misstep
 from misstep.cli import terminal
-from misstep.cli.options import Json, LabelFieldOptions, Seed, option
+from misstep.cli.options import Flags, Given, Json, LabelFieldOptions, option
 from misstep.support.tables import counted
-from misstep.training.settings import Settings
-
-
-@dataclass(frozen=True)
-class TrainingOptions:
-    soft: Annotated[bool, option("Data", "Use soft labels where a row has both.", "--soft")] = False
-    max_length: Annotated[int | None, option("Data", "Leave out longer rows (4,096 tokens).")] = (
-        None
-    )
-    validation: Annotated[float, option("Data", "The share of problems held out.")] = (
-        Settings.validation
-    )
-    limit: Annotated[int | None, option("Data", "A seeded sample of this many problems.")] = None
-    learning_rate: Annotated[float, option("Training", "At its peak.")] = Settings.learning_rate
-    epochs: Annotated[int, option("Training", "Passes over the data.")] = Settings.epochs
-    batch_size: Annotated[int, option("Training", "Problems in one step.")] = Settings.batch_size
-    lora: Annotated[int | None, option("Training", "Train adapters of this rank only.")] = None
-    precision: Annotated[str | None, option("Training", "`bfloat16` (mixed) or `float32`.")] = None
-    batch_tokens: Annotated[
-        int, option("Memory", "The most tokens in one forward pass.", min=1)
-    ] = 4_096
-    gradient_checkpointing: Annotated[
-        bool, option("Memory", "Recompute activations.", "--gradient-checkpointing")
-    ] = False
-    save_minutes: Annotated[float, option("Training", "Between states to resume from.")] = 10
-    seed: Seed = 0
+from misstep.training.settings import Resources, Settings
 
 
 def command(
@@ -51,7 +25,7 @@ def command(
     data: Annotated[
         list[Path] | None, option("Data", "A local copy of an excluded benchmark.")
     ] = None,
-    training: TrainingOptions,
+    training: Annotated[Given, Flags(Settings, Resources)],
     fields: LabelFieldOptions,
     as_json: Json = False,
 ) -> None:
@@ -66,8 +40,8 @@ def command(
         exclude=exclude or (),
         data=data or (),
         progress=True,
-        **asdict(training),
-        **asdict(fields),
+        **training,
+        **fields,
     )
     if os.environ.get("RANK", "0") != "0":
         return

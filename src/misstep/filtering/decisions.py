@@ -1,12 +1,12 @@
 """Whether a row is kept, and why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from misstep.answers.comparison import same_answer
 from misstep.answers.grading import is_right
 from misstep.checking.judging import NEEDLESS
+from misstep.filtering.conditions import Conditions
 from misstep.inputs.items import stated_answer, was_cut_off
 from misstep.inputs.record import Record
 from misstep.item import Item
@@ -16,16 +16,6 @@ from misstep.verdict import Verdict
 PASSED = "passed"
 
 _QUOTED = 200
-
-
-@dataclass(frozen=True)
-class Conditions:
-    allow_unjudged: bool = False
-    allow_flagged: bool = False
-    allow_wrong_answer: bool = False
-    allow_no_answer: bool = False
-    allow_cut_off: bool = False
-    any_solution: bool = False
 
 
 class _Fault(NamedTuple):

@@ -10,7 +10,8 @@ from typing import Any
 
 from misstep.checking.judging import NEEDLESS, describe, judge
 from misstep.errors import InputError
-from misstep.filtering.decisions import Conditions, counts_in, decision, is_ruled_out
+from misstep.filtering.conditions import Conditions
+from misstep.filtering.decisions import counts_in, decision, is_ruled_out
 from misstep.filtering.writers import checked_target, schema_for, writer
 from misstep.inputs.fields import Fields
 from misstep.inputs.items import Items, items_of, unreadable
@@ -19,10 +20,10 @@ from misstep.inputs.rows import Row
 from misstep.inputs.solutions import solution_rows
 from misstep.inputs.sources import Source
 from misstep.item import Item
-from misstep.solution import obstacle
+from misstep.runs.folder import manifest_in
+from misstep.runs.migrate import is_cut_otherwise
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
-from misstep.text.steps import is_rule
 from misstep.usage import Usage
 from misstep.verdict import Verdict, has_an_opinion, is_right_by_a_wrong_step
 from misstep.verifiers.loading import VerifierLike, resolve
@@ -47,7 +48,7 @@ class Filtered:
     usage: Counter[str] = field(default_factory=Counter)
     """The counts of a language model's tokens and replies."""
 
-    def _add(self, outcome: dict[str, Any], verdicts: list[Verdict]) -> None:
+    def add(self, outcome: dict[str, Any], verdicts: list[Verdict]) -> None:
         self.usage.update(Usage.total(verdict.usage for verdict in verdicts).to_dict())
         self.unjudged += sum(not v.judged and v.reason != NEEDLESS for v in verdicts)
         self.right_by_a_wrong_step += sum(map(is_right_by_a_wrong_step, verdicts))
@@ -104,31 +105,30 @@ def filter(
     resolved = resolve(verifier)
     manifest = describe("check", Items(rows), resolved, threshold, out)
     schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_items, _bad)), targets.values())
-    counts = Filtered()
+    counts, is_as_judged = Filtered(), partial(_is_as_judged, is_resumed=bool(manifest_in(out)))
     with ExitStack() as files:
         writers = {is_kept: writer(path, schema, files) for is_kept, path in targets.items()}
         is_needless = partial(is_ruled_out, conditions=conditions)
         results = judge(Items(rows), resolved, manifest, out, progress, is_needless)
         for record, items in rows.read(_with_items, _bad):
             judged = list(islice(results, len(items)))
-            if not record.fault and list(map(_text, items)) != [_text(item) for item, _ in judged]:
+            is_same = len(items) == len(judged) and all(map(is_as_judged, items, judged))
+            if not (is_same or record.fault):
                 raise record.error("the row has changed while it was judged. Filter a copy.")
             judged = [(item, verdict) for item, verdict in judged if counts_in(item, conditions)]
             outcome = decision(record, judged, conditions)
             if outcome["kept"] in writers:
                 writers[outcome["kept"]].write(record.as_given, outcome)
-            counts._add(outcome, [verdict for _, verdict in judged])
+            counts.add(outcome, [verdict for _, verdict in judged])
         # Neither file takes its place before both are whole.
         for each in writers.values():
             each.close()
     return counts
 
 
-def _text(item: Item) -> tuple[str, list[str]]:
-    """A resumed folder may have cut a solution otherwise, which is no change."""
-    solution = item.solution
-    steps = [] if obstacle(solution) else [step for step in solution.steps if not is_rule(step)]
-    return solution.problem, steps
+def _is_as_judged(given: Item, judged: tuple[Item, Verdict], *, is_resumed: bool) -> bool:
+    ours, theirs = given.solution, judged[0].solution
+    return ours == theirs or (is_resumed and is_cut_otherwise(theirs, ours))
 
 
 def _with_items(row: Row) -> tuple[Record, list[Item]]:

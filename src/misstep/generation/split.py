@@ -9,18 +9,19 @@ from typing import Any
 
 from misstep.errors import InputError
 from misstep.generation.results import RowResult
-from misstep.generation.resuming import generate
+from misstep.generation.rows import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
 from misstep.inputs.items import solutions_in, unreadable
 from misstep.inputs.rows import Row
 from misstep.inputs.solutions import solution_rows
 from misstep.inputs.sources import Source
+from misstep.item import Item
 from misstep.llm.chat import LanguageModel
-from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
+from misstep.llm.options import Connection, SamplingOptions
 from misstep.llm.sampling import Sampling
-from misstep.runs.folder import save_output
+from misstep.runs.folder import as_stored, opened
 from misstep.runs.format import Manifest
 from misstep.runs.reply_log import ReplyLog
 from misstep.solution import Solution, obstacle
@@ -83,19 +84,25 @@ def split_rows(
 ) -> list[RowResult]:
     """The same, with the user's columns still apart from ours."""
     if model is not None:
-        model, options = with_saved(model, options, Connection, max_tokens=int)
+        model, options = with_saved(
+            model, options, Connection, SamplingOptions, without=("temperature", "top_p")
+        )
     connection, max_tokens = picked(Connection, options), options.get("max_tokens")
     reader = solution_rows(source, picked(Fields, options), problem)
-    by_rules = [result for each in reader.read(_by_rules, _unreadable) for result in each]
+    items = list(
+        as_stored((item for each in reader.read(_items, unreadable) for item in each), out)
+    )
+    by_rules = list(map(_by_rules, items))
     rows = [{**result.metadata, **result.entries} for result in by_rules]
     if model is None:
         if max_tokens or connection != Connection():
             raise InputError("Server options need a model: -m openai:NAME.")
         manifest = Manifest.of("split", rows, {"verifier": "rules"})
-        save_output(out, manifest, (result.to_dict() for result in by_rules))
+        with opened(out, manifest, items) as run:
+            run.save(result.to_dict() for result in by_rules)
         return by_rules
     client = LanguageModel.from_spec(model, connection)
-    sampling = _SAMPLING.but(max_tokens=max_tokens)
+    sampling = _SAMPLING.but(SamplingOptions(max_tokens=max_tokens))
 
     def work(position: int, log: ReplyLog) -> RowResult:
         result = by_rules[position]
@@ -115,24 +122,20 @@ def split_rows(
         )
 
     manifest = Manifest.of("split", rows, client.identity(str(_PROMPT), sampling))
-    return generate(manifest, work, concurrency=client.concurrency, out=out, progress=progress)
+    with opened(out, manifest, items) as run:
+        return generate(run, work, client.concurrency, progress)
 
 
-def _by_rules(row: Row) -> list[RowResult]:
-    results = []
-    for item in solutions_in(row):
-        entries = item.solution.to_dict() | {"split": "rules"}
-        # Under their usual names, so that what is printed needs no flags to be read again.
-        if item.reference and (row.fields.answer_field or row.layout.answer):
-            entries["answer"] = item.reference
-        entries |= item.labels
-        results.append(RowResult(entries, failure=item.solution.fault, metadata=item.metadata))
-    return results
+def _items(row: Row) -> list[Item]:
+    """A reference is kept only if its field has an unusual name. Else it is a column like any."""
+    is_renamed = row.fields.answer_field or row.layout.answer
+    return [item if is_renamed else replace(item, reference=None) for item in solutions_in(row)]
 
 
-def _unreadable(row: Row, reason: str) -> list[RowResult]:
-    [item] = unreadable(row, reason)
-    return [RowResult(item.to_dict() | {"split": "rules"}, failure=reason)]
+def _by_rules(item: Item) -> RowResult:
+    """Each part has its usual name, so that what is printed needs no flags to be read again."""
+    entries = item.solution.to_dict() | {"split": "rules"} | item.hashed()
+    return RowResult(entries, failure=item.solution.fault, metadata=item.metadata)
 
 
 def _cut_like(copy: str, entries: dict[str, Any]) -> dict[str, Any]:

@@ -3,38 +3,38 @@
 from dataclasses import asdict, dataclass
 
 from misstep.errors import InputError
+from misstep.support.options import Options, option
 from misstep.text.steps import check_choices
 
+NOT_FOR_LABELS = ("many", "part")
+NOT_FOR_PROBLEMS = ("solution_field", "label_field", "labels_from", "split", *NOT_FOR_LABELS)
 
-@dataclass(frozen=True)
-class Fields:
-    """Options of every function that reads records. A field may be a path, such as "run1.text".
 
-    Attributes:
-        problem_field: The field with the problem. None, here and below, leaves it to the layout.
-        solution_field: The field with the solution, or with several.
-        id_field: The field with the id.
-        answer_field: The field with the reference answer.
-        label_field: The field with the first wrong step.
-        labels_from: Whether that counts from 0 or from 1.
-        many: Whether a list holds several solutions, or the steps of one. By default its name says.
-        part: Of a reasoning trace, "all", the "answer" or the "reasoning".
-        split: How a text is cut into steps: "paragraphs", "lists", "lines" or "sentences".
-        skip_bad: A row that cannot be read is reported, and does not stop the others.
-    """
+@dataclass(frozen=True, kw_only=True)
+class Fields(Options):
+    """The options of every command that reads rows. None leaves a choice to the row's layout."""
 
-    problem_field: str | None = None
-    solution_field: str | None = None
-    id_field: str | None = None
-    answer_field: str | None = None
-    label_field: str | None = None
-    labels_from: int = 0
-    many: bool | None = None
-    part: str = "all"
-    split: str | None = None
-    skip_bad: bool = False
+    problem_field: str | None = option("Input", "The problem's field or path.")
+    solution_field: str | None = option(
+        "Input", "The solution's field, or a path such as `run1.text` or `runs.*.text`."
+    )
+    id_field: str | None = option("Input", "The id's field.")
+    answer_field: str | None = option("Input", "The reference answer's field.")
+    label_field: str | None = option("Input", "The field with the first wrong step.")
+    labels_from: int = option("Input", "Labels count from 0 or from 1.", default=0)
+    many: bool | None = option(
+        "Input", "A list holds several solutions, or the steps of one.", "--many/--no-many"
+    )
+    part: str = option(
+        "Input", "Of a reasoning trace: `all`, the `answer` or the `reasoning`.", default="all"
+    )
+    split: str | None = option(
+        "Input", "Cut a text by `paragraphs`, `lists`, `lines` or `sentences`."
+    )
+    skip_bad: bool = option("Input", "Report a row that cannot be read, and go on.", default=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_choices(self.part, self.split)
         if self.labels_from not in (0, 1):
             raise InputError(f"--labels-from is 0 or 1, not {self.labels_from!r}.")

@@ -15,7 +15,8 @@ from misstep.errors import InputError
 from misstep.inputs import delimited, documents, inspect_logs, json_records
 from misstep.inputs.limits import MAX_ROW, too_large
 from misstep.inputs.record import Names, NoRecordsError, Record
-from misstep.runs.format import is_run, output_of
+from misstep.runs.folder import output_of
+from misstep.runs.format import is_run
 
 _JSON = (".jsonl", ".ndjson", ".json")
 TABLES = (*_JSON, ".parquet", ".csv", ".tsv", ".eval")

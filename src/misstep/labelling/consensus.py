@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.inputs.fields import Fields
+from misstep.inputs.fields import NOT_FOR_LABELS, Fields
 from misstep.inputs.items import is_unlabelled, item_of
 from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, name_of
 from misstep.item import Item
 from misstep.labelling.labels import labelled
-from misstep.runs.folder import save_output
+from misstep.runs.folder import opened
 from misstep.runs.format import Manifest
 from misstep.support import jsonl
 from misstep.support.options import takes
@@ -28,7 +28,7 @@ class Consensus:
     """Solutions that only one source has, or has labelled."""
 
 
-@takes(Fields, without=["many", "part"])
+@takes(Fields, without=NOT_FOR_LABELS)
 def label_consensus(
     first: Source, second: Source, *, out: str | Path | None = None, **fields: Any
 ) -> Consensus:
@@ -55,7 +55,9 @@ def label_consensus(
             origin = {"method": "consensus", "of": [row["source"], other["source"]]}
             kept.append(labelled(Item.from_dict(other | row), row["label"], origin).to_dict())
     data = jsonl.digest([*ours.values(), *theirs.values()])
-    save_output(out, Manifest(task="consensus", data=data, count=len(kept), verifier={}), kept)
+    manifest = Manifest(task="consensus", data=data, count=len(kept), verifier={})
+    with opened(out, manifest, (Item(Item.from_dict(row).solution) for row in kept)) as run:
+        run.save(kept)
     return Consensus(kept, len(pairs) - len(kept), len(ours.keys() | theirs.keys()) - len(pairs))
 
 

@@ -7,7 +7,7 @@ from misstep.checking.judging import describe, judge
 from misstep.inputs.fields import Fields
 from misstep.inputs.sources import Source
 from misstep.labelling.labels import labelled, read_items, unlabelled
-from misstep.runs.folder import save_output
+from misstep.runs.folder import opened
 from misstep.support.options import takes
 from misstep.usage import Usage
 from misstep.verifiers.loading import VerifierLike, resolve
@@ -44,5 +44,6 @@ def label_judge(
         for item, verdict in judge(items, resolved, manifest, out, progress)
     ]
     rows = [result.to_dict() for result in results]
-    save_output(out, manifest, rows)
+    with opened(out, manifest) as run:
+        run.save(rows)
     return rows

@@ -9,17 +9,16 @@ from misstep.answers.grading import is_right, stated_in
 from misstep.answers.marks import has_mark
 from misstep.errors import InputError
 from misstep.generation.results import RowResult
-from misstep.generation.resuming import generate
+from misstep.generation.rows import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.fields import Fields
 from misstep.inputs.items import stated_answer
 from misstep.inputs.sources import Source
-from misstep.item import Item
 from misstep.labelling.labels import labelled, read_items, unlabelled
-from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
-from misstep.llm.policy import Policy, Writing
-from misstep.runs.format import Manifest
+from misstep.llm.options import Connection, ServedTokenizer, Writing
+from misstep.llm.policy import Policy
+from misstep.runs.folder import as_stored, manifest_for, opened
 from misstep.runs.reply_log import ReplyLog
 from misstep.solution import obstacle
 from misstep.support.options import picked, takes
@@ -53,9 +52,9 @@ def label_rollouts(
     """
     if n < 1:
         raise InputError("-n must be at least 1.")
-    items = read_items(source, picked(Fields, options), needs_answer=True)
+    items = list(as_stored(read_items(source, picked(Fields, options), needs_answer=True), out))
     options["tokenizer"] = tokenizer
-    model, options = with_saved(model, options, Connection, Writing, tokenizer=str)
+    model, options = with_saved(model, options, Connection, Writing, ServedTokenizer)
     policy = Policy(
         model, picked(Connection, options), picked(Writing, options), options.get("tokenizer")
     )
@@ -108,8 +107,9 @@ def label_rollouts(
         end = len(steps) if first_error == -1 else first_error + 1
         return labelled(item, first_error, origin, usage, soft_labels=measured(end))
 
-    manifest = Manifest.of("rollouts", map(Item.hashed, items), identity)
-    results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
+    manifest = manifest_for("rollouts", items, identity, out)
+    with opened(out, manifest, items) as run:
+        results = generate(run, work, policy.concurrency, progress)
     return [result.to_dict() for result in results]
 
 

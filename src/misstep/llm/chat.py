@@ -10,11 +10,11 @@ from typing import Any, Self
 
 from misstep.errors import InputError
 from misstep.llm import keys
-from misstep.llm.connection import Connection
 from misstep.llm.endpoint import Endpoint, split_address
 from misstep.llm.extra_body import extra_body_of, secrets_in
 from misstep.llm.failures import RequestError, UnusableError
 from misstep.llm.negotiation import Entry, Negotiator
+from misstep.llm.options import Connection
 from misstep.llm.replies import Replies, Reply
 from misstep.llm.request import Request
 from misstep.llm.sampling import Sampling
@@ -25,7 +25,6 @@ from misstep.support.secrets import described_body
 from misstep.usage import Usage
 
 _CONCURRENCY = 16
-_TIMEOUT_SECONDS = 600
 
 
 class LanguageModel:
@@ -40,15 +39,12 @@ class LanguageModel:
         key = key or (os.environ.get(keys.OPENAI_KEY) if keys.is_openais(url) else None)
         if url == keys.OPENAI_URL and not key:
             raise InputError(f"Set {keys.OPENAI_KEY}, or name another server with --base-url.")
-        concurrency, timeout = connection.concurrency, connection.timeout
-        self.concurrency = _CONCURRENCY if concurrency is None else concurrency
-        if self.concurrency < 1 or (timeout is not None and timeout <= 0):
-            raise InputError("--concurrency and --timeout must be positive.")
+        self.concurrency = connection.concurrency or _CONCURRENCY
         if re.fullmatch(r"\w+://[^/?]+/?", url):
             url = f"{url.rstrip('/')}/v1"
         self._extra_body = extra_body_of(connection.extra_body)
         self._endpoint = Endpoint(
-            url, key, keys.OPENAI_KEY, timeout or _TIMEOUT_SECONDS, secrets_in(self._extra_body)
+            url, key, keys.OPENAI_KEY, connection.seconds, secrets_in(self._extra_body)
         )
         self._connections = Semaphore(self.concurrency)
         self._gives_endings: bool | None = None

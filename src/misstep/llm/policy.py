@@ -1,10 +1,9 @@
 """The language model that writes solutions."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from misstep.llm.chat import LanguageModel
-from misstep.llm.connection import Connection
+from misstep.llm.options import Connection, Writing
 from misstep.llm.replies import Replies
 from misstep.llm.sampling import Sampling
 from misstep.llm.template import QWEN_SYSTEM_PROMPT, ChatTemplate
@@ -12,23 +11,6 @@ from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
 
 _QWENS_SAMPLING = Sampling(max_tokens=2_048, temperature=0.7, top_p=0.8)
-
-
-@dataclass(frozen=True)
-class Writing:
-    """Options of every function that has a policy write. The defaults are Qwen's.
-
-    Attributes:
-        system: The system prompt; "" for none.
-        max_tokens: The longest reply; 2,048 by default.
-        temperature: 0.7 by default.
-        top_p: 0.8 by default.
-    """
-
-    system: str | None = None
-    max_tokens: int | None = None
-    temperature: float | None = None
-    top_p: float | None = None
 
 
 class Policy:
@@ -43,9 +25,7 @@ class Policy:
         """`tokenizer` names the chat template for continuing; by default it is the model's."""
         self._model = LanguageModel.from_spec(spec, connection)
         self._system = QWEN_SYSTEM_PROMPT if writing.system is None else writing.system
-        self.sampling = _QWENS_SAMPLING.but(
-            max_tokens=writing.max_tokens, temperature=writing.temperature, top_p=writing.top_p
-        )
+        self.sampling = _QWENS_SAMPLING.but(writing)
         self._tokenizer = str(tokenizer or self._model.name)
         self.concurrency = self._model.concurrency
 

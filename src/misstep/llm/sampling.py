@@ -1,9 +1,10 @@
 """How a language model is to write."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from misstep.errors import InputError
+from misstep.llm.options import SamplingOptions
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,9 @@ class Sampling:
         if self.max_tokens < 1 or not self.temperature >= 0 or not 0 < (self.top_p or 1) <= 1:
             raise InputError("--max-tokens is from 1, --temperature from 0, and --top-p up to 1.")
 
-    def but(self, **changes: Any) -> Self:
+    def but(self, options: SamplingOptions) -> Self:
         """With the settings that the user gave."""
+        changes = {each.name: getattr(options, each.name) for each in fields(SamplingOptions)}
         given = {name: value for name, value in changes.items() if value is not None}
         return replace(self, **given, chosen=frozenset(given))
 

@@ -8,21 +8,22 @@ from typing import Any
 from misstep.answers.finding import final_answer
 from misstep.errors import InputError
 from misstep.generation.results import RowResult
-from misstep.generation.resuming import generate
+from misstep.generation.rows import generate
 from misstep.generation.saved_model import with_saved
-from misstep.inputs.fields import Fields
+from misstep.inputs.fields import NOT_FOR_PROBLEMS, Fields
 from misstep.inputs.problems import read_problems
 from misstep.inputs.sources import Source, sources_in
-from misstep.llm.connection import Connection
+from misstep.item import Item
 from misstep.llm.failures import RequestError
-from misstep.llm.policy import Policy, Writing
+from misstep.llm.options import Connection, Writing
+from misstep.llm.policy import Policy
 from misstep.llm.replies import Replies
 from misstep.pools.agreement import fewest_to_settle
+from misstep.runs.folder import as_stored, opened
 from misstep.runs.format import Manifest
 from misstep.runs.reply_log import ReplyLog
+from misstep.solution import Solution
 from misstep.support.options import picked, takes
-
-NOT_FOR_PROBLEMS = ("solution_field", "label_field", "labels_from", "many", "part", "split")
 
 
 @takes(Writing, Connection, Fields, without=NOT_FOR_PROBLEMS)
@@ -58,6 +59,8 @@ def sample(
     model, options = with_saved(model, options, Connection, Writing)
     policy = Policy(model, picked(Connection, options), picked(Writing, options))
     rows = problems_in(problems, picked(Fields, options), limit)
+    items = list(as_stored((Item(Solution(row["problem"], [], row["id"])) for row in rows), out))
+    rows = [row | {"problem": item.solution.problem} for row, item in zip(rows, items, strict=True)]
 
     def work(position: int, log: ReplyLog) -> RowResult:
         row = rows[position]
@@ -77,7 +80,8 @@ def sample(
     hashed = ({k: v for k, v in row.items() if (k, v) != ("answer", "")} for row in rows)
     rule = {"until-agreed": str(until_agreed)} if until_agreed else {}
     manifest = Manifest.of("sample", hashed, policy.identity(continues=False) | rule)
-    results = generate(manifest, work, concurrency=policy.concurrency, out=out, progress=progress)
+    with opened(out, manifest, items) as run:
+        results = generate(run, work, policy.concurrency, progress)
     return [result.to_dict() for result in results]
 
 

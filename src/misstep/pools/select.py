@@ -75,7 +75,7 @@ def select(
         )
     items = [Item(solution) for problem in problems for solution in problem.solutions()]
     manifest = describe("select", items, resolved, None, out)
-    require_all_steps(manifest.verifier, RANKING)
+    require_all_steps(resolved, RANKING)
     judged = [verdict for _, verdict in judge(items, resolved, manifest, out, progress)]
     Usage.total(verdict.usage for verdict in judged).log_savings()
     verdicts = iter(judged)

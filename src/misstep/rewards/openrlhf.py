@@ -49,7 +49,7 @@ def rewards_for(
         if labels is None
         else [label or None if isinstance(label, str) else label for label in labels]
     )
-    earned = reward._earned(problems, completions, references)
+    earned = reward.earned(problems, completions, references)
     return {
         "rewards": [each.reward or 0.0 for each in earned],
         "scores": [float(e.reward or 0 if e.is_right is None else e.is_right) for e in earned],

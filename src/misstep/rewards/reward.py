@@ -118,7 +118,7 @@ class Reward:
         if self._column is not None and self._column not in columns:
             raise InputError(f'There is no column "{self._column}". There are {quoted(columns)}.')
         references = [None] * len(completions) if self._column is None else columns[self._column]
-        earned = self._earned(prompts, completions, references, needs_answer=bool(self._column))
+        earned = self.earned(prompts, completions, references, needs_answer=bool(self._column))
         if earned and callable(log_metric := columns.get("log_metric")):
             self._log(earned, log_metric)
         return [each.reward for each in earned]
@@ -131,7 +131,7 @@ class Reward:
         log_metric(f"{self.name}/flag_rate", fmean(each.is_flagged for each in earned))
         log_metric(f"{self.name}/unchecked_share", fmean(each.is_unchecked for each in earned))
 
-    def _earned(
+    def earned(
         self,
         prompts: Sequence[Any],
         completions: Sequence[Any],
@@ -140,7 +140,7 @@ class Reward:
         needs_answer: bool = False,
     ) -> list[Earned]:
         """A reference of None leaves the steps' reward, unless it `needs_answer`."""
-        require_all_steps(self._verifier.loaded().identity(), "A whole completion's reward")
+        require_all_steps(self._verifier.loaded(), "A whole completion's reward")
         is_list = isinstance(references, Sized) and not isinstance(references, str)
         if not is_list or len(references) != len(completions):
             raise InputError("Give a list with a reference answer for each completion.")

@@ -52,7 +52,7 @@ def compute_score(
             reward = _rewards[key] = Reward(verifier, **options)
     scores = [
         {"score": each.reward or 0.0, "acc": float(bool(each.is_right)), "steps": each.steps or 0.0}
-        for each in reward._earned(problems, texts, references)
+        for each in reward.earned(problems, texts, references)
     ]
     return scores if is_batch else scores[0]
 

@@ -1,22 +1,103 @@
-"""Claiming a run folder: one writer, one piece of work."""
+"""Opening a run folder. Every command that takes `--out` begins and resumes its work here.
 
+A folder has one writer, and holds one piece of work. Whatever took time or money is appended to a
+journal as it arrives, and a resumed run asks only for what the journals lack.
+"""
+
+import json
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from misstep.errors import RunError
-from misstep.runs.format import MANIFEST, OUTPUTS, VERDICTS, WRAPS, Manifest, is_run, read_manifest
-from misstep.runs.identities import NOT_COMPARED, differences
+from misstep.item import Item
+from misstep.runs import migrate
+from misstep.runs.format import FORMAT, MANIFEST, OUTPUTS, SOLUTIONS, VERDICTS, Manifest, is_run
+from misstep.runs.identity import NOT_COMPARED, WRAPS, differences
+from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
+
+Out = str | Path | None
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run that is at work. Without a folder, it keeps nothing."""
+
+    manifest: Manifest
+    folder: Path | None = None
+    precision: str | None = None
+    """The precision in which the run's PRM began, if the run is resumed."""
+
+    def replies(self, name: str = "replies.jsonl") -> ReplyLog:
+        return ReplyLog(self.folder and self.folder / name)
+
+    def save(self, rows: Iterable[object]) -> None:
+        """Write the records that the task has made, such as a pool or labels."""
+        if self.folder:
+            jsonl.write_lines(self.folder / OUTPUTS[self.manifest.task], rows)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not is_run(folder):
+        raise RunError(f"{folder} is no run folder: it has no {MANIFEST}. Make one with --out.")
+    try:
+        entries = json.loads((folder / MANIFEST).read_bytes())
+        if entries["format"] > FORMAT:
+            raise RunError(
+                f"{folder} has format {entries['format']}, and this misstep reads up to {FORMAT}. "
+                "Upgrade misstep."
+            )
+        return migrate.manifest_from(entries)
+    except (ValueError, TypeError, KeyError):
+        raise RunError(f"{folder / MANIFEST} is damaged, or was not written by misstep.") from None
+
+
+def manifest_in(out: Out) -> Manifest | None:
+    """The manifest of the run that `--out` resumes, or None if it begins a new run."""
+    folder = None if out is None else Path(out).expanduser()
+    return read_manifest(folder) if folder is not None and is_run(folder) else None
+
+
+def output_of(folder: Path) -> Path:
+    """The file that is meant when a run folder is given as input."""
+    path = folder / OUTPUTS.get(read_manifest(folder).task, SOLUTIONS)
+    if not path.is_file():
+        raise RunError(f"{folder} is unfinished. Run the command that made it again.")
+    return path
+
+
+def as_stored(items: Iterable[Item], out: Out) -> Iterable[Item]:
+    """The items on which the run works. A resumed run keeps the steps that it has stored."""
+    stored = manifest_in(out)
+    return (
+        migrate.with_stored_steps(items, Path(str(out)).expanduser(), stored) if stored else items
+    )
+
+
+def manifest_for(task: str, items: Iterable[Item], verifier: dict[str, str], out: Out) -> Manifest:
+    """The manifest of work on these items. A resumed run keeps the hash that names its data."""
+    manifest = Manifest.of(task, map(Item.hashed, as_stored(items, out)), verifier)
+    if (stored := manifest_in(out)) is None or stored.data == manifest.data:
+        return manifest
+    is_same = migrate.stored_hash(Path(str(out)).expanduser(), stored) == manifest.data
+    return replace(manifest, data=stored.data) if is_same else manifest
 
 
 @contextmanager
-def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
-    """Hold the folder's lock. It is created, or must already hold this same work."""
+def opened(out: Out, manifest: Manifest, items: Iterable[Item] | None = None) -> Iterator[Run]:
+    """Hold the folder's lock. The folder is created, or must already hold this same work.
+
+    By `items`, a folder of an earlier release is recognised whose data were hashed otherwise.
+    """
+    if out is None:
+        yield Run(manifest)
+        return
+    folder = Path(out).expanduser()
     occupied = folder.is_file() or any(folder.glob("[!.]*"))
     if occupied and not is_run(folder):
         raise RunError(f"{folder} exists and is no run folder. Give --out a new or empty one.")
@@ -30,13 +111,15 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
             f"Another misstep is writing to {folder}. Wait for it, or stop it."
         ) from None
     try:
-        if is_run(folder):
-            stored = read_manifest(folder)
+        if stored := manifest_in(folder):
+            is_rehashed = stored.data != manifest.data and stored.count == manifest.count
+            if is_rehashed and items is not None and migrate.holds(folder, stored, items):
+                stored = replace(stored, data=manifest.data)
             _refuse_other_work(folder, stored, manifest)
             manifest = replace(manifest, format=stored.format)
             jsonl.remove_drafts(folder)
-        jsonl.write_json(folder / MANIFEST, manifest.to_dict())
-        yield
+        jsonl.write_json(folder / MANIFEST, asdict(manifest))
+        yield Run(manifest, folder, migrate.precision_of(stored))
     finally:
         lock.release()
 
@@ -50,11 +133,7 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
     verdicts = folder / VERDICTS
     if "dtype" in new and not (verdicts.is_file() and verdicts.stat().st_size):
         old["dtype"] = new["dtype"]  # The model may not have fitted in the other precision.
-    if _had_other_prompt(stored, wanted):
-        raise RunError(
-            f"In {folder}, the wrapped critic was not asked as {stored.task} prescribes, and now "
-            f"it is. Give --out another folder, or score the old run with -m recorded:{folder}."
-        )
+    migrate.require_same_protocol(folder, stored, wanted)
     if old.get("verifier") != new.get("verifier") and all(
         each.get("verifier", "").startswith("symbolic@") for each in (old, new)
     ):
@@ -63,18 +142,14 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
             f"changed since: its verdicts would not match new ones. Give --out another folder, or "
             f"read the old verdicts with -m recorded:{folder}."
         )
-    # Format 1 names no members, and a wrapper may make its own only once it has work.
+    # A wrapper may make its members only once it has work, so a folder need not name them.
     members_unknown = (WRAPS in old) != (WRAPS in new)
     differing = differences(old, new)
     for name in ("task", "data", "verifier", "options") if members_unknown else old | new:
         if name in differing:
-            is_older = name == "data" and stored.format == 1
-            why = (
-                " It is of format 1, which stores no references and no traces." if is_older else ""
-            )
             raise RunError(
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
-                f"{name} {new.get(name, 'unset')}.{why} Give --out another folder."
+                f"{name} {new.get(name, 'unset')}. Give --out another folder."
             )
     if names := new.get(NOT_COMPARED):
         logging.getLogger("misstep").info(
@@ -83,17 +158,3 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
             folder,
             names,
         )
-
-
-def _had_other_prompt(stored: Manifest, wanted: Manifest) -> bool:
-    """In format 1, these two benchmarks' protocols did not reach a critic within a wrapper."""
-    wraps_critic = WRAPS in wanted.verifier and "reading" in wanted.verifier
-    names_member = WRAPS in stored.verifier
-    had_protocol = stored.format == 1 and stored.task in ("processbench", "prmbench")
-    return wraps_critic and had_protocol and not names_member
-
-
-def save_output(out: str | Path | None, manifest: Manifest, rows: Iterable[object]) -> None:
-    if out is not None:
-        with claimed(Path(out).expanduser(), manifest):
-            jsonl.write_lines(Path(out).expanduser() / OUTPUTS[manifest.task], rows)

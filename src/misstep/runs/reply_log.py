@@ -8,10 +8,10 @@ from misstep.support.jsonl import Journal
 
 
 class ReplyLog:
-    """Without a folder it keeps nothing. Safe to share among threads."""
+    """Without a file it keeps nothing. Safe to share among threads."""
 
-    def __init__(self, folder: Path | None = None, name: str = "replies.jsonl") -> None:
-        self._journal = Journal(folder / name) if folder else None
+    def __init__(self, path: Path | None = None) -> None:
+        self._journal = Journal(path) if path else None
         self._lock = Lock()
         self._offsets: dict[str, list[int]] = {}
         for offset, entry in self._journal or []:

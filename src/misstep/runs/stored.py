@@ -1,52 +1,19 @@
 """A run folder's solutions and verdicts, read back."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from misstep.errors import MisstepError, RunError
+from misstep.errors import RunError
 from misstep.item import Item
-from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS, is_run, read_manifest
-from misstep.solution import MAX_CHARACTERS
-from misstep.support.jsonl import Journal, digest
-from misstep.text.steps import is_rule
+from misstep.runs import migrate
+from misstep.runs.folder import read_manifest
+from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS
+from misstep.support.jsonl import Journal
 from misstep.verdict import Verdict
 
 NOT_YET = -1
-
-
-def with_stored_steps(items: Iterable[Item], out: str | Path | None) -> Iterator[Item]:
-    """The items of a resumed run, cut as the folder has them.
-
-    An earlier release counted a line of "---" as a step, and cut up texts that are far too long.
-    """
-    stored = _stored_items(out)
-    for item in items:
-        if earlier := next(stored, None):
-            old, new = earlier.solution, item.solution
-            if [step for step in old.steps if not is_rule(step)] == new.steps:
-                item = replace(item, solution=replace(new, steps=old.steps))
-            elif (
-                old.id == new.id
-                and min(sum(map(len, s.steps)) for s in (old, new)) > MAX_CHARACTERS
-            ):
-                item = replace(item, solution=old)
-        yield item
-
-
-def stored_data(out: str | Path | None) -> str:
-    """The hash of a folder's solutions as it is taken today. The manifest may have an older one."""
-    return digest(item.hashed() for item in _stored_items(out))
-
-
-def _stored_items(out: str | Path | None) -> Iterator[Item]:
-    """As far as they can be read, since a resumed run writes them anew."""
-    if out is not None and is_run(folder := Path(out).expanduser()):
-        with suppress(MisstepError, TypeError):
-            yield from (Item.from_dict(entry) for _, entry in Journal(folder / SOLUTIONS))
 
 
 class StoredRun:
@@ -67,7 +34,7 @@ class StoredRun:
             if position not in range(self.manifest.count):
                 raise RunError(f"{self.journal.path} holds a verdict that is not of this run.")
             self.offsets[position] = offset
-            if entry.get("transient"):
+            if migrate.is_open(entry):
                 self.retries.add(position)
             else:
                 self.retries.discard(position)

@@ -22,13 +22,13 @@ from misstep.pools.select import Choice, choice_among
 from misstep.pools.strategies import RANKING, check_rule
 from misstep.rewards.openrlhf import rewards_for
 from misstep.rewards.reward import Reward
-from misstep.server.batcher import Batcher, QueueFullError
 from misstep.server.guard import Guard
+from misstep.server.queue import Queue, QueueFullError
 from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.support.concurrency import in_background
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier, tuned_on
+from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.stopping import require_all_steps
 from misstep.version import __version__
 
@@ -107,7 +107,7 @@ def create_app(
 ) -> FastAPI:
     app = FastAPI(title="misstep", version=__version__, redoc_url=None)
     app.add_middleware(Guard, key=key, max_bytes=max_bytes)
-    batcher, identity = Batcher(verifier, max_queue), verifier.identity()
+    waiting, identity = Queue(verifier, max_queue), verifier.identity()
     threshold = (
         verifier.own_threshold if verifier.threshold is None else f"{verifier.threshold} (given)"
     )
@@ -121,7 +121,7 @@ def create_app(
     def submitted(solutions: Sequence[Solution]) -> Future[list[Verdict]]:
         refuse_too_many(solutions)
         try:
-            return batcher.submit(solutions)
+            return waiting.submit(solutions)
         except QueueFullError:
             raise HTTPException(429, "The queue is full.", {"Retry-After": "1"}) from None
 
@@ -154,7 +154,7 @@ def create_app(
             {
                 "identity": identity,
                 "threshold": threshold,
-                "tuned_on": sorted(tuned_on(verifier)),
+                "tuned_on": sorted(verifier.tuned_problems()),
                 "max_bytes": max_bytes,
                 "max_queue": max_queue,
             }
@@ -186,7 +186,7 @@ def create_app(
     async def select(body: PoolRecord) -> Response:
         """The best candidate of one problem, by this server's verifier."""
         check_rule(body.strategy, body.aggregate)
-        require_all_steps(identity, RANKING)
+        require_all_steps(verifier, RANKING)
         refuse_too_many(body.candidates)
         [problem] = await _in_thread(
             lambda: read_pool([dict(body)], Fields(part=body.part or part))
@@ -200,7 +200,7 @@ def create_app(
     @app.post("/get_reward")
     async def get_reward(body: Queries, options: Annotated[RewardOptions, Query()]) -> Response:
         """As OpenRLHF asks a remote reward model."""
-        require_all_steps(identity, RANKING)
+        require_all_steps(verifier, RANKING)
         refuse_too_many(body.query)
         queue = SimpleNamespace(verify=lambda solutions: submitted(solutions).result())
         reward = Reward(queue, **{"part": part, **options.model_dump(exclude_none=True)})

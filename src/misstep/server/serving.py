@@ -11,7 +11,6 @@ from misstep.support.extras import require
 from misstep.support.options import takes
 from misstep.support.progress import progress_bar
 from misstep.text.steps import check_choices
-from misstep.verifiers.base import prepare_once
 from misstep.verifiers.loading import VerifierLike, resolve
 
 
@@ -47,7 +46,7 @@ def serve(
 
     resolved = resolve(verifier)
     with progress_bar("Starting", None, shown=True):
-        prepare_once(resolved)
+        resolved.prepare_once()
     app = create_app(
         resolved, api_key or os.environ.get("MISSTEP_API_KEY"), max_bytes, max_queue, part
     )

@@ -1,19 +1,96 @@
-"""Keyword options: groups that several functions share, and the answer to a mistyped one."""
+"""Options. Each is declared once, as a field of a dataclass that extends `Options`.
+
+Its keyword in Python, its key in a TOML file and its flag all follow from that field.
+"""
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from functools import reduce, wraps
+from operator import or_
+from types import NoneType, UnionType
+from typing import Any, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
 from misstep.errors import InputError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_KINDS: dict[type, str] = {
+    str: "a text in quotes",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    dict: "a table",
+    list: "a list",
+}
 
-class UnknownOptionError(InputError, TypeError):
-    """Also the TypeError that Python raises for an unknown keyword."""
+
+class Flag(NamedTuple):
+    """How the command line shows an option."""
+
+    panel: str | None
+    help: str
+    names: tuple[str, ...]
+    metavar: str | None
+
+
+def option(
+    panel: str | None,
+    help: str,
+    *names: str,
+    default: Any = None,
+    least: float | None = None,
+    metavar: str | None = None,
+    repr: bool = True,
+) -> Any:
+    """A field that has a flag. `names` replace the flag that follows from the field's name."""
+    metadata = {"flag": Flag(panel, help, names, metavar), "least": least}
+    return field(default=default, repr=repr, metadata=metadata)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A group of options, whose values are checked against their types."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if (value := getattr(self, each.name)) is each.default:
+                continue
+            value = each.default if value is None else checked(each.name, value, each.type)
+            least = each.metadata.get("least")
+            if least is not None and not value >= least:
+                raise InputError(f"{flag(each.name)} must be at least {least}.")
+            object.__setattr__(self, each.name, value)
+
+
+def kinds_in(annotation: Any) -> list[Any]:
+    """The types of a union, or a type alone, without None."""
+    listed = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
+    return [kind for kind in listed if kind is not NoneType]
+
+
+def checked(name: str, value: Any, annotation: Any) -> Any:
+    """The value as one of the annotation's types. A text is never taken for a number or a switch.
+
+    Any value passes for an annotation that has none of the types that TOML has.
+    """
+    listed = (get_origin(kind) or kind for kind in kinds_in(annotation))
+    kinds = [kind for kind in listed if kind in list(_KINDS)]
+    if not kinds or type(value) in kinds or (type(value) is int and float in kinds):
+        return value
+    from pydantic import TypeAdapter, ValidationError  # Slow to import, and seldom needed.
+
+    plain = value.item() if hasattr(value, "item") else value  # NumPy's numbers.
+    if str in kinds and not isinstance(plain, int | float | Iterable):
+        return str(plain)  # Such as a path, or a device of PyTorch's.
+    try:
+        is_literal = isinstance(plain, str | bool)
+        return TypeAdapter(reduce(or_, kinds)).validate_python(plain, strict=is_literal)
+    except ValidationError:
+        # The value is not shown, since it may be a key.
+        raise InputError(f"{name} must be {_KINDS[kinds[0]]}.") from None
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -29,9 +106,9 @@ def flag(name: str) -> str:
 
 
 def takes(
-    *groups: type, without: Collection[str] = ()
+    *groups: type[Options], without: Collection[str] = ()
 ) -> Callable[[Callable[P, T]], Callable[P, T]]:
-    """A function's `**options` are the fields of these dataclasses, and any other is refused."""
+    """A function's `**options` are the fields of these groups, and any other option is refused."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         signature = inspect.signature(function)
@@ -44,13 +121,19 @@ def takes(
         ]
         owner = function.__qualname__.removesuffix(".__init__")
         whole = signature.replace(parameters=[*own, *shared])
+        takes_no_text = {
+            p.name: p.annotation for p in own if set(kinds_in(p.annotation)) <= {bool, int, float}
+        }
 
         @wraps(function)
         def call(*arguments: P.args, **options: P.kwargs) -> T:
-            for name in options.keys() - whole.parameters.keys():
-                advice = suggestion(name, whole.parameters)
-                listed = f" It takes {', '.join(n for n in whole.parameters if n != 'self')}."
-                raise UnknownOptionError(f'{owner} has no option "{name}".{advice or listed}')
+            for name, value in options.items():
+                if name not in whole.parameters:
+                    advice = suggestion(name, whole.parameters)
+                    listed = f" It takes {', '.join(n for n in whole.parameters if n != 'self')}."
+                    raise InputError(f'{owner} has no option "{name}".{advice or listed}')
+                if name in takes_no_text and isinstance(value, str):
+                    checked(name, value, takes_no_text[name])
             return function(*arguments, **options)
 
         vars(call)["__signature__"] = whole
@@ -60,6 +143,6 @@ def takes(
 
 
 def picked(group: type[T], options: Mapping[str, Any]) -> T:
-    """The dataclass, made of those options that are its fields."""
+    """The group, made of those options that are its fields."""
     names = inspect.signature(group).parameters
     return group(**{name: value for name, value in options.items() if name in names})

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.inputs.fields import Fields
+from misstep.inputs.fields import NOT_FOR_LABELS, Fields
 from misstep.inputs.sources import Source, sources_in
 from misstep.inputs.step_labels import read_examples
 from misstep.llm.checkpoint import Checkpoint
 from misstep.prm.families.qwen import SEPARATOR, QwenPrm
-from misstep.runs.folder import claimed
+from misstep.runs.folder import opened
 from misstep.runs.format import Manifest
 from misstep.support import jsonl
 from misstep.support.extras import require
@@ -23,7 +23,7 @@ from misstep.training.card import model_card
 from misstep.training.dataset import Packer, Problem, by_problem
 from misstep.training.exclusion import excluded_problems
 from misstep.training.saving import saving
-from misstep.training.settings import Settings
+from misstep.training.settings import Resources, Settings
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -31,7 +31,7 @@ _REPORT = "training.json"
 _LONGEST = 4_096
 
 
-@takes(Settings, Fields, without=["many", "part"])
+@takes(Settings, Resources, Fields, without=NOT_FOR_LABELS)
 def train(
     labels: Source,
     base: str | Path,
@@ -39,9 +39,6 @@ def train(
     *,
     exclude: Source = (),
     data: Paths = (),
-    batch_tokens: int = 4_096,
-    gradient_checkpointing: bool = False,
-    save_minutes: float = 10,
     progress: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
@@ -55,15 +52,14 @@ def train(
         out: The new PRM's folder.
         exclude: Benchmarks or files whose problems are left out.
         data: Folders with local copies of those benchmarks.
-        batch_tokens: The most tokens in one forward pass.
-        gradient_checkpointing: Recompute activations, to save memory.
-        save_minutes: The time between states to resume from.
         progress: Show progress bars on a terminal.
         settings: The other options of `misstep train`: `learning_rate`, `epochs`, `batch_size`,
-            `soft`, `lora`, `precision`, `max_length`, `validation`, `limit` and `seed`; and
-            how the labels are read, as in `read_solutions`.
+            `soft`, `lora`, `precision`, `max_length`, `validation`, `limit`, `seed`,
+            `batch_tokens`, `gradient_checkpointing` and `save_minutes`; and how the labels are
+            read, as in `read_solutions`.
     """
     chosen, folder, counts = picked(Settings, settings), Path(out).expanduser(), Counter[str]()
+    resources = picked(Resources, settings)
     require("train", "Training")
     excluded = excluded_problems(
         sources_in(exclude), [Path(path).expanduser() for path in _paths(data)]
@@ -89,11 +85,11 @@ def train(
         count=sum(map(len, problems)),
         verifier={"base": checkpoint.label(), **{k: str(v) for k, v in asdict(chosen).items()}},
     )
-    with claimed(folder, manifest) if processes.is_main_process else nullcontext():
+    with opened(folder, manifest) if processes.is_main_process else nullcontext():
         processes.wait_for_everyone()
         if not (folder / _REPORT).is_file():
-            job = _Job(checkpoint, chosen, processes, gradient_checkpointing, batch_tokens)
-            job.run(problems, counts, folder, save_minutes, progress and processes.is_main_process)
+            job = _Job(checkpoint, chosen, processes, resources)
+            job.run(problems, counts, folder, progress and processes.is_main_process)
         processes.wait_for_everyone()
     report: dict[str, Any] = json.loads((folder / _REPORT).read_bytes())
     return report
@@ -105,8 +101,7 @@ class _Job:
         base: Checkpoint,
         settings: Settings,
         processes: Any,
-        recompute: bool,
-        batch_tokens: int,
+        resources: Resources,
     ) -> None:
         from misstep.training.model import Trainee, prm_tokenizer
 
@@ -115,10 +110,13 @@ class _Job:
             raise InputError(f"--max-length is beyond the base's context of {context:,} tokens.")
         self._base, self._settings, self._processes = base, settings, processes
         self._tokenizer = prm_tokenizer(base)
-        self._model = Trainee(base, self._tokenizer, settings, processes.device, recompute)
+        self._model = Trainee(
+            base, self._tokenizer, settings, processes.device, resources.gradient_checkpointing
+        )
+        self._save_minutes = resources.save_minutes
         length = settings.max_length or min(context or _LONGEST, _LONGEST)
         self._packer = Packer(
-            QwenPrm(self._tokenizer, {}), length, batch_tokens, self._model.takes_trees
+            QwenPrm(self._tokenizer, {}), length, resources.batch_tokens, self._model.takes_trees
         )
 
     def run(
@@ -126,7 +124,6 @@ class _Job:
         problems: list[Problem],
         counts: Counter[str],
         folder: Path,
-        save_minutes: float,
         progress: bool,
     ) -> None:
         from misstep.training.loop import STATE, Loop
@@ -136,7 +133,7 @@ class _Job:
         if not packed:
             raise InputError(f"Nothing is left to train on: {_listed(counts)}.")
         loop = Loop(self._model, self._settings, self._processes)
-        steps = loop.fit(packed[held:], folder, save_minutes, progress)
+        steps = loop.fit(packed[held:], folder, self._save_minutes, progress)
         pieces = [piece for problem in packed[held:] for piece in problem]
         report = {
             "base": self._base.label(),

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from misstep.errors import InputError
-from misstep.runs.identities import NOT_COMPARED
+from misstep.runs.identity import NOT_COMPARED
 from misstep.support.jsonl import digest
 from misstep.support.plugins import Imported, explained, import_named
 from misstep.support.secrets import fingerprint, storable, texts_left_out
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier, held_by, in_batches, name_of, prepare_once
+from misstep.verifiers.base import BaseVerifier, held_by, in_batches, name_of
 from misstep.verifiers.jobs import Job
 
 _DECIDES_NO_SCORE = ("concurrency", "timeout", "api_key")
@@ -71,7 +71,7 @@ class UserCode(BaseVerifier):
 
     def prepare(self) -> None:
         with explained(self._target, self._code.file):
-            prepare_once(self._inner)
+            self._inner.prepare_once()
 
     def as_copy(self, number: int, gpus: float | None) -> None:
         with explained(self._target, self._code.file):

@@ -3,19 +3,20 @@
 import inspect
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from contextlib import nullcontext
+from functools import cached_property, partial
 from itertools import chain
 from typing import Literal, Protocol
 
 from misstep.errors import InputError
-from misstep.runs.format import WRAPS
+from misstep.runs.identity import WRAPS, joined
 from misstep.solution import Solution, obstacle
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, fitted
+from misstep.verifiers.config import Config
 from misstep.verifiers.jobs import Job, identified, windows
-from misstep.verifiers.saved import Saved
-from misstep.verifiers.setting import Setting, current_setting
+from misstep.verifiers.setting import Setting, context_with, lent, setting_of
 
-_USUAL_BATCH = 64
+USUAL_BATCH = 64
 
 
 class Verifier(Protocol):
@@ -50,13 +51,9 @@ class BaseVerifier:
     """How a signature describes those decisions."""
     public_options: Collection[str] = ()
     """The options whose texts hold no secret. Other texts are never stored."""
+    loaded_from: Config | None = None
+    """The spec and the options from which `load` or `combine` made it."""
     _is_prepared = False
-    _threshold_was_asked_for = False
-    _tuned_on: frozenset[str] = frozenset()
-    """Hashes of the problems on which its threshold was chosen."""
-    _uses_members_thresholds = True
-    _saved: Saved | None = None
-    """How to load it again, if it came from a spec."""
 
     def __init_subclass__(cls) -> None:
         if (
@@ -92,12 +89,12 @@ class BaseVerifier:
 
     def setting(self) -> Setting:
         """The run that it is working for: its `benchmark`'s name and its `folder`, or None."""
-        return current_setting()
+        return setting_of(self)
 
     @cached_property
     def batch_size(self) -> int:
         """How many solutions it should be given at once."""
-        return max([_USUAL_BATCH, *(member.batch_size for member in self.members())])
+        return max([USUAL_BATCH, *(member.batch_size for member in self.members())])
 
     @cached_property
     def runs_on(self) -> Literal["cpu", "gpu", "server"]:
@@ -107,7 +104,7 @@ class BaseVerifier:
     def prepare(self) -> None:
         """Load what is heavy. It is called once, before the first solution, if there is any."""
         for member in self.members():
-            prepare_once(member)
+            member.prepare_once()
 
     def as_copy(self, number: int, gpus: float | None) -> None:
         """Called on each of several copies before it works.
@@ -118,33 +115,46 @@ class BaseVerifier:
         for member in self.members():
             member.as_copy(number, gpus)
 
+    # The rest serves misstep itself, and may change.
+
+    def prepare_once(self) -> None:
+        if not self._is_prepared:
+            self.prepare()
+            self._is_prepared = True
+
+    def stops_at(self) -> set[float]:
+        """With `--stop-at-error`, the thresholds at which it or a member stops scoring."""
+        return set().union(*(member.stops_at() for member in self.members()))
+
+    def tuned_problems(self, *, own_threshold: bool = True) -> frozenset[str]:
+        """Hashes of the problems on which its members were tuned, and perhaps its own threshold."""
+        threshold = self.loaded_from and self.loaded_from.threshold
+        own = threshold.tuned_on if threshold and own_threshold else frozenset()
+        return own.union(*(member.tuned_problems() for member in self.deciding_members()))
+
+    def deciding_members(self) -> "list[BaseVerifier]":
+        """The members whose own thresholds play a part in its verdicts."""
+        return self.members()
+
 
 def name_of(verifier: object) -> str:
     signature = getattr(verifier, "signature", type(verifier).__qualname__)
     return str(signature() if inspect.ismethod(signature) else signature)
 
 
-def prepare_once(verifier: BaseVerifier) -> None:
-    if not verifier._is_prepared:
-        verifier.prepare()
-        verifier._is_prepared = True
-
-
-def set_threshold(verifier: BaseVerifier, threshold: float, *, asked_for: bool) -> None:
-    verifier.threshold, verifier._threshold_was_asked_for = threshold, asked_for
+def saveable(verifier: BaseVerifier) -> Config | None:
+    """The configuration that loads the verifier again, or None if it was not made from specs."""
+    config = verifier.loaded_from
+    return config if config and config.is_complete else None
 
 
 def asked_threshold(verifier: BaseVerifier) -> float | None:
-    """That of `--threshold`, unlike one that comes with a class or a TOML file."""
-    return verifier.threshold if verifier._threshold_was_asked_for else None
+    """The threshold that the user gave with `--threshold`, or None.
 
-
-def tuned_on(verifier: BaseVerifier, *, own_threshold: bool = True) -> frozenset[str]:
-    """The problems on which its members' thresholds were chosen, and perhaps its own."""
-    own = verifier._tuned_on if own_threshold else frozenset()
-    return own.union(
-        *map(tuned_on, verifier.members() if verifier._uses_members_thresholds else [])
-    )
+    A class or a TOML file may set another.
+    """
+    given = verifier.loaded_from and verifier.loaded_from.threshold
+    return verifier.threshold if given and given.is_asked_for else None
 
 
 def verdicts_of(verifier: BaseVerifier, solutions: Iterable[Solution]) -> list[Verdict]:
@@ -171,10 +181,9 @@ def checked_stream(verifier: BaseVerifier, jobs: Iterable[Job]) -> Iterator[tupl
     if (first := next(admitted, None)) is None:
         yield from refused
         return
-    prepare_once(verifier)
     admitted = chain([first], admitted)
     fault = f"{name_of(verifier)}: stream must yield (position, misstep.Verdict) once for each job."
-    for result in verifier.stream(admitted):
+    for result in _in_its_setting(verifier, admitted, waiting):
         match result:
             case position, Verdict() as verdict if position in waiting:
                 yield position, fitted(verdict, waiting.pop(position))
@@ -185,6 +194,28 @@ def checked_stream(verifier: BaseVerifier, jobs: Iterable[Job]) -> Iterator[tupl
     if waiting or any(admitted):
         raise InputError(fault)
     yield from refused
+
+
+def _in_its_setting(
+    verifier: BaseVerifier, jobs: Iterable[Job], waiting: dict[int, Solution]
+) -> Iterator[object]:
+    """What the verifier's stream yields. It keeps its setting wherever the results are read."""
+    setting = setting_of(verifier, next(iter(waiting.values())))
+    context, end = context_with(setting), object()
+    module = type(verifier).__module__
+    is_users_code = module == "misstep.verifiers.adapted" or not module.startswith("misstep.")
+    members = partial(_members_at_any_depth, verifier)
+    with lent(setting, verifier, members, waiting) if is_users_code else nullcontext():
+        context.run(verifier.prepare_once)
+        results = iter(context.run(verifier.stream, jobs))
+        while (result := context.run(next, results, end)) is not end:
+            yield result
+
+
+def _members_at_any_depth(verifier: BaseVerifier) -> Iterator[BaseVerifier]:
+    for member in verifier.members():
+        yield member
+        yield from _members_at_any_depth(member)
 
 
 def in_batches(verifier: Verifier, jobs: Iterable[Job], size: int) -> Iterator[tuple[int, Verdict]]:
@@ -227,7 +258,7 @@ def held_by(owner: object) -> list[BaseVerifier]:
 def _attributes(owner: object) -> Iterator[object]:
     for value in {**vars(type(owner)), **getattr(owner, "__dict__", {})}.values():
         if isinstance(value, dict):
-            yield from value.values()
+            yield from list(value.values())  # Another thread may be adding to it.
         else:
             yield from value if isinstance(value, list | tuple) else [value]
 
@@ -239,5 +270,4 @@ def _joint_identity(members: Sequence[BaseVerifier]) -> dict[str, str]:
         inner = f"({identity[WRAPS]})" if WRAPS in identity else ""
         threshold = "" if member.threshold is None else f" above {member.threshold}"
         identities.append({**identity, WRAPS: identity["verifier"] + inner + threshold})
-    names = dict.fromkeys(name for identity in identities for name in identity)
-    return {name: " + ".join(each.get(name, "none") for each in identities) for name in names}
+    return joined(identities)

@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from typing import Any, ClassVar
 
 from misstep.errors import InputError
-from misstep.runs.format import WRAPS
+from misstep.runs.identity import WRAPS
 from misstep.solution import Solution
 from misstep.usage import Usage
 from misstep.verdict import (
@@ -162,20 +162,23 @@ def _mean(scores: list[float]) -> float:
 
 
 class Mean(Combination):
-    how, _uses_members_thresholds = "mean", False
+    how = "mean"
     _score: Any = staticmethod(_mean)
     _redundancy: Any = staticmethod(_mean)
 
     def __init__(self, members: Sequence[BaseVerifier]) -> None:
         super().__init__(members)
         for name, member in self._members.items():
-            require_all_steps(member.identity(), f"A {self.how}")
+            require_all_steps(member, f"A {self.how}")
             if member.threshold is not None:
                 warnings.warn(
                     f"The threshold of {name} plays no part in a {self.how}, which joins scores. "
                     "Give the combination its own, or use a cascade.",
                     stacklevel=4,
                 )
+
+    def deciding_members(self) -> list[BaseVerifier]:
+        return []
 
     def _goes_on(self, verdict: Verdict) -> bool:
         return verdict.judged

@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 
 from misstep.errors import InputError, ServerError
 from misstep.llm.chat import LanguageModel
-from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
 from misstep.llm.replies import Reply
 from misstep.llm.sampling import Sampling
 from misstep.prm.families.base import softmax
+from misstep.runs.identity import STOPS
 from misstep.solution import Solution
 from misstep.support.concurrency import concurrently
+from misstep.support.options import takes
 from misstep.usage import Usage
 from misstep.verdict import DEFAULT_THRESHOLD, Finding, Verdict, stopped
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.critic.critic import ROUNDS_IN_A_BATCH
 from misstep.verifiers.jobs import Job
-from misstep.verifiers.stopping import STOPS
+from misstep.verifiers.options import GenPrmOptions
 
 # As its authors render it: the newest turn has no <｜Assistant｜>, which a chat route would add.
 _OPENING = (
@@ -54,30 +55,14 @@ class _Critique(NamedTuple):
 class GenPrm(BaseVerifier):
     runs_on = "server"
 
-    def __init__(
-        self,
-        target: str,
-        *,
-        base_url: str | None = None,
-        votes: int = 1,
-        stop_at_error: bool = False,
-        max_tokens: int | None = None,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        concurrency: int | None = None,
-        timeout: float | None = None,
-        api_key: str | None = None,
-        extra_body: str | dict[str, Any] | None = None,
-    ) -> None:
-        if votes < 1:
-            raise InputError("--votes must be at least 1.")
-        if not base_url and "@http" not in target:
+    @takes(GenPrmOptions)
+    def __init__(self, target: str, **given: Any) -> None:
+        options = GenPrmOptions(**given)
+        if not options.base_url and "@http" not in target:
             raise InputError("genprm:NAME needs the server's address: genprm:NAME@http://HOST:PORT")
-        self._model = LanguageModel(
-            target, Connection(base_url, concurrency, timeout, api_key, extra_body=extra_body)
-        )
-        self._votes, self._stops = votes, stop_at_error
-        self._sampling = _SAMPLING.but(max_tokens=max_tokens, temperature=temperature, top_p=top_p)
+        self._model = LanguageModel(target, options)
+        self._votes, self._stops = options.votes or 1, options.stop_at_error
+        self._sampling = _SAMPLING.but(options)
         self.signature = f"genprm:{self._model.name}"
         self.batch_size = ROUNDS_IN_A_BATCH * self._model.concurrency
 
@@ -90,6 +75,9 @@ class GenPrm(BaseVerifier):
         identity = self._model.identity(f"genprm-{prompt}", self._sampling, votes=str(self._votes))
         stops = {STOPS: str(self._passes_above)} if self._stops else {}
         return identity | {"verifier": self.signature} | stops
+
+    def stops_at(self) -> set[float]:
+        return {self._passes_above} if self._stops else set()
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         log, identity = self.setting().replies, self.identity()

@@ -3,27 +3,27 @@
 import inspect
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.llm import keys
-from misstep.runs.identities import is_same_name
+from misstep.runs.identity import is_same_name
 from misstep.support.extras import require
-from misstep.support.options import flag, suggestion
+from misstep.support.options import flag, picked, suggestion
 from misstep.support.secrets import HARMLESS_OPTIONS, without_credentials
 from misstep.verdict import checked_threshold
-from misstep.verifiers import combined, registry, saved
+from misstep.verifiers import combined, registry
 from misstep.verifiers.adapted import adapted
-from misstep.verifiers.base import BaseVerifier, Verifier, set_threshold
-from misstep.verifiers.parallel.copies import Recipe
-from misstep.verifiers.saved import KEY_VARIABLES, NOT_SAVED, REMARKS, TUNED_FOR, TUNED_ON, Saved
+from misstep.verifiers.base import BaseVerifier, Verifier, saveable
+from misstep.verifiers.config import KEY_VARIABLES, Config, Threshold
+from misstep.verifiers.options import Copying
+from misstep.verifiers.read_toml import config_of
 
 VerifierLike = str | os.PathLike[str] | Verifier
 
-COPYING = {"workers": int, "ray": str, "gpus": float}
-_OF_A_THRESHOLD = {"threshold": float, TUNED_ON: str, TUNED_FOR: str}
-_FOR_EVERY_VERIFIER = _OF_A_THRESHOLD | COPYING | dict.fromkeys(REMARKS, str)
+_COPYING = {each.name: each.type for each in fields(Copying)}
 
 
 def load(
@@ -51,7 +51,7 @@ def load(
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"load takes a spec, not {spec!r:.60}. A verifier needs no loading.")
     given = {"threshold": threshold, "workers": workers, "ray": ray, "gpus": gpus, **options}
-    return load_saved(saved.unfolded(os.fspath(spec)).but(_set(given)))
+    return from_config(config_of(os.fspath(spec)).but(given))
 
 
 def combine(
@@ -68,132 +68,120 @@ def combine(
     """
     is_list = isinstance(verifiers, Iterable) and not isinstance(verifiers, str)
     members = [
-        saved.unfolded(os.fspath(each)) if isinstance(each, str | os.PathLike) else adapted(each)
+        config_of(os.fspath(each)) if isinstance(each, str | os.PathLike) else adapted(each)
         for each in (verifiers if is_list else [])
     ]
     if len(members) < 2:
         raise InputError("A combination needs at least two verifiers, as in -m A -m B.")
-    return _combination(Saved(how, _set({"threshold": threshold, **options}), {}), members)
+    return _combination(Config(how).but({"threshold": threshold, **options}), members)
 
 
 def resolve(verifier: VerifierLike) -> BaseVerifier:
     return load(verifier) if isinstance(verifier, str | os.PathLike) else adapted(verifier)
 
 
-def _set(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def load_saved(stored: Saved) -> BaseVerifier:
-    if stored.members:
-        return _combination(stored, stored.members)
-    build = registry.builder(stored.spec)
-    _check_options(stored, build)
-    own = {name: value for name, value in stored.options.items() if name not in REMARKS}
-    if "api_key" in inspect.signature(build).parameters:
-        own = _with_key(stored, own)
-    if missed := [
-        name for name in stored.options.get(NOT_SAVED, "").split() if name not in (*own, "api_key")
-    ]:
+def from_config(config: Config) -> BaseVerifier:
+    if config.members:
+        return _combination(config, config.members)
+    build = registry.builder(config.spec)
+    parameters = inspect.signature(build).parameters
+    _check_options(config, parameters)
+    options = {name: value for name, value in config.options.items() if name not in _COPYING}
+    if "api_key" in parameters:
+        options = _with_key(config, options)
+    if missed := [name for name in config.withheld.names if name not in (*options, "api_key")]:
         warnings.warn(
-            f"{stored.origins.get(NOT_SAVED, 'A saved verifier')} was saved without "
+            f"{config.origins.get('model', 'A saved verifier')} was saved without "
             f"{', '.join(missed)}, which may be secret. Add that, or the scores may differ.",
             stacklevel=3,
         )
-    workers, ray, gpus = (own.pop(name, None) for name in COPYING)
-    applies_it_itself = "threshold" in inspect.signature(build).parameters
-    threshold = None if applies_it_itself else checked_threshold(own.pop("threshold", None))
-    if own.get("concurrency", 1) < 1:
-        raise InputError("--concurrency must be at least 1.")
-    if workers is not None and workers < 1:
-        raise InputError("--workers must be at least 1.")
-    if gpus is not None and (gpus < 0 or not ray):
-        raise InputError("--gpus is from 0, and goes with --ray.")
-    verifier = adapted(build(**own))
-    stored = stored._replace(harmless=_harmless(stored.spec, verifier))
+    copying, threshold = picked(Copying, config.options), None
+    if config.threshold and "threshold" in parameters:  # The user's class applies it itself.
+        options["threshold"] = config.threshold.value
+    else:
+        config, threshold = _with_checked_threshold(config)
+    verifier = adapted(build(**options))
+    is_built_in = registry.is_built_in(config.spec)
+    harmless = HARMLESS_OPTIONS if is_built_in else frozenset(verifier.public_options)
     if threshold is not None:
-        set_threshold(verifier, threshold, asked_for="threshold" not in stored.origins)
-    if ray or (workers or 1) > 1:
-        verifier = _copies(verifier, Recipe(stored.spec, own), workers, ray, gpus)
-    return _remembering(verifier, stored)
+        verifier.threshold = threshold
+    if copying.ray or (copying.workers or 1) > 1:
+        verifier = _copies(verifier, Config(config.spec, options), copying)
+    return _remembering(verifier, replace(config, harmless=harmless))
 
 
-def _with_key(stored: Saved, options: dict[str, Any]) -> dict[str, Any]:
+def _with_checked_threshold(config: Config) -> tuple[Config, float | None]:
+    """The threshold that misstep applies to the verifier's scores, if there is one."""
+    if (given := config.threshold) is None:
+        return config, None
+    threshold = replace(given, is_asked_for=given.origin is None)
+    return replace(config, threshold=threshold), checked_threshold(given.value)
+
+
+def _with_key(config: Config, options: dict[str, Any]) -> dict[str, Any]:
     """An empty key keeps a verifier from reading its usual variable."""
     options = dict(options)
-    if key := keys.named_key(_server_of(stored), options.pop(KEY_VARIABLES, [])):
+    if key := keys.named_key(config.address or keys.default_url(), options.pop(KEY_VARIABLES, [])):
         return options | {"api_key": key}
-    is_named_by_a_file = stored.origin_of_address and registry.is_built_in(stored.spec)
+    is_named_by_a_file = config.origin_of_address and registry.is_built_in(config.spec)
     return {"api_key": "", **options} if is_named_by_a_file else options
 
 
-def _server_of(stored: Saved) -> str:
-    return stored.address or keys.default_url()
-
-
-def _harmless(spec: str, verifier: BaseVerifier) -> frozenset[str]:
-    return HARMLESS_OPTIONS if registry.is_built_in(spec) else frozenset(verifier.public_options)
-
-
-def _remembering(verifier: BaseVerifier, stored: Saved) -> BaseVerifier:
-    verifier._saved = saved.with_paths(stored, str)
-    if "threshold" in stored.options:
-        verifier._tuned_on = frozenset(stored.options.get(TUNED_ON, "").split())
-    then = stored.options.get(TUNED_FOR)
-    if then and not is_same_name(then, now := verifier.identity()["verifier"]):
-        warnings.warn(
-            f"{stored.origins.get(TUNED_FOR, 'A saved verifier')}: the threshold was tuned for "
-            f"{then}, and this is {now}. Calibrate it again.",
-            stacklevel=4,
-        )
+def _remembering(verifier: BaseVerifier, config: Config) -> BaseVerifier:
+    verifier.loaded_from = config.with_paths(str)
+    if (threshold := config.threshold) and threshold.tuned_for:
+        name = verifier.identity()["verifier"]
+        if not is_same_name(threshold.tuned_for, name):
+            warnings.warn(
+                f"{threshold.origin}: the threshold was tuned for {threshold.tuned_for}, and this "
+                f"is {name}. Calibrate it again.",
+                stacklevel=4,
+            )
     return verifier
 
 
-def _combination(stored: Saved, members: Sequence[Saved | BaseVerifier]) -> BaseVerifier:
-    """The threshold is its own, and each other option goes to the members that take it."""
-    kind = combined.kind_of(stored.spec)
-    saved.check_options(stored, _OF_A_THRESHOLD, takes_any=True)
-    own = {name: value for name, value in stored.options.items() if name in _OF_A_THRESHOLD}
-    shared = {name: value for name, value in stored.options.items() if name not in own}
+def _combination(config: Config, members: Sequence[Config | BaseVerifier]) -> BaseVerifier:
+    """The threshold is the combination's own. Other options go to the members that take them."""
+    kind, shared = combined.kind_of(config.spec), config.options
+    config.check_files({"threshold": float}, takes_any=True)
+    config, threshold = _with_checked_threshold(config)
     for name in shared:
         if not any(_takes(member, name) for member in members):
-            named = f'{stored.origins[name]}: "{name}"' if name in stored.origins else flag(name)
-            raise InputError(f"{named} applies to no member of the {stored.spec}.")
-
+            named = f'{config.origins[name]}: "{name}"' if name in config.origins else flag(name)
+            raise InputError(f"{named} applies to no member of the {config.spec}.")
     if variables := shared.get(KEY_VARIABLES):
-        specs = (each for member in members if isinstance(member, Saved) for each in member.all())
+        specs = (each for member in members if isinstance(member, Config) for each in member.all())
         served = [each for each in specs if not each.members and _takes(each, KEY_VARIABLES)]
         keys.require_hosts(
             [each.address or shared.get("base_url") or keys.default_url() for each in served],
             variables,
         )
 
-    def made(member: Saved) -> BaseVerifier:
-        taken = {name: value for name, value in shared.items() if _takes(member, name)}
-        if member is members[-1] and kind is combined.Cascade and "threshold" in own:
-            # It must stop where the cascade will decide.
-            stops = (member.options | taken).get("stop_at_error")
-            taken |= {"threshold": own["threshold"]} if stops else {}
-        origins = {name: where for name, where in stored.origins.items() if name in taken}
-        return load_saved(member.but(taken, origins))
+    def made(member: Config) -> BaseVerifier:
+        is_last = member is members[-1] and kind is combined.Cascade
+        member = member.but({n: v for n, v in shared.items() if _takes(member, n)}, config.origins)
+        if is_last and config.threshold and member.options.get("stop_at_error"):
+            # The member must stop where the cascade will decide.
+            given = Threshold(config.threshold.value, config.threshold.origin)
+            member = replace(member, threshold=given)
+        return from_config(member)
 
-    verifier = kind([made(member) if isinstance(member, Saved) else member for member in members])
-    if (threshold := checked_threshold(own.get("threshold"))) is not None:
-        set_threshold(verifier, threshold, asked_for="threshold" not in stored.origins)
-    parts = tuple(member._saved for member in verifier.members() if member._saved)
-    _remembering(verifier, stored._replace(options=own, members=parts))
-    if len(parts) < len(members):
-        verifier._saved = None
-    return verifier
+    verifier = kind([made(member) if isinstance(member, Config) else member for member in members])
+    verifier.threshold = threshold
+    parts = tuple(filter(None, map(saveable, verifier.members())))
+    is_complete = len(parts) == len(members)
+    return _remembering(
+        verifier, replace(config, options={}, members=parts, is_complete=is_complete)
+    )
 
 
-def _takes(member: Saved | BaseVerifier, option: str) -> bool:
-    if not isinstance(member, Saved):
+def _takes(member: Config | BaseVerifier, option: str) -> bool:
+    if not isinstance(member, Config):
         return False
     if member.members:
         return any(_takes(inner, option) for inner in member.members)
     parameters = inspect.signature(registry.builder(member.spec)).parameters
-    if option in COPYING:
+    if option in _COPYING:
         return "concurrency" not in parameters  # Else a server does its work.
     if option == KEY_VARIABLES:
         return "api_key" in parameters
@@ -204,41 +192,39 @@ def _takes(member: Saved | BaseVerifier, option: str) -> bool:
     return option in parameters and not has_its_own.get(option)
 
 
-def _check_options(stored: Saved, build: registry.Builder) -> None:
-    parameters = inspect.signature(build).parameters.values()
-    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
-    accepted = _FOR_EVERY_VERIFIER | {parameter.name: parameter.annotation for parameter in named}
+def _check_options(config: Config, parameters: Mapping[str, inspect.Parameter]) -> None:
+    named = [p for p in parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
+    accepted = {"threshold": float, **_COPYING} | {p.name: p.annotation for p in named}
     accepted |= {KEY_VARIABLES: None} if "api_key" in accepted else {}
-    saved.check_options(stored, accepted, takes_any)
-    verifier = without_credentials(stored.spec.partition("@http")[0])
-    for name in stored.options:
+    config.check_files(accepted, takes_any=takes_any)
+    verifier = without_credentials(config.spec.partition("@http")[0])
+    for name in config.options:
         if name not in accepted and (name == KEY_VARIABLES or not takes_any):
             flags = [flag(p.name) for p in named if p.name != "api_key"]
             raise InputError(
                 f"{flag(name)} does not apply to {verifier}, which takes "
                 f"{', '.join(['--threshold', *flags])}.{suggestion(name, accepted)}"
             )
+    given = [*config.options, *(["threshold"] if config.threshold else [])]
     for parameter in named:
-        if parameter.default is parameter.empty and parameter.name not in stored.options:
+        if parameter.default is parameter.empty and parameter.name not in given:
             raise InputError(
                 f'{verifier} needs "{parameter.name}". It is called to make the verifier, and '
                 "takes its arguments from a TOML file or from misstep.load."
             )
 
 
-def _copies(
-    original: BaseVerifier, recipe: Recipe, workers: int | None, ray: str | None, gpus: float | None
-) -> BaseVerifier:
+def _copies(original: BaseVerifier, config: Config, copying: Copying) -> BaseVerifier:
     if original.runs_on == "server":
         raise InputError(
             "A server does this verifier's work. Use --concurrency, not --workers or --ray."
         )
-    if ray:
+    if copying.ray:
         require("ray", "--ray")
         from misstep.verifiers.parallel.cluster import Cluster
 
-        return Cluster(original, recipe, ray, workers, gpus)
+        return Cluster(original, config, copying.ray, copying.workers, copying.gpus)
     from misstep.verifiers.parallel.processes import Processes
 
-    return Processes(original, recipe, workers or 1)
+    return Processes(original, config, copying.workers or 1)

@@ -15,15 +15,17 @@ from misstep.prm.backends.vllm import VllmBackend
 from misstep.prm.families.base import Family
 from misstep.prm.families.detection import family_of
 from misstep.prm.windows import oversized_step, window_inputs
+from misstep.runs.identity import STOPS
 from misstep.solution import Solution
 from misstep.support.concurrency import concurrently
 from misstep.support.extras import require
+from misstep.support.options import takes
 from misstep.support.progress import Advance, progress_bar
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, stopped
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.jobs import Job, windows
 from misstep.verifiers.lines import line_by_line
-from misstep.verifiers.stopping import STOPS
+from misstep.verifiers.options import LocalPrmOptions, PrmOptions, VllmOptions
 
 
 class Prm(BaseVerifier):
@@ -34,31 +36,30 @@ class Prm(BaseVerifier):
         family: Family,
         backend: Backend,
         context: int | None,
-        *,
-        long: str | None,
-        stop_at_error: bool,
+        options: PrmOptions,
         separator: str | None = None,
     ) -> None:
-        if long not in (None, "refuse", "window"):
-            raise InputError(f"--long is refuse or window, not {long}.")
         self._family, self._backend = family, backend
         self._context, self._separator = context, separator
-        self._uses_windows, self._stops = long == "window", stop_at_error
+        self._uses_windows, self._stops = options.long == "window", options.stop_at_error
         self.signature, self.runs_on = backend.name, backend.runs_on
         self.batch_size = backend.window * backend.concurrency
 
     def identity(self) -> dict[str, str]:
         options = {
             "separator": self._separator and repr(self._separator),
-            **self._backend.identity(self.setting().resumed),
+            **self._backend.identity(self.setting().precision),
             "long": "window" if self._uses_windows else None,
             STOPS: str(self._passes_above) if self._stops else None,
         }
         named = {"verifier": self.signature, "prompt": self._family.name}
         return named | {name: value for name, value in options.items() if value}
 
+    def stops_at(self) -> set[float]:
+        return {self._passes_above} if self._stops else set()
+
     def prepare(self) -> None:
-        self._backend.prepare(self.setting().resumed)
+        self._backend.prepare(self.setting().precision)
 
     def as_copy(self, number: int, gpus: float | None) -> None:
         self._backend.as_copy(number, gpus)
@@ -111,7 +112,7 @@ class Prm(BaseVerifier):
             tasks.append(Task(inputs, min(tokens, context), self._passes if self._stops else None))
             admitted.append((position, solution, is_long, tokens))
         rows: list[list[Logits]] = [[] for _ in tasks]
-        for index, logits in self._backend.outputs(tasks, self.setting().resumed):
+        for index, logits in self._backend.outputs(tasks, self.setting().precision):
             position, solution, is_long, tokens = admitted[index]
             rows[index].append(logits)
             advance(1)
@@ -150,64 +151,39 @@ def _neighbours_sharing_most(window: list[Job]) -> list[Job]:
     return sorted(window, key=lambda job: (order[job[1].problem], job[1].steps))
 
 
-def local(
-    name: str,
-    *,
-    family: str | dict[str, Any] | None = None,
-    device: str | None = None,
-    dtype: str | None = None,
-    batch_tokens: int | None = None,
-    cache_bytes: int | None = None,
-    step_separator: str | None = None,
-    stop_at_error: bool = False,
-    long: str | None = None,
-) -> Prm:
+@takes(LocalPrmOptions)
+def local(name: str, **given: Any) -> Prm:
+    options = LocalPrmOptions(**given)
     require("prm", "Running a PRM")
     from misstep.prm.backends.torch.backend import TorchBackend
 
     checkpoint = Checkpoint(name)
-    found = family_of(checkpoint, family, step_separator, has_weights=True)
+    family = family_of(checkpoint, options.family, options.step_separator, has_weights=True)
     backend = TorchBackend(
         checkpoint,
-        found.head,
-        device=device,
-        dtype=dtype,
-        batch_tokens=batch_tokens,
-        cache_bytes=cache_bytes,
+        family.head,
+        device=options.device,
+        dtype=options.dtype,
+        batch_tokens=options.batch_tokens,
+        cache_bytes=options.cache_bytes,
     )
-    return Prm(
-        found,
-        backend,
-        checkpoint.context_length(),
-        long=long,
-        stop_at_error=stop_at_error,
-        separator=step_separator,
-    )
+    return Prm(family, backend, checkpoint.context_length(), options, options.step_separator)
 
 
-def on_vllm(
-    target: str,
-    *,
-    base_url: str | None = None,
-    tokenizer: str | None = None,
-    family: str | dict[str, Any] | None = None,
-    stop_at_error: bool = False,
-    long: str | None = None,
-    concurrency: int = 16,
-    timeout: float = 600,
-    api_key: str | None = None,
-) -> Prm:
+@takes(VllmOptions)
+def on_vllm(target: str, **given: Any) -> Prm:
+    options = VllmOptions(**given)
     require("tokenizer", "Building a served PRM's input")
-    name, url = split_address(target, base_url)
+    name, url = split_address(target, options.base_url)
     if url is None:
         raise InputError("vllm:NAME needs the server's address: --base-url http://HOST:PORT")
     try:
-        checkpoint = Checkpoint(tokenizer or name)
+        checkpoint = Checkpoint(options.tokenizer or name)
     except InputError as error:
         raise InputError(f"{error} --tokenizer names the served model's files.") from None
-    found = family_of(checkpoint, family, None, has_weights=False)
-    backend = VllmBackend(name, found, url, api_key, concurrency, timeout)
+    family = family_of(checkpoint, options.family, None, has_weights=False)
+    backend = VllmBackend(name, family, url, options)
     context = checkpoint.context_length()
-    if context and found.head.rows:
+    if context and family.head.rows:
         context -= 1  # The server also needs room for the token that it predicts.
-    return Prm(found, backend, context, long=long, stop_at_error=stop_at_error)
+    return Prm(family, backend, context, options)

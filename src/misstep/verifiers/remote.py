@@ -8,24 +8,28 @@ from typing import Any
 from misstep.errors import ServerError
 from misstep.llm.endpoint import Endpoint
 from misstep.llm.failures import RequestError
+from misstep.llm.options import Client
+from misstep.runs.identity import STOPS, of_each_member
 from misstep.solution import Solution
 from misstep.support.concurrency import concurrently
+from misstep.support.options import takes
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.jobs import Job, windows
 
 _KEY = "MISSTEP_API_KEY"
 _WINDOW = 64
+_CONCURRENCY = 4
 
 
 class Remote(BaseVerifier):
     runs_on = "server"
 
-    def __init__(
-        self, url: str, *, concurrency: int = 4, timeout: float = 600, api_key: str | None = None
-    ) -> None:
-        key = os.environ.get(_KEY) if api_key is None else api_key
-        self._endpoint = Endpoint(url.rstrip("/").removesuffix("/v1"), key, _KEY, timeout)
+    @takes(Client)
+    def __init__(self, url: str, **given: Any) -> None:
+        client = Client(**given)
+        key = os.environ.get(_KEY) if client.api_key is None else client.api_key
+        self._endpoint = Endpoint(url.rstrip("/").removesuffix("/v1"), key, _KEY, client.seconds)
         try:
             served: Any = self._endpoint.ask("/v1/verifier", None, dict)
             self._served, self.own_threshold = dict(served["identity"]), served["threshold"]
@@ -36,13 +40,23 @@ class Remote(BaseVerifier):
             raise ServerError(
                 f"{self._endpoint.url} does not answer as misstep serve does."
             ) from None
-        self._concurrency = min(concurrency, self._max_queue)
+        self._concurrency = min(client.concurrency or _CONCURRENCY, self._max_queue)
         self.batch_size = _WINDOW * self._concurrency
 
     def identity(self) -> dict[str, str]:
         # The server applies its threshold to the verdicts that a run stores.
         given = {"served at": self.own_threshold} if "given" in self.own_threshold else {}
         return self._served | given
+
+    def stops_at(self) -> set[float]:
+        return set(map(float, of_each_member(self._served, STOPS)))
+
+    def tuned_problems(self, *, own_threshold: bool = True) -> frozenset[str]:
+        return (
+            super()
+            .tuned_problems(own_threshold=own_threshold)
+            .union(self._tuned_on if own_threshold else ())
+        )
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         batches = (part for window in windows(jobs, _WINDOW) for part in self._fitting(window))

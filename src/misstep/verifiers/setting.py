@@ -1,56 +1,118 @@
 """What a run tells the verifiers that work for it.
 
-It is a context variable, and no argument, so that it reaches a verifier through any wrapper.
+The setting is no argument of `verify`, so that it reaches a verifier through any wrapper. Within a
+thread it is a context variable. A thread that a user's wrapper starts has no such variable, and
+borrows the setting of the wrapper at work.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from misstep.runs.format import Manifest
+from misstep.errors import InputError
 from misstep.runs.reply_log import ReplyLog
-from misstep.verifiers.critic.protocols import CriticProtocol
+from misstep.solution import Solution
+from misstep.verifiers.critic.protocols.base import CriticProtocol
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
     benchmark: str | None = None
     """The name of the benchmark that is being measured."""
     protocol: CriticProtocol | None = None
     """How that benchmark has a critic asked and read."""
     scores_lines: bool = False
-    """Whether it has a PRM score each line of a step."""
+    """Whether that benchmark has a PRM score each line of a step."""
     counts_tokens: bool = False
     """Whether a PRM's verdicts say how many tokens it was given."""
+    precision: str | None = None
+    """The precision in which a resumed run's PRM began."""
     folder: Path | None = None
     """The run folder."""
-    resumed: Manifest | None = None
-    """What that folder was begun with, if it is being resumed."""
     replies: ReplyLog = field(default_factory=ReplyLog)
     owner: object = None
-    """The verifier that the folder was given, which may have others within it."""
+    """The verifier that the run was given, which may have others within it."""
 
     def portable(self) -> dict[str, Any]:
         """The part that a copy in another process gets. Only this process writes the folder."""
-        names = ("benchmark", "protocol", "scores_lines", "counts_tokens", "resumed")
+        names = ("benchmark", "protocol", "scores_lines", "counts_tokens", "precision")
         return {name: getattr(self, name) for name in names}
 
 
+@dataclass(frozen=True, eq=False)
+class _Loan:
+    setting: Setting
+    wrapper: object
+    members: Callable[[], Iterable[object]]
+    waiting: Mapping[int, Solution]
+    """The solutions that the wrapper has been given, and has not yet judged."""
+
+    def is_judging(self, solution: Solution, *, same_id: bool) -> bool:
+        return any(
+            each.problem.strip() == solution.problem.strip()
+            and (each.id == solution.id or not same_id)
+            for each in list(self.waiting.values())
+        )
+
+
 _OUTSIDE_ANY_RUN = Setting()
-_current = ContextVar("setting", default=_OUTSIDE_ANY_RUN)
-
-
-def current_setting() -> Setting:
-    return _current.get()
+_current: ContextVar[Setting] = ContextVar("setting")
+_loans: list[_Loan] = []
 
 
 @contextmanager
 def within(**changes: Any) -> Iterator[None]:
-    token = _current.set(replace(_current.get(), **changes))
+    token = _current.set(replace(_current.get(_OUTSIDE_ANY_RUN), **changes))
     try:
         yield
     finally:
         _current.reset(token)
+
+
+def context_with(setting: Setting) -> Context:
+    context = copy_context()
+    context.run(_current.set, setting)
+    return context
+
+
+@contextmanager
+def lent(
+    setting: Setting,
+    wrapper: object,
+    members: Callable[[], Iterable[object]],
+    waiting: Mapping[int, Solution],
+) -> Iterator[None]:
+    """While a user's wrapper works, its members get this setting in any thread."""
+    _loans.append(loan := _Loan(setting, wrapper, members, waiting))
+    try:
+        yield
+    finally:
+        _loans.remove(loan)
+
+
+def setting_of(verifier: object, solution: Solution | None = None) -> Setting:
+    """The setting in which a verifier works. `solution` is the first one of a new call."""
+    if (own := _current.get(None)) is not None:
+        return own
+    loans = list(_loans)
+    if solution is None:
+        loans = [each for each in loans if _is_among(verifier, [each.wrapper, *each.members()])]
+    elif holding := [each for each in loans if _is_among(verifier, each.members())]:
+        loans = [each for each in holding if each.is_judging(solution, same_id=False)] or holding
+    else:  # A wrapper may keep its member in a global variable, where nothing shows it.
+        others = (each for each in loans if each.wrapper is not verifier)
+        loans = [each for each in others if each.is_judging(solution, same_id=True)]
+    settings = {each.setting for each in loans}
+    if len(settings) > 1:
+        raise InputError(
+            "Two runs are using the same verifier at once through threads of a wrapper, so it "
+            "cannot tell whose prompt to send. Load a verifier for each run."
+        )
+    return settings.pop() if settings else _OUTSIDE_ANY_RUN
+
+
+def _is_among(verifier: object, others: Iterable[object]) -> bool:
+    return any(verifier is other for other in others)

@@ -20,7 +20,7 @@ from misstep.solution import Solution
 from misstep.support.downloads import github_file
 from misstep.support.tables import counted
 from misstep.verdict import Verdict, are_graded, step_scores
-from misstep.verifiers.critic.protocols import Sections
+from misstep.verifiers.critic.protocols.sections import Sections
 
 _REPOSITORY, _COMMIT = "OpenStellarTeam/DeltaBench", "6b67c64"
 _FILE = "Deltabench_v1.jsonl"

@@ -18,7 +18,7 @@ from misstep.solution import Solution
 from misstep.support.downloads import github_file
 from misstep.support.tables import counted
 from misstep.verdict import Verdict, step_redundancies, step_scores
-from misstep.verifiers.critic.protocols import PerStep
+from misstep.verifiers.critic.protocols.per_step import PerStep
 from misstep.verifiers.recorded.reasoneval import NEITHER, SUBSET_SIZES
 
 _REPOSITORY = "GAIR-NLP/ReasonEval"

@@ -13,7 +13,7 @@ from misstep.inputs.fields import Fields
 from misstep.item import Item
 from misstep.support.downloads import hub_data_file
 from misstep.verifiers.critic.prompts import OfficialPrompt
-from misstep.verifiers.critic.protocols import FirstError
+from misstep.verifiers.critic.protocols.first_error import FirstError
 
 _SIZES = {"gsm8k": 400, "math": 1_000, "olympiadbench": 1_000, "omnimath": 1_000}
 _REPOSITORY = "Qwen/ProcessBench"

@@ -79,7 +79,7 @@ class RunTable(Evaluation):
 
     def to_text(self, style: str = "markdown") -> str:
         return formatted(
-            [self._for_programs(), *self._tables[1:]] if style == "csv" else self._tables, style
+            [self._for_programs(), *self.tables[1:]] if style == "csv" else self.tables, style
         )
 
     def _for_people(self, columns: Sequence[Column], *, has_published: bool) -> Table:

@@ -13,7 +13,7 @@ from misstep.benchmarks.tabulating.columns import Cell, columns_of
 from misstep.benchmarks.tabulating.groups import Group, groups_of
 from misstep.benchmarks.tabulating.layout import RunTable
 from misstep.errors import InputError
-from misstep.runs.identities import is_same_verifier
+from misstep.runs.identity import is_same_verifier
 from misstep.support.options import takes
 
 Run = str | Path

@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from misstep.llm.failures import RequestError
-from misstep.runs.format import JUDGED, manifest_in
+from misstep.runs.folder import Run
+from misstep.runs.format import JUDGED
 from misstep.runs.reply_log import ReplyLog
 from misstep.solution import Solution
 from misstep.support import jsonl
 from misstep.usage import Usage
 from misstep.verdict import Verdict
-from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.base import BaseVerifier, verdicts_of
+from misstep.verifiers.batcher import Batcher
 from misstep.verifiers.setting import within
-from misstep.verifiers.shared import SharedVerifier
 
 
 class Judge:
     """Judges each path once for good: a second score might differ, and turn a resumed search."""
 
-    def __init__(self, verifier: BaseVerifier, folder: Path | None) -> None:
-        self._verifier, self._folder = SharedVerifier(verifier), folder
-        self._resumed, self._kept = manifest_in(folder), ReplyLog(folder, JUDGED)
+    def __init__(self, verifier: BaseVerifier, run: Run) -> None:
+        self._verifier, self._run = Batcher(partial(verdicts_of, verifier)), run
+        self._kept = run.replies(JUDGED)
 
     def verdicts(
         self,
@@ -41,7 +42,8 @@ class Judge:
             for key, text in zip(keys, texts, strict=True)
             if key not in verdicts
         }
-        with within(folder=self._folder, resumed=self._resumed, replies=log, counts_tokens=True):
+        run = self._run
+        with within(folder=run.folder, precision=run.precision, replies=log, counts_tokens=True):
             fresh = self._verifier.verify(list(missing.values()))
         for key, verdict in zip(missing, fresh, strict=True):
             verdicts[key] = verdict

@@ -6,34 +6,35 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from misstep.checking.judging import identity_in
 from misstep.errors import InputError
 from misstep.generation.results import RowResult
-from misstep.generation.resuming import generate
+from misstep.generation.rows import generate
 from misstep.generation.saved_model import with_saved
 from misstep.inputs.candidates import Candidate
-from misstep.inputs.fields import Fields
+from misstep.inputs.fields import NOT_FOR_PROBLEMS, Fields
 from misstep.inputs.pools import Problem
 from misstep.inputs.sources import Source
-from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
-from misstep.llm.policy import Policy, Writing
+from misstep.llm.options import Connection, ServedTokenizer, Writing
+from misstep.llm.policy import Policy
 from misstep.llm.stepping import Stepper
 from misstep.pools.given_scores import refuse_threshold
-from misstep.pools.sample import NOT_FOR_PROBLEMS, problems_in
+from misstep.pools.sample import problems_in
 from misstep.pools.search.judge import Judge
 from misstep.pools.search.methods import Method, beam, particles
 from misstep.pools.search.paths import tree_of
 from misstep.pools.search.rounds import Plan, Search
 from misstep.pools.select import Choice, choice_among
 from misstep.pools.strategies import RANKING, check_rule
-from misstep.runs.format import Manifest, manifest_in
+from misstep.runs.folder import opened
+from misstep.runs.format import Manifest
 from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
 from misstep.usage import Usage
 from misstep.verdict import Verdict
 from misstep.verifiers.loading import VerifierLike, resolve
-from misstep.verifiers.setting import within
 from misstep.verifiers.stopping import require_all_steps
 
 _REDRAWS = 2
@@ -92,22 +93,21 @@ def search(
         raise InputError("-n and --max-steps must be at least 1.")
     chosen = _method(method, n, width)
     given = options | {"tokenizer": tokenizer}
-    spec, options = with_saved(policy, given, Connection, Writing, tokenizer=str)
+    spec, options = with_saved(policy, given, Connection, Writing, ServedTokenizer)
     connection, writing = picked(Connection, options), picked(Writing, options)
     writer = Policy(spec, connection, writing, options.get("tokenizer"))
     rows = problems_in(problems, picked(Fields, options), limit)
     resolved = resolve(verifier)
     refuse_threshold(resolved, None)
-    with within(resumed=manifest_in(out)):
-        require_all_steps(guide := resolved.identity(), RANKING)
+    require_all_steps(resolved, RANKING)
+    guide = identity_in(out, resolved)
     plan = Plan(chosen, n, aggregate, max_steps, _REDRAWS if writer.sampling.temperature else 0)
     settings = f"{method},n={n},width={width},max_steps={max_steps},{aggregate},seed={seed}"
     own = writer.identity(continues=True)
     of_policy = {"policy": own.pop("verifier")} | {f"policy {name}": own[name] for name in own}
     manifest = Manifest.of("search", rows, {**guide, **of_policy, "search": settings})
-    judge = Judge(resolved, None if out is None else Path(out).expanduser())
 
-    def work(position: int, log: ReplyLog) -> RowResult:
+    def work(judge: Judge, position: int, log: ReplyLog) -> RowResult:
         row, spent = rows[position], Usage()
         problem, lot = row["problem"], jsonl.digest([seed, position])
         verdicts = partial(judge.verdicts, position=position, problem=problem, log=log, usage=spent)
@@ -127,7 +127,8 @@ def search(
         }
         return RowResult(row | entries, running.usage)
 
-    results = generate(manifest, work, concurrency=writer.concurrency, out=out, progress=progress)
+    with opened(out, manifest) as run:
+        results = generate(run, partial(work, Judge(resolved, run)), writer.concurrency, progress)
     return [_found(result.to_dict(), strategy, aggregate) for result in results]
 
 

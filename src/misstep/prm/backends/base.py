@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from misstep.prm.tokens import Encoding
-from misstep.runs.format import Manifest
 
 Logits = Sequence[float]
 """The head's outputs for one step."""
@@ -22,7 +21,7 @@ class Task(NamedTuple):
 
 
 class Backend:
-    """`resumed` is the manifest of the run folder that the work goes on, if there is one."""
+    """Computes a PRM's outputs. `begun_in` is the precision of a resumed run, or None."""
 
     name: str
     """The model, as a signature names it."""
@@ -32,17 +31,15 @@ class Backend:
     concurrency = 1
     """How many calls may be in flight."""
 
-    def outputs(
-        self, tasks: Sequence[Task], resumed: Manifest | None
-    ) -> Iterator[tuple[int, Logits]]:
+    def outputs(self, tasks: Sequence[Task], begun_in: str | None) -> Iterator[tuple[int, Logits]]:
         """Each step's logits when they are ready, after the index of its task."""
         raise NotImplementedError
 
-    def identity(self, resumed: Manifest | None) -> dict[str, str]:
+    def identity(self, begun_in: str | None) -> dict[str, str]:
         """What else decides the outputs."""
         return {}
 
-    def prepare(self, resumed: Manifest | None) -> None:
+    def prepare(self, begun_in: str | None) -> None:
         """Load now what would otherwise be loaded on first use."""
 
     def as_copy(self, number: int, gpus: float | None) -> None:

@@ -9,11 +9,11 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.llm.endpoint import Endpoint
 from misstep.llm.failures import RequestError
+from misstep.llm.options import Client
 from misstep.prm.backends.base import Backend, Logits, Task, one_by_one
 from misstep.prm.families.base import Family, Outputs
 from misstep.prm.families.qwen import QwenPrm, QwenRm
 from misstep.prm.tokens import Encoding
-from misstep.runs.format import Manifest
 from misstep.solution import Solution
 
 _KEY = "VLLM_API_KEY"
@@ -24,26 +24,16 @@ class VllmBackend(Backend):
     runs_on = "server"
     window = 1  # The server does the batching.
 
-    def __init__(
-        self,
-        model: str,
-        family: Family,
-        url: str,
-        api_key: str | None,
-        concurrency: int,
-        timeout: float,
-    ) -> None:
+    def __init__(self, model: str, family: Family, url: str, client: Client) -> None:
         if not (isinstance(family, QwenPrm | QwenRm) or family.head.rows):
             raise InputError(f"vLLM does not serve the family {family.name}. Run it locally.")
         root = url.rstrip("/").removesuffix("/v1")
-        key = os.environ.get(_KEY) if api_key is None else api_key
-        self._endpoint = Endpoint(root, key, _KEY, timeout)
+        key = os.environ.get(_KEY) if client.api_key is None else client.api_key
+        self._endpoint = Endpoint(root, key, _KEY, client.seconds)
         self._model, self._family = model, family
-        self.name, self.concurrency = f"vllm:{model}", concurrency
+        self.name, self.concurrency = f"vllm:{model}", client.concurrency or 16
 
-    def outputs(
-        self, tasks: Sequence[Task], resumed: Manifest | None
-    ) -> Iterator[tuple[int, Logits]]:
+    def outputs(self, tasks: Sequence[Task], begun_in: str | None) -> Iterator[tuple[int, Logits]]:
         try:
             yield from one_by_one(tasks, self._logits)
         except RequestError as error:

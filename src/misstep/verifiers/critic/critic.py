@@ -2,21 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.llm.chat import LanguageModel
-from misstep.llm.connection import Connection
 from misstep.llm.failures import RequestError
 from misstep.llm.sampling import Sampling
 from misstep.support.concurrency import concurrently
+from misstep.support.options import takes
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.critic.prompts import read_prompt
-from misstep.verifiers.critic.protocols import CriticProtocol, FirstError, chosen_protocol
-from misstep.verifiers.critic.reading import checked_reading
+from misstep.verifiers.critic.protocols.base import CriticProtocol
+from misstep.verifiers.critic.protocols.first_error import FirstError
+from misstep.verifiers.critic.protocols.registry import PROTOCOLS
 from misstep.verifiers.jobs import Job
+from misstep.verifiers.options import CriticOptions
 
 # A wrapper waits for a whole batch, so one must keep every connection busy for a while.
 ROUNDS_IN_A_BATCH = 16
@@ -27,46 +29,25 @@ class Critic(BaseVerifier):
 
     runs_on = "server"
 
-    def __init__(
-        self,
-        target: str,
-        *,
-        base_url: str | None = None,
-        protocol: str | None = None,
-        prompt: str | Path | None = None,
-        reading: str | None = None,
-        votes: int = 1,
-        max_tokens: int | None = None,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        concurrency: int | None = None,
-        timeout: float | None = None,
-        api_key: str | None = None,
-        extra_body: str | dict[str, Any] | None = None,
-    ) -> None:
-        self._chosen = chosen_protocol(protocol, checked_reading(reading))
-        if votes < 1:
-            raise InputError("--votes must be at least 1.")
-        self._model = LanguageModel(
-            target, Connection(base_url, concurrency, timeout, api_key, extra_body=extra_body)
-        )
-        self._prompt = read_prompt(prompt) if prompt else None
-        self._reading, self._votes = reading, votes
-        self._changes = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
+    @takes(CriticOptions)
+    def __init__(self, target: str, **given: Any) -> None:
+        self._options = options = CriticOptions(**given)
+        self._chosen, self._votes = _chosen_protocol(options), options.votes or 1
+        self._model = LanguageModel(target, options)
+        self._prompt = read_prompt(options.prompt) if options.prompt else None
         self._sampling(FirstError())  # Refuses bad settings at once.
         self.signature = self._model.spec
         self.batch_size = ROUNDS_IN_A_BATCH * self._model.concurrency
 
     def _protocol(self) -> CriticProtocol:
         protocol = self.setting().protocol or FirstError()
-        if self._chosen and self._chosen.name != protocol.name:
+        if self._chosen and type(self._chosen) is not type(protocol):
             protocol = self._chosen
-        prompt, reading = self._prompt or protocol.prompt, self._reading or protocol.reading
+        prompt, reading = self._prompt or protocol.prompt, self._options.reading or protocol.reading
         return replace(protocol, prompt=prompt, reading=reading)
 
     def _sampling(self, protocol: CriticProtocol) -> Sampling:
-        usual = protocol.sampling or _papers_sampling(self._model.name, self._votes)
-        return usual.but(**self._changes)
+        return protocol.sampling(self._model.name, self._votes).but(self._options)
 
     def identity(self) -> dict[str, str]:
         protocol = self._protocol()
@@ -97,11 +78,13 @@ class Critic(BaseVerifier):
             yield position, verdict
 
 
-def _papers_sampling(name: str, votes: int) -> Sampling:
-    """The settings of ProcessBench's evaluation script, with its exceptions."""
-    greedy = Sampling(32_768 if "qwq" in name.lower() else 8_192, temperature=0)
-    if votes == 1:
-        return greedy
-    if "qwen2.5-math" in name.lower():
-        return replace(greedy, temperature=0.7, top_p=0.8, top_k=20)
-    return replace(greedy, temperature=1, top_p=0.9)
+def _chosen_protocol(options: CriticOptions) -> CriticProtocol | None:
+    """What `--protocol` and `--reading` ask for. None leaves the choice to the benchmark."""
+    if options.protocol is None:
+        return FirstError() if options.reading else None
+    if options.protocol not in PROTOCOLS:
+        raise InputError(f'--protocol is one of {", ".join(PROTOCOLS)}, not "{options.protocol}".')
+    protocol: CriticProtocol = resolve_name(PROTOCOLS[options.protocol])()
+    if options.reading and not isinstance(protocol, FirstError):
+        raise InputError("--reading applies to the first-error protocol.")
+    return protocol

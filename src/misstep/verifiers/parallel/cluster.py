@@ -13,8 +13,9 @@ import ray.data
 from misstep.errors import InputError, MisstepError, ServerError
 from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier
+from misstep.verifiers.config import Config
 from misstep.verifiers.jobs import Job
-from misstep.verifiers.parallel.copies import Copies, Copy, Recipe
+from misstep.verifiers.parallel.copies import Copies, Copy
 from misstep.verifiers.parallel.local_ray import start_local
 
 _RETRIES = 5
@@ -24,8 +25,8 @@ _LONGEST_MESSAGE = 400
 class _Actor:
     """A row is a whole parcel, pickled so that Arrow does not reshape it."""
 
-    def __init__(self, recipe: Recipe, gpus: float) -> None:
-        self._copy = Copy(recipe, 0, gpus)
+    def __init__(self, config: Config, gpus: float) -> None:
+        self._copy = Copy(config, 0, gpus)
 
     def __call__(self, row: dict[str, Any]) -> dict[str, bytes]:
         try:
@@ -38,7 +39,7 @@ class Cluster(Copies):
     def __init__(
         self,
         original: BaseVerifier,
-        recipe: Recipe,
+        config: Config,
         address: str,
         workers: int | None,
         gpus: float | None,
@@ -60,7 +61,7 @@ class Cluster(Copies):
             )
         self._gpus = gpus
         original.as_copy(0, gpus)
-        super().__init__(original, recipe, workers or room)
+        super().__init__(original, config, workers or room)
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         rows = [{"parcel": pickle.dumps(parcel)} for parcel in self._parcels(jobs)]
@@ -71,7 +72,7 @@ class Cluster(Copies):
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         results = dataset.map(
             _Actor,
-            fn_constructor_args=(self._recipe, self._gpus),
+            fn_constructor_args=(self._config, self._gpus),
             compute=ray.data.ActorPoolStrategy(size=min(self._workers, len(rows))),
             num_cpus=1,
             num_gpus=self._gpus,

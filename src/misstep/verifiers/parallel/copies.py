@@ -8,17 +8,11 @@ from misstep.verdict import Verdict
 from misstep.verifiers import registry
 from misstep.verifiers.adapted import adapted
 from misstep.verifiers.base import BaseVerifier, checked_stream
+from misstep.verifiers.config import Config
 from misstep.verifiers.jobs import Job, windows
 from misstep.verifiers.setting import within
 
 _WINDOW = 64
-
-
-class Recipe(NamedTuple):
-    """How to build the verifier, in a form that can be sent to another process."""
-
-    spec: str
-    options: dict[str, Any]
 
 
 class Parcel(NamedTuple):
@@ -33,12 +27,12 @@ class Parcel(NamedTuple):
 class Copy:
     """Built on first use, so that an error in loading comes back like any other."""
 
-    def __init__(self, recipe: Recipe, number: int, gpus: float | None) -> None:
-        self._recipe, self._number, self._gpus = recipe, number, gpus
+    def __init__(self, config: Config, number: int, gpus: float | None) -> None:
+        self._config, self._number, self._gpus = config, number, gpus
 
     @cached_property
     def _verifier(self) -> BaseVerifier:
-        verifier = adapted(registry.builder(self._recipe.spec)(**self._recipe.options))
+        verifier = adapted(registry.builder(self._config.spec)(**self._config.options))
         verifier.as_copy(self._number, self._gpus)
         return verifier
 
@@ -51,15 +45,17 @@ class Copy:
 class Copies(BaseVerifier):
     """Has the identity of one copy, so a run can be resumed with any number of them."""
 
-    def __init__(self, original: BaseVerifier, recipe: Recipe, workers: int) -> None:
-        self._original, self._recipe, self._workers = original, recipe, workers
+    def __init__(self, original: BaseVerifier, config: Config, workers: int) -> None:
+        self._original, self._config, self._workers = original, config, workers
         self.signature = original.identity()["verifier"]
         self.threshold, self.own_threshold = original.threshold, original.own_threshold
-        self._threshold_was_asked_for = original._threshold_was_asked_for
         self.batch_size = _WINDOW * workers
 
     def identity(self) -> dict[str, str]:
         return self._original.identity()
+
+    def stops_at(self) -> set[float]:
+        return self._original.stops_at()
 
     def members(self) -> list[BaseVerifier]:
         """None in this process: the original only lends its name, and loads nothing."""

@@ -13,8 +13,9 @@ from typing import Any
 from misstep.errors import RunError
 from misstep.support.concurrency import concurrently
 from misstep.verdict import Verdict
+from misstep.verifiers.config import Config
 from misstep.verifiers.jobs import Job
-from misstep.verifiers.parallel.copies import Copies, Copy, Parcel, Recipe
+from misstep.verifiers.parallel.copies import Copies, Copy, Parcel
 
 _copies: list[Copy] = []
 """In a worker, its one copy."""
@@ -29,7 +30,7 @@ class Processes(Copies):
         for number in range(self._workers):
             numbers.put(number)
         threads = max((os.cpu_count() or 1) // self._workers, 1)
-        pool = ProcessPoolExecutor(self._workers, context, _start, (self._recipe, numbers, threads))
+        pool = ProcessPoolExecutor(self._workers, context, _start, (self._config, numbers, threads))
         weakref.finalize(self, pool.shutdown, wait=False, cancel_futures=True)
         return pool
 
@@ -51,10 +52,10 @@ class Processes(Copies):
             ) from None
 
 
-def _start(recipe: Recipe, numbers: Any, threads: int) -> None:
+def _start(config: Config, numbers: Any, threads: int) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _copies.append(Copy(recipe, numbers.get(), gpus=None))
+    _copies.append(Copy(config, numbers.get(), gpus=None))
     Thread(target=_end_with_parent, daemon=True).start()
 
 

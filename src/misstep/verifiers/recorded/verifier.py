@@ -13,19 +13,22 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.inputs.rows import Row
-from misstep.llm.replies import Reply
+from misstep.llm.replies import Replies, Reply
 from misstep.prm.families.reasoneval import verdict_of_classes
 from misstep.runs.format import VERIFIER, is_run
+from misstep.runs.identity import STOPS, of_each_member
 from misstep.runs.stored import StoredRun
 from misstep.solution import Solution
 from misstep.support import jsonl
+from misstep.support.options import takes
 from misstep.text.problems import problem_hash
 from misstep.verdict import Verdict
-from misstep.verifiers import saved
 from misstep.verifiers.base import BaseVerifier
-from misstep.verifiers.critic.reading import checked_reading, first_error_verdict
+from misstep.verifiers.critic.protocols.first_error import FirstError
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.lines import by_step
+from misstep.verifiers.options import ReadingOptions
+from misstep.verifiers.read_toml import config_of
 from misstep.verifiers.recorded import reasoneval
 
 _OTHER_STEPS = "the verdict recorded for this id is of other steps"
@@ -49,9 +52,11 @@ class Recorded(BaseVerifier):
     own_threshold = "as recorded"
     batch_size = 1
 
-    def __init__(self, path: str, *, reading: str | None = None) -> None:
+    @takes(ReadingOptions)
+    def __init__(self, path: str, **options: Any) -> None:
         """With `reading`, raw critiques are read anew, even where a decision is recorded."""
-        self._reading = checked_reading(reading)
+        self._reading = ReadingOptions(**options).reading
+        self._tuned_on: frozenset[str] = frozenset()
         self._path = Path(path).expanduser()
         self._entries: dict[str, list[_Entry]] = {}
         self._origin: dict[str, str] = {}
@@ -68,6 +73,13 @@ class Recorded(BaseVerifier):
         other = self._companion if self.setting().benchmark == reasoneval.BENCHMARK else None
         beside = {"beside": other.signature} if other else {}
         return {**self._origin, "verifier": self.signature, **reading, **beside}
+
+    def stops_at(self) -> set[float]:
+        return set(map(float, of_each_member(self._origin, STOPS)))
+
+    def tuned_problems(self, *, own_threshold: bool = True) -> frozenset[str]:
+        own = super().tuned_problems(own_threshold=own_threshold)
+        return own.union(self._tuned_on if own_threshold else ())
 
     @cached_property
     def _companion(self) -> "Recorded | None":
@@ -136,7 +148,7 @@ class Recorded(BaseVerifier):
         if "<paragraph_0>" in prompt and not all(step.strip() in prompt for step in solution.steps):
             return Verdict.unjudged(solution, _OTHER_STEPS)
         replies = [Reply.from_text(text) for text in texts or [""]]
-        return first_error_verdict(solution, replies, self._reading or "official", {})
+        return FirstError(reading=self._reading or "official").verdict(solution, Replies(replies))
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         is_mr_math = self.setting().benchmark == reasoneval.BENCHMARK
@@ -144,19 +156,19 @@ class Recorded(BaseVerifier):
             if is_mr_math and not self._origin:
                 yield position, by_step(self._in_mr_math(solution), solution)
             else:
-                yield position, self._look_up(solution, str(solution.id))
+                yield position, self.look_up(solution, str(solution.id))
 
     def _in_mr_math(self, solution: Solution) -> Verdict:
         """Its ids are SUBSET/NUMBER, where its authors have a file for each subset."""
         if str(solution.id) in self._entries:
-            return self._look_up(solution, str(solution.id))
+            return self.look_up(solution, str(solution.id))
         subset, _, number = str(solution.id).partition("/")
         if owner := self if subset == self._subset else self._companion:
-            return owner._look_up(solution, number)
+            return owner.look_up(solution, number)
         reason = f"the file is taken for the subset {self._subset}; --subset chooses that alone"
         return Verdict.unjudged(solution, reason)
 
-    def _look_up(self, solution: Solution, key: str) -> Verdict:
+    def look_up(self, solution: Solution, key: str) -> Verdict:
         steps = jsonl.digest(solution.steps)
         entries = [entry for entry in self._entries.get(key, []) if entry.steps in (None, steps)]
         if not entries:
@@ -174,7 +186,7 @@ def _text_hash(solution: Solution) -> str:
 def _tuned_problems(run: StoredRun) -> frozenset[str]:
     """Those that its verifier lists, and those of the run that may have been tuned on besides."""
     file, subset = run.folder / VERIFIER, run.manifest.tuning_subset
-    listed = saved.unfolded(str(file)).tuned_on() if file.is_file() else frozenset()
+    listed = config_of(str(file)).tuned_problems() if file.is_file() else frozenset()
     if not subset and not run.manifest.tuned_on:
         return listed
     items = (item for item in run.items() if subset in (None, item.labels.get("subset")))

@@ -1,9 +1,7 @@
 """A PRM that runs in this process."""
 
 import logging
-import math
 from collections.abc import Iterator, Sequence
-from numbers import Real
 from threading import Lock
 
 import torch
@@ -17,7 +15,7 @@ from misstep.prm.backends.torch.forward import runs_as_tree
 from misstep.prm.backends.torch.head import load_head
 from misstep.prm.backends.torch.loading import Loader
 from misstep.prm.families.base import Head
-from misstep.runs.format import Manifest
+from misstep.runs.migrate import DEVICES_OWN
 
 
 class TorchBackend(Backend):
@@ -36,16 +34,9 @@ class TorchBackend(Backend):
         batch_tokens: int | None,
         cache_bytes: int | None,
     ) -> None:
-        if batch_tokens is not None and batch_tokens < 1:
-            raise InputError("--batch-tokens must be at least 1.")
-        if cache_bytes is not None and not (
-            isinstance(cache_bytes, Real) and 0 <= cache_bytes < math.inf
-        ):
-            raise InputError("--cache-bytes must be a number of bytes, 0 or more.")
         self._checkpoint, self._given_device = checkpoint, device
         self._given_dtype = None if dtype is None else devices.named_dtype(dtype)
         self._place(device)
-        cache_bytes = None if cache_bytes is None else int(cache_bytes)
         self._loader = Loader(checkpoint, load_head(checkpoint, head), batch_tokens, cache_bytes)
         self._stored_dtype = _stored_dtype(checkpoint)
         self._engines: dict[torch.dtype, Engine] = {}
@@ -77,12 +68,12 @@ class TorchBackend(Backend):
         else:
             self._place(self._given_device or "cpu")
 
-    def _dtype(self, resumed: Manifest | None) -> torch.dtype:
+    def _dtype(self, begun_in: str | None) -> torch.dtype:
         if self._given_dtype:
             return self._given_dtype
-        if resumed and _was_begun_in(resumed, devices.name_of(self._native)):
-            # Folders exist that were begun in the device's own precision, with no flag to repeat.
-            return self._native
+        begun = self._native if begun_in == DEVICES_OWN else devices.DTYPES.get(begun_in or "")
+        if begun and (begun != torch.int8 or self._native == torch.float32):  # int8 needs a CPU.
+            return begun
         if self._native == torch.float16 and self._stored_dtype == torch.bfloat16:
             return torch.float16  # A GPU that has no bfloat16.
         is_stock_on_a_cpu = self._native == torch.float32 and not runs_as_tree(
@@ -92,14 +83,14 @@ class TorchBackend(Backend):
             return torch.float32  # It cannot be widened part by part, and would crawl.
         return self._stored_dtype
 
-    def identity(self, resumed: Manifest | None) -> dict[str, str]:
-        return {"dtype": devices.name_of(self._dtype(resumed))}
+    def identity(self, begun_in: str | None) -> dict[str, str]:
+        return {"dtype": devices.name_of(self._dtype(begun_in))}
 
-    def prepare(self, resumed: Manifest | None) -> None:
-        self._engine(resumed)
+    def prepare(self, begun_in: str | None) -> None:
+        self._engine(begun_in)
 
-    def _engine(self, resumed: Manifest | None) -> Engine:
-        dtype = self._dtype(resumed)
+    def _engine(self, begun_in: str | None) -> Engine:
+        dtype = self._dtype(begun_in)
         with self._loading:
             if dtype not in self._engines:
                 if dtype != self._dtype(None):
@@ -110,16 +101,8 @@ class TorchBackend(Backend):
                 self._engines[dtype] = self._loader.engine(self._device, dtype)
             return self._engines[dtype]
 
-    def outputs(
-        self, tasks: Sequence[Task], resumed: Manifest | None
-    ) -> Iterator[tuple[int, Logits]]:
-        return self._engine(resumed).outputs(tasks)
-
-
-def _was_begun_in(run: Manifest, native: str) -> bool:
-    """Format 1 does not name the precision of a PRM within a wrapper."""
-    members = run.verifier.get("dtype", native if run.format == 1 else "").split(" + ")
-    return set(members) - {"none"} == {native}
+    def outputs(self, tasks: Sequence[Task], begun_in: str | None) -> Iterator[tuple[int, Logits]]:
+        return self._engine(begun_in).outputs(tasks)
 
 
 def _stored_dtype(checkpoint: Checkpoint) -> torch.dtype:

@@ -1,17 +1,32 @@
-"""Whether two runs were made by the same verifier."""
+"""A verifier's identity as a run folder stores it, and whether two runs had the same verifier."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from misstep.support.secrets import LEFT_OUT, described_body
 
+WRAPS = "wraps"
+"""The part of an identity that names the verifier's members."""
+STOPS = "stop-at-error"
+"""The part of an identity that gives the threshold at which scoring stops."""
 NOT_COMPARED = "not-stored"
 """The part of an identity that names the options which may be keys, and so may change."""
 
 _USERS_PROMPTS = ("file#", "described#")
 _ONCE_SECRET = re.compile(r"(\w+_)?(key|token|secret|password)")
+
+
+def joined(members: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """The identity of several members. Each of its parts lists theirs."""
+    names = dict.fromkeys(name for identity in members for name in identity)
+    return {name: " + ".join(each.get(name, "none") for each in members) for name in names}
+
+
+def of_each_member(stored: Mapping[str, str], part: str) -> set[str]:
+    """The values of one part in an identity that was read from a folder or a server."""
+    return set(stored.get(part, "none").split(" + ")) - {"none"}
 
 
 def is_same_verifier(first: Mapping[str, str], second: Mapping[str, str]) -> bool:

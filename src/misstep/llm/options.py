@@ -1,0 +1,66 @@
+"""The options of every command that asks a model on a server."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from misstep.errors import InputError
+from misstep.support.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Client(Options):
+    """How requests are sent to any server."""
+
+    concurrency: int | None = option("Server", "Requests in flight (16).", least=1)
+    timeout: float | None = option("Server", "Seconds for one request (600).")
+    api_key: str | None = field(default=None, repr=False)
+    """It has no flag, since a command line is visible to other users of the machine."""
+    api_key_env: list[str] | str | None = option(
+        "Server",
+        "The variable that holds the server's key; for several servers, `HOST=NAME` each.",
+        metavar="NAME",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.seconds > 0:
+            raise InputError("--timeout must be positive.")
+
+    @property
+    def seconds(self) -> float:
+        return 600 if self.timeout is None else self.timeout
+
+
+@dataclass(frozen=True, kw_only=True)
+class Address(Client):
+    base_url: str | None = option("Server", "The server's address.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Connection(Address):
+    """How a server with OpenAI's routes is reached."""
+
+    extra_body: str | dict[str, Any] | None = option(
+        "Server", "The server's own options.", metavar="JSON", repr=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingOptions(Options):
+    """What the user changes of the sampling that a prompt or a benchmark prescribes."""
+
+    max_tokens: int | None = option("Sampling", "The longest reply.")
+    temperature: float | None = option("Sampling", "The sampling temperature.")
+    top_p: float | None = option("Sampling", "The nucleus to sample from.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writing(SamplingOptions):
+    """How a policy writes solutions. The defaults are Qwen's."""
+
+    system: str | None = option("Sampling", "The system prompt; Qwen's by default.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServedTokenizer(Options):
+    tokenizer: str | None = option("Server", "The served model's hub id or folder.")

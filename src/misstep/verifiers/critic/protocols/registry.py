@@ -1,0 +1,8 @@
+"""The protocols that `--protocol` can name."""
+
+PROTOCOLS = {
+    "first-error": "misstep.verifiers.critic.protocols.first_error:FirstError",
+    "per-step": "misstep.verifiers.critic.protocols.per_step:PerStep",
+    "sections": "misstep.verifiers.critic.protocols.sections:Sections",
+}
+"""Each is imported on first use, so that the command line can list them and start quickly."""
