@@ -7,8 +7,8 @@ import argparse
 import random
 
 from misstep import Solution, Verdict
-from misstep.benchmarks.compare import difference
-from misstep.benchmarks.suite.processbench import ProcessBench
+from misstep.analysis.compare import difference
+from misstep.benchmarks.suite.processbench import BENCHMARK
 from misstep.item import Item
 
 
@@ -26,8 +26,7 @@ def trial(draw):
                 )
                 found = label if draw.random() < chance else -1 - label
                 results.append((item, Verdict.from_first_error(item.solution, found)))
-    benchmark = ProcessBench()
-    return difference(*map(benchmark.tally, runs), ("f1",))["distinguishable"]
+    return difference(*map(BENCHMARK.tally, runs), ("f1",))["distinguishable"]
 
 
 def main():

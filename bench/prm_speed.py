@@ -17,7 +17,8 @@ from safetensors.torch import save_file
 from transformers import AutoModel, AutoTokenizer, Qwen2Config, Qwen2Model
 
 import misstep
-from misstep.benchmarks import registry
+from misstep.benchmarks import lookup
+from misstep.benchmarks.data_options import DataOptions
 from misstep.prm.batch import one_batch
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -46,7 +47,7 @@ def make_prm(folder):
 
 
 def sample(data, benchmark, problems):
-    items = registry.resolve(benchmark).items(data)
+    items = lookup.resolve(benchmark).load(DataOptions([data] if data else [])).items
     groups = {}
     for item in items:
         groups.setdefault(item.labels.get("idx", item.solution.problem), []).append(item.solution)

@@ -9,8 +9,8 @@ from collections import Counter
 import numpy as np
 
 import misstep
-from misstep.benchmarks.statistics import auc, interval
 from misstep.inputs.step_labels import read_examples
+from misstep.support.statistics import auc, interval
 from misstep.training.dataset import by_problem
 from misstep.training.settings import Settings
 

@@ -12,14 +12,14 @@ from misstep.verdict import Finding, Verdict
 from misstep.version import __version__
 
 if TYPE_CHECKING:
+    from misstep.analysis.calibrate import calibrate
+    from misstep.analysis.compare import compare
+    from misstep.analysis.table.table import table
     from misstep.answers.comparison import same_answer
     from misstep.answers.finding import final_answer
     from misstep.benchmarks.base import Benchmark
-    from misstep.benchmarks.calibrate import calibrate
-    from misstep.benchmarks.compare import compare
     from misstep.benchmarks.evaluate import evaluate
-    from misstep.benchmarks.evaluation import Evaluation
-    from misstep.benchmarks.tabulating.table import table
+    from misstep.benchmarks.result import Evaluation
     from misstep.checking.check import check, check_many
     from misstep.filtering.filter import Filtered
     from misstep.filtering.filter import filter as filter
@@ -97,17 +97,17 @@ _HOMES = {
     "BaseVerifier": "verifiers.base",
     "Benchmark": "benchmarks.base",
     "Choice": "pools.select",
-    "Evaluation": "benchmarks.evaluation",
+    "Evaluation": "benchmarks.result",
     "Filtered": "filtering.filter",
     "Item": "item",
     "Reward": "rewards.reward",
     "StepRewards": "rewards.reward",
     "Verifier": "verifiers.base",
-    "calibrate": "benchmarks.calibrate",
+    "calibrate": "analysis.calibrate",
     "check": "checking.check",
     "check_many": "checking.check",
     "combine": "verifiers.loading",
-    "compare": "benchmarks.compare",
+    "compare": "analysis.compare",
     "compute_score": "rewards.verl",
     "evaluate": "benchmarks.evaluate",
     "filter": "filtering.filter",
@@ -127,7 +127,7 @@ _HOMES = {
     "select": "pools.select",
     "serve": "server.serving",
     "split": "generation.split",
-    "table": "benchmarks.tabulating.table",
+    "table": "analysis.table.table",
     "to_dataframe": "frames",
     "train": "training.train",
 }

@@ -5,13 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from misstep.benchmarks import registry
-from misstep.benchmarks.base import Benchmark
-from misstep.benchmarks.evaluation import Evaluation
+from misstep.benchmarks.data_options import DataOptions, subsets_in
+from misstep.benchmarks.definition import Definition
+from misstep.benchmarks.lookup import BenchmarkLike, resolve
+from misstep.benchmarks.marking import subset_of
+from misstep.benchmarks.metrics.first_error import FirstErrorAccuracy
+from misstep.benchmarks.metrics.threshold_sweep import best_threshold
 from misstep.benchmarks.official_output import write_official
-from misstep.benchmarks.request import Request, subsets_in
-from misstep.benchmarks.scoring import score
-from misstep.benchmarks.thresholds import best_threshold
+from misstep.benchmarks.result import Evaluation
+from misstep.benchmarks.summary import summarise
 from misstep.checking.judging import describe, judge, with_threshold
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
@@ -28,10 +30,12 @@ from misstep.verifiers.base import asked_threshold
 from misstep.verifiers.loading import VerifierLike
 from misstep.verifiers.stopping import require_all_steps
 
+_TUNING_SUBSET = "gsm8k"
+
 
 @takes(Fields)
 def evaluate(
-    benchmark: registry.BenchmarkLike,
+    benchmark: BenchmarkLike,
     verifier: VerifierLike | Fallback | None = None,
     *,
     data: Source | None = None,
@@ -48,9 +52,8 @@ def evaluate(
     """A verifier's figures, under the keys of `misstep eval --json`.
 
     Args:
-        benchmark: "processbench", "prmbench", "mr-math", "deltabench", "socratic-prmbench", "bon",
-            labelled files or tables, or your own `Benchmark`: as an object, by its name, or as
-            "py:FILE.py:NAME".
+        benchmark: The name of a built-in benchmark, such as "processbench" or "bon"; labelled files
+            or tables; or your own `Benchmark`: as an object, by its name, or as "py:FILE.py:NAME".
         verifier: By default the scores that come with a pool, or else the built-in checker.
         data: A local copy of the benchmark. For "bon", one pool or several.
         subset: Only these subsets or categories.
@@ -63,25 +66,24 @@ def evaluate(
         progress: Show a progress bar on a terminal.
         fields: For your own files, the options of `read_solutions`.
     """
-    chosen = registry.resolve(benchmark)
-    if official_out and not chosen.has_official_output:
+    chosen = resolve(benchmark)
+    if official_out and not chosen.lists(FirstErrorAccuracy):
         raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
-    reading = Fields(**fields)
-    request = Request(sources_in(data), subsets_in(subset), limit, seed, reading)
-    items, partial, given, unscored = chosen.requested_items(request)
+    options = DataOptions(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
+    items, partial, given, unscored = chosen.load(options)
     resolved = pool_verifier(given, verifier, unscored)
-    if not chosen.takes_threshold:
+    if chosen.ranks_candidates:
         refuse_threshold(verifier, threshold)
     if tune_threshold:
         _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
-    with chosen.at_work(request.folder):
+    with chosen.at_work(options.folder):
         manifest = describe(chosen.name, items, resolved, threshold, out, partial=partial)
         reader = "--tune-threshold" if tune_threshold else chosen.title
         needs_all = tune_threshold or chosen.reads_later_steps
         if needs_all:
             require_all_steps(resolved, reader)
         seen = resolved.tuned_problems(own_threshold=threshold is None and not tune_threshold)
-        if not chosen.takes_threshold:
+        if chosen.ranks_candidates:
             manifest = replace(manifest, threshold=None, threshold_label="none")
         elif tune_threshold:
             manifest = replace(manifest, threshold=None)
@@ -92,18 +94,19 @@ def evaluate(
     if needs_all and any(verdict.stopped_at is not None for _, verdict in results):
         refuse_stopped(reader)
     if tune_threshold:
-        tuning = [pair for pair in results if chosen.part_of(pair[0]) == chosen.tuning_subset]
+        tuning = [pair for pair in results if subset_of(pair[0]) == _TUNING_SUBSET]
         tuned = best_threshold(tuning)
-        manifest = with_threshold(manifest, tuned, f"tuned on {chosen.tuning_subset}")
-        manifest = replace(manifest, tuned_on=len(tuning), tuning_subset=chosen.tuning_subset)
+        manifest = with_threshold(manifest, tuned, f"tuned on {_TUNING_SUBSET}")
+        manifest = replace(manifest, tuned_on=len(tuning), tuning_subset=_TUNING_SUBSET)
         own = frozenset(problem_hash(item.solution.problem) for item, _ in tuning)
         if (seen - own) & {problem_hash(item.solution.problem) for item in items}:
             manifest = _with_tuning(manifest, items, seen | own)
         results = [(item, verdict.at_threshold(tuned)) for item, verdict in results]
-    evaluation = score(chosen, results, manifest, chosen.tally(results))
-    if out is not None:
         with opened(out, manifest):
-            jsonl.write_json(Path(out).expanduser() / FIGURES, evaluation.to_dict())
+            pass  # Opening stores the manifest, from which later commands take the threshold.
+    evaluation = summarise(chosen, results, manifest, chosen.tally(results))
+    if out is not None:
+        jsonl.write_json(Path(out).expanduser() / FIGURES, evaluation.to_dict())
     if official_out is not None:
         write_official(Path(official_out).expanduser(), results)
     return evaluation
@@ -117,14 +120,12 @@ def _with_tuning(manifest: Manifest, items: list[Item], seen: frozenset[str]) ->
     return tuned if count else manifest
 
 
-def _check_tuning(benchmark: Benchmark, items: list[Item], threshold: float | None) -> None:
-    if benchmark.tuning_subset is None:
+def _check_tuning(benchmark: Definition, items: list[Item], threshold: float | None) -> None:
+    if not benchmark.lists(FirstErrorAccuracy):
         raise InputError(
             f"--tune-threshold is for ProcessBench's layout, not for {benchmark.name}."
         )
     if threshold is not None:
         raise InputError("Give --threshold or --tune-threshold, not both.")
-    if benchmark.tuning_subset not in map(benchmark.part_of, items):
-        raise InputError(
-            f"--tune-threshold needs the subset {benchmark.tuning_subset} in the data."
-        )
+    if _TUNING_SUBSET not in map(subset_of, items):
+        raise InputError(f"--tune-threshold needs the subset {_TUNING_SUBSET} in the data.")

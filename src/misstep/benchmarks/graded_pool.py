@@ -8,12 +8,17 @@ from typing import Any
 
 from misstep.answers.grading import is_right
 from misstep.answers.votes import answer_groups
-from misstep.benchmarks.task import Results
+from misstep.benchmarks.marking import Results
 from misstep.inputs.items import stated_answer
 from misstep.inputs.pools import is_even
 from misstep.item import Item
 from misstep.pools.strategies import AGGREGATES, Score, choose, solution_score
 from misstep.verdict import Verdict
+
+HEADLINE = "best-product"
+"""What `select` does by default, and so what comparisons and reports follow."""
+CURVES = ["majority", "best-product", "weighted-product", "plain-product", "oracle"]
+"""The ways of choosing whose accuracy is shown against N."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +64,18 @@ class Graded:
         return any(right) if row == "oracle" else right[self.pick(row, among)]
 
 
+def by_problem(results: Results) -> list[Results]:
+    return [list(own) for _, own in groupby(results, lambda pair: pair[0].labels["group"])]
+
+
+def question_of(problem: Results) -> tuple[str, str | None]:
+    item, _ = problem[0]
+    return item.solution.problem, item.reference
+
+
 def graded(results: Results) -> list[Graded]:
     problems = []
-    for _, pairs in groupby(results, lambda pair: pair[0].labels["group"]):
+    for pairs in by_problem(results):
         items, verdicts = zip(*pairs, strict=True)
         reference, answers = items[0].reference, list(map(stated_answer, items))
         problem = items[0].solution.problem

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from misstep.benchmarks.task import Results
+from misstep.benchmarks.marking import Results
 from misstep.support import jsonl
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 import misstep
+from misstep.benchmarks.registry import BUILT_IN
 from misstep.cli import terminal
 from misstep.cli.options import (
     FieldOptions,
@@ -23,8 +24,8 @@ def command(
     benchmark: Annotated[
         list[str],
         typer.Argument(
-            help="`processbench`, `prmbench`, `mr-math`, `deltabench`, `socratic-prmbench`, `bon`, "
-            "files of labelled solutions, or your own as `py:FILE.py:NAME`."
+            help="".join(f"`{name}`, " for name in BUILT_IN)
+            + "files of labelled solutions, or your own as `py:FILE.py:NAME`."
         ),
     ],
     *,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from misstep.benchmarks.charts import Chart
-from misstep.benchmarks.task import LABELLED_OUTCOMES, RIGHT_OUTCOMES, Task
+from misstep.benchmarks.marking import LABELLED_OUTCOMES, RIGHT_OUTCOMES, Marking
 from misstep.item import Item
+from misstep.pages.charts import Chart
 
 Row = dict[str, Any]
 """Of a report's list. Each of its `runs` is a name, an outcome, and any further tags."""
@@ -21,10 +21,10 @@ _GROUPINGS = {
 }
 
 
-def groups_of(task: Task, item: Item) -> dict[str, str]:
+def groups_of(marking: Marking, item: Item) -> dict[str, str]:
     """The bars that an item stands behind. None, unless a verifier can be right or wrong on it."""
-    errors = task.wrong_steps(item)
-    if errors is None or not task.is_counted(item) or (item.labels.get("errors") and not errors):
+    errors = marking.wrong_steps(item)
+    if errors is None or not marking.is_counted(item) or (item.labels.get("errors") and not errors):
         return {}
     count = len(item.solution.steps)
     groups = {"length": next(name for fewest, name in _LENGTHS.items() if count >= fewest)}

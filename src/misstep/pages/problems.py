@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from misstep.benchmarks.graded_pool import Graded, graded
-from misstep.benchmarks.judged_run import JudgedRun
-from misstep.benchmarks.suite.best_of_n import CURVES, HEADLINE
-from misstep.benchmarks.task import Task
+from misstep.analysis.judged_run import JudgedRun
+from misstep.benchmarks.graded_pool import CURVES, HEADLINE, Graded, graded
+from misstep.benchmarks.marking import Marking
 from misstep.pages.markup import rich_answer, rich_text
 from misstep.pages.page import Entry
 from misstep.pages.solutions import BY_A_WRONG_STEP, judged_steps
@@ -24,24 +23,24 @@ def right_by(rule: str) -> str:
 def problem_entries(runs: Sequence[JudgedRun]) -> list[Entry]:
     names = [run.name for run in runs]
     return [
-        _entry(runs[0].task, dict(zip(names, same, strict=True)))
+        _entry(runs[0].marking, dict(zip(names, same, strict=True)))
         for same in zip(*(graded(run.results) for run in runs), strict=True)
     ]
 
 
-def _entry(task: Task, by_run: dict[str, Graded]) -> Entry:
+def _entry(marking: Marking, by_run: dict[str, Graded]) -> Entry:
     problem = next(iter(by_run.values()))
     first = problem.items[0]
     row = {
         "id": problem.name,
-        "subset": task.part_of(first),
+        "subset": marking.part_of(first),
         "runs": [[name, *_tags(own)] for name, own in by_run.items()],
     }
     candidates = [
         {
             "answer": None if answer is None else rich_answer(answer),
             "isRight": None if first.reference is None else problem.right[n],
-            **judged_steps(task, item, {name: own.verdicts[n] for name, own in by_run.items()}),
+            **judged_steps(marking, item, {name: own.verdicts[n] for name, own in by_run.items()}),
         }
         for n, (item, answer) in enumerate(zip(problem.items, problem.answers, strict=True))
     ]

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from misstep.benchmarks.base import Benchmark
-from misstep.benchmarks.charts import Chart
-from misstep.benchmarks.compare import compared
-from misstep.benchmarks.cost import cost_chart, cost_table
-from misstep.benchmarks.judged_run import JudgedRun, costs_by_problems, read_runs
-from misstep.benchmarks.registry import BenchmarkLike
-from misstep.benchmarks.suite.best_of_n import CURVES, BestOfN
+from misstep.analysis.compare import compared
+from misstep.analysis.judged_run import JudgedRun, costs_by_problems, read_runs
+from misstep.benchmarks.graded_pool import CURVES
+from misstep.benchmarks.lookup import BenchmarkLike
+from misstep.benchmarks.metrics.cost import cost_table
+from misstep.benchmarks.metrics.first_error import FirstErrorAccuracy
 from misstep.errors import InputError
+from misstep.pages.charts import Chart, cost_chart, result_charts, threshold_charts
 from misstep.pages.failures import Row, failure_charts
 from misstep.pages.page import Entry, page_path, write_page
 from misstep.pages.problems import problem_entries, right_by
@@ -51,7 +51,7 @@ def report(
         if [task for task, _ in groups].count(group[0].manifest.task) > 1:
             # The same ids may come again, with another pool.
             sections[-1]["title"] += f", in {group[0].name}"
-            for entry in own if isinstance(group[0].task, BestOfN) else ():
+            for entry in own if group[0].is_pool else ():
                 entry.row["id"] += f" ({group[0].name})"
         entries += own
     named = [(run.name, run) for group in groups.values() for run in group]
@@ -65,10 +65,10 @@ def report(
 
 
 def _entries(group: list[JudgedRun]) -> list[Entry]:
-    first, task = group[0], group[0].task
-    entries = problem_entries(group) if isinstance(task, BestOfN) else solution_entries(group)
+    first = group[0]
+    entries = problem_entries(group) if first.is_pool else solution_entries(group)
     for number, other in enumerate(group[1:], 1):
-        for place in task.disagreements(first.results, other.results):
+        for place in first.marking.disagreements(first.results, other.results):
             of_runs = entries[place].row["runs"]
             for tags in (of_runs[0], of_runs[number]):
                 tags += [] if _DISAGREE in tags[1:] else [_DISAGREE]
@@ -76,24 +76,25 @@ def _entries(group: list[JudgedRun]) -> list[Entry]:
 
 
 def _section(group: list[JudgedRun], rows: list[Row]) -> dict[str, Any]:
-    first, task = group[0], group[0].task
+    first, benchmark, marking = group[0], group[0].benchmark, group[0].marking
     evaluations = {run.name: run.evaluation for run in group if run.evaluation}
-    is_pool = isinstance(task, BestOfN)
-    results = task.result_charts(evaluations) if isinstance(task, Benchmark) and evaluations else []
+    results = result_charts(benchmark, evaluations) if benchmark and evaluations else []
     failures = failure_charts([run.name for run in group], rows)
-    is_labelled = (is_pool and first.is_graded) or any(
-        task.wrong_steps(item) is not None for item, _ in first.results
+    if benchmark and benchmark.lists(FirstErrorAccuracy):
+        failures += threshold_charts({run.name: run.results for run in group})
+    is_labelled = (first.is_pool and first.is_graded) or any(
+        marking.wrong_steps(item) is not None for item, _ in first.results
     )
     return {
-        "title": f"{task.title}: {counted(len(rows), task.item_noun)}",
+        "title": f"{first.title}: {counted(len(rows), marking.item_noun)}",
         "runs": [
             {"name": run.name, "signature": run.manifest.signature(), "evaluation": run.evaluation}
             for run in group
         ],
         "comparisons": [compared(first, other) for other in group[1:]],
         "results": [_linked(chart, {row["subset"] for row in rows}) for chart in results],
-        "failures": failures + task.threshold_charts({run.name: run.results for run in group}),
-        "outcomes_note": is_labelled and task.outcomes_note,
+        "failures": failures,
+        "outcomes_note": is_labelled and marking.outcomes_note,
     }
 
 

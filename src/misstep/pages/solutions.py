@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from misstep.benchmarks.judged_run import JudgedRun
-from misstep.benchmarks.task import UNCHECKED, Task, is_unchecked
+from misstep.analysis.judged_run import JudgedRun
+from misstep.benchmarks.marking import UNCHECKED, Marking, is_unchecked
 from misstep.item import Item
 from misstep.pages.failures import groups_of
 from misstep.pages.markup import rich_answer, rich_text
@@ -19,36 +19,36 @@ def solution_entries(runs: Sequence[JudgedRun]) -> list[Entry]:
 
 
 def _entry(runs: Sequence[JudgedRun], position: int) -> Entry:
-    task, (item, _) = runs[0].task, runs[0].results[position]
+    marking, (item, _) = runs[0].marking, runs[0].results[position]
     verdicts = {run.name: run.results[position][1] for run in runs}
     answer = item.labels.get("answer", item.reference)
     row = {
         "id": str(item.solution.id),
-        "subset": task.part_of(item),
-        **groups_of(task, item),
-        "runs": [[name, *_tags(task, item, verdict)] for name, verdict in verdicts.items()],
+        "subset": marking.part_of(item),
+        **groups_of(marking, item),
+        "runs": [[name, *_tags(marking, item, verdict)] for name, verdict in verdicts.items()],
     }
     detail = {
         "problem": rich_text(item.solution.problem),
         "answer": answer and rich_answer(str(answer)),
-        "errors": task.wrong_steps(item),
-        **judged_steps(task, item, verdicts),
+        "errors": marking.wrong_steps(item),
+        **judged_steps(marking, item, verdicts),
     }
     return Entry(row, detail)
 
 
-def _tags(task: Task, item: Item, verdict: Verdict) -> list[str]:
+def _tags(marking: Marking, item: Item, verdict: Verdict) -> list[str]:
     """The outcome, and what else a filter finds it by."""
-    tags = [task.outcome(item, verdict)]
+    tags = [marking.outcome(item, verdict)]
     if is_unchecked(verdict) and UNCHECKED not in tags:
         tags.append(UNCHECKED)
-    is_labelled_so = item.labels.get("final_answer_correct") and task.wrong_steps(item)
+    is_labelled_so = item.labels.get("final_answer_correct") and marking.wrong_steps(item)
     if is_labelled_so or is_right_by_a_wrong_step(verdict):
         tags.append(BY_A_WRONG_STEP)
     return tags
 
 
-def judged_steps(task: Task, item: Item, verdicts: dict[str, Verdict]) -> dict[str, Any]:
+def judged_steps(marking: Marking, item: Item, verdicts: dict[str, Verdict]) -> dict[str, Any]:
     """A solution's steps, and each named run's verdict on them."""
     findings = [finding for verdict in verdicts.values() for finding in verdict.findings]
     return {
@@ -57,12 +57,12 @@ def judged_steps(task: Task, item: Item, verdicts: dict[str, Verdict]) -> dict[s
             for step, text in enumerate(item.solution.steps)
         ],
         "answerStarts": item.solution.answer_starts,
-        "verdicts": [_verdict(task, item, name, verdict) for name, verdict in verdicts.items()],
+        "verdicts": [_verdict(marking, item, name, verdict) for name, verdict in verdicts.items()],
     }
 
 
-def _verdict(task: Task, item: Item, run: str, verdict: Verdict) -> dict[str, Any]:
-    decisions = task.decisions(item, verdict) if verdict.judged else []
+def _verdict(marking: Marking, item: Item, run: str, verdict: Verdict) -> dict[str, Any]:
+    decisions = marking.decisions(item, verdict) if verdict.judged else []
     messages = {finding.message for finding in verdict.findings}
     remarks = [(finding.step, finding.message) for finding in verdict.findings]
     if verdict.decided_by and verdict.first_error is not None:
@@ -70,7 +70,7 @@ def _verdict(task: Task, item: Item, run: str, verdict: Verdict) -> dict[str, An
     remarks += [(note.step, f"Note: {note.message}") for note in verdict.notes or []]
     return {
         "run": run,
-        "first": task.first_flagged(item, verdict),
+        "first": marking.first_flagged(item, verdict),
         "isUnchecked": is_unchecked(verdict),
         "grade": _grade(item, verdict),
         "scores": _short(verdict.scores),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from misstep.benchmarks import registry
+from misstep.benchmarks import lookup
 from misstep.errors import InputError
 from misstep.inputs.layouts import PROBLEM_NAMES
 from misstep.inputs.reader import Rows
@@ -20,17 +20,15 @@ def excluded_problems(names: Sequence[Source], data: Sequence[Path]) -> set[str]
 
 
 def _problems_of(name: Source, data: Sequence[Path]) -> Iterator[str]:
-    benchmark = registry.named(str(name).lower()) if is_path(name) else None
-    if benchmark is None or not benchmark.data_files:
+    benchmark = lookup.named(str(name).lower()) if is_path(name) else None
+    if benchmark is None or benchmark.files is None:
         return _problems(name)
-    marker = benchmark.data_files[0]
+    files, marker = benchmark.files, benchmark.files.names[0]
     folders = [folder for root in data for folder in (root, root / benchmark.name)]
     copy = next((folder for folder in folders if (folder / marker).is_file()), None)
     if data and copy is None:
         raise InputError(f"No --data folder holds {benchmark.name}'s {marker}.")
-    return (
-        text for file in benchmark.data_files for text in _problems(benchmark.data_file(copy, file))
-    )
+    return (text for file in files.names for text in _problems(files.find(copy, file)))
 
 
 def _problems(source: Source) -> Iterator[str]:

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from accelerate.utils import gather_object, reduce
 
-from misstep.benchmarks.statistics import auc
 from misstep.errors import InputError
 from misstep.prm.backends.torch.attention import without_cudnn
 from misstep.support import jsonl
 from misstep.support.progress import progress_bar
+from misstep.support.statistics import auc
 from misstep.training.dataset import Piece
 from misstep.training.model import Trainee, step_loss
 from misstep.training.saving import restoring, saving

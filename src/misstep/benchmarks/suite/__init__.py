@@ -1,1 +1,1 @@
-"""The built-in benchmarks. Every module here is imported, and so a new one needs no other edit."""
+"""The built-in benchmarks. Each has a line in benchmarks/registry.py."""

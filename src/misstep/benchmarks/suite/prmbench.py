@@ -1,19 +1,25 @@
 """PRMBench, read by the rules of its own loader."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from misstep.benchmarks.evaluation import Figures, Summary
+from misstep.benchmarks.data_options import DataOptions
+from misstep.benchmarks.definition import Definition
+from misstep.benchmarks.loading import DataFiles, Loaded
+from misstep.benchmarks.metrics.base import Metric, Summary
+from misstep.benchmarks.metrics.prm_score import PrmScore
+from misstep.benchmarks.parts import Parts
 from misstep.benchmarks.planted import FIELDS, TWIN, PlantedErrors, clean_twin, planted_item
-from misstep.benchmarks.request import Loaded, Request
-from misstep.benchmarks.sampling import sample
-from misstep.benchmarks.statistics import Key
-from misstep.benchmarks.task import Results
+from misstep.benchmarks.published import Published
+from misstep.benchmarks.tally import Key
 from misstep.errors import InputError
 from misstep.inputs.files import RecordFile
 from misstep.inputs.record import Names, quoted
 from misstep.item import Item
 from misstep.support.downloads import hub_data_file
 from misstep.verdict import step_redundancies
+from misstep.verifiers.critic.protocols.per_step import PerStep
 
 _FILE = "prmbench_preview.jsonl"
 _REPOSITORY = "hitsmy/PRMBench_Preview"
@@ -48,47 +54,48 @@ _PUBLISHED = {
     "Math-Shepherd-PRM-7B": (47.0, 44.0, 50.3, 49.4, 44.5, 41.3, 47.7, 47.2, 48.6, 86.1),
 }
 
+_MARKING = PlantedErrors(by_redundancy=_GROUPS["simplicity"])
+_MARKING.outcomes_note += ' A "clean twin" counts only towards similarity.'
 
-class PrmBench(PlantedErrors):
-    name, title = "prmbench", "PRMBench"
-    groups, by_redundancy = _GROUPS, frozenset(_GROUPS["simplicity"])
-    outcomes_note = f'{PlantedErrors.outcomes_note} A "clean twin" counts only towards similarity.'
-    data_files = (_FILE,)
-    published = {name: row[0] for name, row in _PUBLISHED.items()}  # noqa: RUF012
-    published_figures = {n: dict(zip(_COLUMNS, row, strict=True)) for n, row in _PUBLISHED.items()}  # noqa: RUF012
-    published_in = "PRMBench's own results, arXiv 2501.03124"
 
-    def data_file(self, data: Path | None, name: str) -> Path:
-        path = data or hub_data_file(_REPOSITORY, _REVISION, name)
-        return path / name if path.is_dir() else path
+def _file(data: Path | None, name: str) -> Path:
+    path = data or hub_data_file(_REPOSITORY, _REVISION, name)
+    return path / name if path.is_dir() else path
 
-    def items(self, data: Path | None) -> list[Item]:
-        """Sorted by problem, so that the data hash and the work ignore the file's order."""
-        items: dict[object, Item] = {}
-        for record in RecordFile(self.data_file(data, _FILE), Names.of(FIELDS)):
-            item = planted_item(record, _CATEGORIES, self.title)
-            for each in (
-                [item, clean_twin(record)] if self.part_of(item) == "redundency" else [item]
-            ):
-                items.setdefault(each.solution.id, each)
-        return sorted(
-            items.values(), key=lambda i: (i.labels["source"], i.labels["idx"], i.solution.id)
-        )
 
-    def requested_items(self, request: Request) -> Loaded:
-        categories = request.chosen(_CATEGORIES, _BY_CODE)
-        whole = self.items(request.local_copy(self.name))
-        chosen = [item for item in whole if self.part_of(item) in categories]
-        if not chosen:
-            raise InputError(f"The data has no items in {quoted(categories)}.")
-        if request.limit is not None:
-            chosen = sample(chosen, request.limit, request.seed, self.part_of)
-        ids = {item.solution.id for item in chosen} | {f"{TWIN}_{i.labels['idx']}" for i in chosen}
-        return Loaded([item for item in whole if item.solution.id in ids], len(chosen) != _SIZE)
+def _items(data: Path | None) -> list[Item]:
+    """Sorted by problem, so that the data hash and the work ignore the file's order."""
+    items: dict[object, Item] = {}
+    for record in RecordFile(_file(data, _FILE), Names.of(FIELDS)):
+        item = planted_item(record, _CATEGORIES, BENCHMARK.title)
+        has_twin = _MARKING.part_of(item) == "redundency"
+        for each in [item, clean_twin(record)] if has_twin else [item]:
+            items.setdefault(each.solution.id, each)
+    return sorted(
+        items.values(), key=lambda i: (i.labels["source"], i.labels["idx"], i.solution.id)
+    )
 
-    def summarise(self, results: Results, figures: Figures) -> Summary:
-        summary = super().summarise(results, figures)
-        twins = [verdict.judged for item, verdict in results if not self.is_counted(item)]
+
+def _load(options: DataOptions) -> Loaded:
+    categories = options.chosen(_CATEGORIES, _BY_CODE)
+    whole = _items(options.local_copy(BENCHMARK.name))
+    chosen = [item for item in whole if _MARKING.part_of(item) in categories]
+    if not chosen:
+        raise InputError(f"The data has no items in {quoted(categories)}.")
+    chosen = options.limited(chosen, _MARKING.part_of)
+    ids = {item.solution.id for item in chosen} | {f"{TWIN}_{i.labels['idx']}" for i in chosen}
+    return Loaded([item for item in whole if item.solution.id in ids], len(chosen) != _SIZE)
+
+
+def _published_beside(result: Mapping[str, Any]) -> dict[str, float]:
+    is_whole = len(result["categories"]) == len(_CATEGORIES)
+    return {name: row[0] for name, row in _PUBLISHED.items()} if is_whole else {}
+
+
+class _TwinsAndRedundancy(Metric):
+    def summarise(self, summary: Summary) -> None:
+        results = summary.results
+        twins = [verdict.judged for item, verdict in results if not _MARKING.is_counted(item)]
         summary.extras["unjudged_twins"] = twins.count(False)
         if not all(twins):
             summary.notes.append(
@@ -97,4 +104,22 @@ class PrmBench(PlantedErrors):
             )
         if any(step_redundancies(verdict) for _, verdict in results):
             summary.notes.append("NR and NCL are scored by the verifier's redundancy verdicts.")
-        return summary
+
+
+BENCHMARK: Definition = Definition(
+    name="prmbench",
+    title="PRMBench",
+    load=_load,
+    metrics=[PrmScore(), _TwinsAndRedundancy()],
+    headline=("prm_score",),
+    headline_title="PRMScore",
+    marking=_MARKING,
+    parts=Parts("categories", "category", is_pooled=True, groups=_GROUPS),
+    published=Published(
+        "PRMBench's own results, arXiv 2501.03124",
+        {name: dict(zip(_COLUMNS, row, strict=True)) for name, row in _PUBLISHED.items()},
+        _published_beside,
+    ),
+    files=DataFiles([_FILE], _file),
+    critic_protocol=lambda _: PerStep(),
+)

@@ -1,16 +1,19 @@
 """ProcessBench: real models' solutions, labelled with their first wrong step."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from misstep.benchmarks.first_error import FirstErrorBenchmark, read_labelled
-from misstep.benchmarks.published import by_subset
-from misstep.benchmarks.request import Loaded, Request
+from misstep.benchmarks.data_options import DataOptions
+from misstep.benchmarks.definition import Definition
+from misstep.benchmarks.loading import DataFiles, Loaded
+from misstep.benchmarks.marking import subset_of
+from misstep.benchmarks.metrics.first_error import FalseAlarms, FirstErrorAccuracy
+from misstep.benchmarks.published import Published, by_subset, subset_means
+from misstep.benchmarks.suite.labelled import read_labelled
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
-from misstep.item import Item
 from misstep.support.downloads import hub_data_file
 from misstep.verifiers.critic.prompts import OfficialPrompt
 from misstep.verifiers.critic.protocols.first_error import FirstError
@@ -37,37 +40,43 @@ _PUBLISHED_F1 = {
     "RLHFlow-PRM-Mistral-8B": (50.4, 33.4, 13.8, 15.8, 28.4),
     "RLHFlow-PRM-Deepseek-8B": (38.8, 33.8, 16.9, 16.9, 26.6),
 }
+_BY_SUBSET = by_subset({name: row[:-1] for name, row in _PUBLISHED_F1.items()}, _SIZES, ["f1"])
 
 
-class ProcessBench(FirstErrorBenchmark):
-    name, title = "processbench", "ProcessBench"
-    data_files = tuple(f"{subset}.json" for subset in _SIZES)
-    published_in = "arXiv 2501.07301, Table 7"
-    published_figures = by_subset({n: row[:-1] for n, row in _PUBLISHED_F1.items()}, _SIZES, ["f1"])
+def _file(data: Path | None, name: str) -> Path:
+    path = data / name if data else hub_data_file(_REPOSITORY, _REVISION, name)
+    if not path.is_file():
+        raise InputError(
+            f"{data} has no {name}. --data names the folder with ProcessBench's four JSON "
+            "files; --subset chooses among them."
+        )
+    return path
 
-    def data_file(self, data: Path | None, name: str) -> Path:
-        path = data / name if data else hub_data_file(_REPOSITORY, _REVISION, name)
-        if not path.is_file():
-            raise InputError(
-                f"{data} has no {name}. --data names the folder with ProcessBench's four JSON "
-                "files; --subset chooses among them."
-            )
-        return path
 
-    def items(self, data: Path | None, subsets: Iterable[str] = _SIZES) -> list[Item]:
-        files = {subset: self.data_file(data, f"{subset}.json") for subset in subsets}
-        return [item for s, path in files.items() for item in read_labelled(path, Fields(), s)[0]]
+def _load(options: DataOptions) -> Loaded:
+    data = options.local_copy(BENCHMARK.name)
+    files = {subset: _file(data, f"{subset}.json") for subset in options.chosen(list(_SIZES))}
+    chosen = [item for s, path in files.items() for item in read_labelled(path, Fields(), s)[0]]
+    items = options.narrowed(chosen)
+    return Loaded(items, Counter(map(subset_of, items)) != Counter(_SIZES))
 
-    def requested_items(self, request: Request) -> Loaded:
-        chosen = self.items(request.local_copy(self.name), request.chosen(list(_SIZES)))
-        items = self.narrowed(chosen, request)
-        return Loaded(items, Counter(map(self.part_of, items)) != Counter(_SIZES))
 
-    def critic_protocol(self, data: Path | None) -> FirstError:
-        return FirstError(OfficialPrompt(data), reading="official")
+def _published_beside(result: Mapping[str, Any]) -> dict[str, float]:
+    """For all four subsets the mean as printed, which may differ in its last digit."""
+    if sum(own["f1"] is not None for own in result["subsets"].values()) < len(_SIZES):
+        return subset_means(_BY_SUBSET, "f1", result)
+    return {name: row[-1] for name, row in _PUBLISHED_F1.items()}
 
-    def published_beside(self, figures: Mapping[str, Any]) -> Mapping[str, float]:
-        """For all four subsets the mean as printed, which may differ in its last digit."""
-        if sum(own["f1"] is not None for own in figures["subsets"].values()) < len(_SIZES):
-            return super().published_beside(figures)
-        return {name: row[-1] for name, row in _PUBLISHED_F1.items()}
+
+BENCHMARK: Definition = Definition(
+    name="processbench",
+    title="ProcessBench",
+    load=_load,
+    metrics=[FirstErrorAccuracy(), FalseAlarms()],
+    headline=("f1",),
+    headline_title="F1",
+    published=Published("arXiv 2501.07301, Table 7", _BY_SUBSET, _published_beside),
+    files=DataFiles([f"{subset}.json" for subset in _SIZES], _file),
+    reads_later_steps=False,
+    critic_protocol=lambda data: FirstError(OfficialPrompt(data), reading="official"),
+)

@@ -1,34 +1,35 @@
-"""A run's verdicts → its evaluation, whatever the benchmark."""
+"""A run's verdicts → its result, with all that the benchmark's metrics say about them."""
 
 from collections import Counter
 
 from misstep.benchmarks import published
-from misstep.benchmarks.base import Benchmark
-from misstep.benchmarks.evaluation import Evaluation, Figures
-from misstep.benchmarks.statistics import Tally
-from misstep.benchmarks.step_figures import step_figures, step_note
-from misstep.benchmarks.task import Results
+from misstep.benchmarks.definition import Definition
+from misstep.benchmarks.marking import Results
+from misstep.benchmarks.metrics.base import Summary
+from misstep.benchmarks.metrics.step_ranking import StepRanking
+from misstep.benchmarks.result import Evaluation
+from misstep.benchmarks.tally import Tally
 from misstep.runs.format import Manifest
 from misstep.usage import Usage
 
 _REASONS_SHOWN = 3
 
 
-def score(benchmark: Benchmark, results: Results, manifest: Manifest, tally: Tally) -> Evaluation:
-    figures = Figures(tally)
-    summary = benchmark.summarise(results, figures)
-    ours = figures.values[benchmark.headline]
-    if ours is not None and (known := benchmark.published_beside(figures.to_dict())):
+def summarise(
+    benchmark: Definition, results: Results, manifest: Manifest, tally: Tally
+) -> Evaluation:
+    judged = [verdict.judged for item, verdict in results if benchmark.marking.is_counted(item)]
+    summary = Summary(benchmark, results, tally, judged.count(False))
+    for metric in benchmark.metrics:
+        metric.summarise(summary)
+    ours = tally.values[benchmark.headline]
+    if ours is not None and (known := benchmark.published.beside(tally.to_dict())):
         near = published.nearest(known, ours, manifest.verifier["verifier"])
         summary.extras["published"] = near
         summary.tables.append(
-            published.ranking(near, ours, benchmark.metric_title, benchmark.published_in)
+            published.ranking(near, ours, benchmark.headline_title, benchmark.published.source)
         )
-    steps = [step for item, verdict in results for step in benchmark.scored_steps(item, verdict)]
-    is_whole = all(verdict.stopped_at is None for _, verdict in results)
-    if is_whole and (of_steps := step_figures(steps)):
-        summary.extras |= {k: v for k, v in of_steps.items() if (k,) not in figures.values}
-        summary.notes.append(step_note(of_steps))
+    StepRanking().summarise(summary)
     if summary.unjudged:
         reasons = Counter(verdict.reason for _, verdict in results if not verdict.judged)
         summary.notes += [
@@ -49,10 +50,10 @@ def score(benchmark: Benchmark, results: Results, manifest: Manifest, tally: Tal
         "signature": manifest.signature(),
         "partial": manifest.partial,
         "tuned_on": manifest.tuned_on,
-        "items": len(results),
+        "items": len(judged),
         "unjudged": summary.unjudged,
         "threshold": manifest.threshold,
-        **figures.to_dict(),
+        **tally.to_dict(),
         **summary.extras,
         "notes": summary.notes,
         "warnings": summary.warnings,

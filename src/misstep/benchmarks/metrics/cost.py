@@ -4,14 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from misstep.benchmarks.charts import Chart
 from misstep.benchmarks.graded_pool import Graded
 from misstep.support.tables import Table, bracketed, counted, shown
 from misstep.usage import Usage
 
 TITLE = "Accuracy against generated tokens"
 
-_WAYS = ("majority", "best-product", "weighted-product")
+WAYS = ("majority", "best-product", "weighted-product")
 
 
 class Point(NamedTuple):
@@ -55,8 +54,8 @@ def points_of(runs: Mapping[str, Mapping[str, Any]]) -> list[Point]:
 def _points(run: str, figures: Mapping[str, Any], intervals: Mapping[str, Any]) -> list[Point]:
     def point(n: str, tokens: float, values: Mapping[str, Any], ends: Mapping[str, Any]) -> Point:
         judging = cost["verifier_tokens"] * tokens / (cost["policy_tokens"] or 1)
-        accuracy = {way: values[way] for way in _WAYS}
-        return Point(run, n, tokens, judging, accuracy, {way: ends[way] for way in _WAYS})
+        accuracy = {way: values[way] for way in WAYS}
+        return Point(run, n, tokens, judging, accuracy, {way: ends[way] for way in WAYS})
 
     cost = figures.get("cost", {})
     if cost.get("policy_tokens") is None:
@@ -70,30 +69,15 @@ def _points(run: str, figures: Mapping[str, Any], intervals: Mapping[str, Any]) 
 
 def cost_table(points: list[Point], problems: int) -> Table:
     is_paid = any(point.verifier_tokens for point in points)
-    header = ["pool", "tokens a problem", *["the verifier's"] * is_paid, *_WAYS]
+    header = ["pool", "tokens a problem", *["the verifier's"] * is_paid, *WAYS]
     rows = [
         [
             ", ".join(filter(None, [point.run, "" if point.n == "all" else f"N = {point.n}"]))
             or "all",
             f"{point.tokens:.0f}",
             *[f"{point.verifier_tokens:.0f}"] * is_paid,
-            *(shown(point.accuracy[way]) + bracketed(point.intervals[way]) for way in _WAYS),
+            *(shown(point.accuracy[way]) + bracketed(point.intervals[way]) for way in WAYS),
         ]
         for point in sorted(points, key=lambda point: point.tokens)
     ]
     return Table(f"{TITLE}, on {counted(problems, 'problem')}", header, rows)
-
-
-def cost_chart(points: list[Point]) -> Chart:
-    series = [
-        {
-            "name": f"{run}: {way}",
-            "x": [point.tokens for point in own],
-            "y": [point.accuracy[way] for point in own],
-            "intervals": [point.intervals[way] for point in own],
-        }
-        for run in dict.fromkeys(point.run for point in points)
-        for own in [[point for point in points if point.run == run]]
-        for way in _WAYS[:2]
-    ]
-    return Chart(kind="points", title=TITLE, x="tokens a problem", y="percent", series=series)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from misstep.benchmarks.statistics import Floats, harmonic_mean, ratio
-from misstep.benchmarks.task import Results
+from misstep.benchmarks.marking import Results
 from misstep.errors import InputError
 from misstep.item import Item
+from misstep.support.statistics import Floats, harmonic_mean, ratio
 from misstep.verdict import DEFAULT_THRESHOLD, Verdict, deciding_scores, step_scores
 
 _FLOAT_DIGITS = 17

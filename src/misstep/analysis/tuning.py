@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from misstep.benchmarks.evaluation import Evaluation, Figures
-from misstep.benchmarks.first_error import false_alarms_in
-from misstep.benchmarks.step_figures import step_figures, step_note
-from misstep.benchmarks.suite.labelled import Labelled
-from misstep.benchmarks.task import Results
-from misstep.benchmarks.thresholds import best_threshold
+from misstep.benchmarks.marking import Results
+from misstep.benchmarks.metrics.first_error import false_alarms_in
+from misstep.benchmarks.metrics.step_ranking import step_figures, step_note
+from misstep.benchmarks.metrics.threshold_sweep import best_threshold
+from misstep.benchmarks.result import Evaluation
+from misstep.benchmarks.suite.labelled import labelled_file
 from misstep.checking.judging import with_threshold
 from misstep.errors import InputError
 from misstep.runs.format import Manifest
@@ -19,7 +19,7 @@ from misstep.usage import Usage
 from misstep.verdict import are_graded
 from misstep.verifiers.config import Config
 
-FIRST_ERROR = Labelled("")
+_FIRST_ERROR = labelled_file()
 """The figures by which a threshold is chosen, whatever the benchmark."""
 _FOLDS = 5
 
@@ -54,20 +54,20 @@ def _held_out_thresholds(results: Results, false_alarms: float, seed: int) -> li
 
 def _figures(results: Results, title: str, threshold: str) -> tuple[dict[str, Any], list[str]]:
     """As JSON, and as a table's row."""
-    figures, flagged = Figures(FIRST_ERROR.tally(results)), false_alarms_in(results)
+    figures, flagged = _FIRST_ERROR.tally(results), false_alarms_in(results)
     alarms = 100 * sum(flagged) / len(flagged)
     cells = [*map(figures.cell, ("error_acc", "correct_acc", "f1")), figures.range("f1")]
     return figures.to_dict() | {"false_alarms": alarms}, [title, threshold, *cells, shown(alarms)]
 
 
-def calibration(scored: Scored, false_alarms: float, seed: int) -> Evaluation:
+def tune(scored: Scored, false_alarms: float, seed: int) -> Evaluation:
     results, manifest = scored.results, scored.manifest
     threshold = best_threshold(results, false_alarms)
     before, first_row = _figures(results, "before", manifest.threshold_label)
     tuned, tuned_row = _figures(
         _decided(results, [threshold] * len(results)), "tuned", str(threshold)
     )
-    rows, validated, doubts = [first_row, tuned_row], None, []
+    rows, validated, warnings = [first_row, tuned_row], None, []
     notes = ["The tuned figures flatter: the threshold was chosen on these very solutions."]
     if held_out := _held_out_thresholds(results, false_alarms, seed):
         spread = " to ".join(dict.fromkeys(f"{end(held_out):.3g}" for end in (min, max)))
@@ -78,24 +78,25 @@ def calibration(scored: Scored, false_alarms: float, seed: int) -> Evaluation:
             f"Cross-validated: each of {_FOLDS} folds of problems at the others' threshold."
         )
     else:
-        doubts.append("There is no cross-validated figure: some fold leaves too little to tune on.")
-    steps = [step for pair in results for step in FIRST_ERROR.scored_steps(*pair)]
-    if of_steps := step_figures(steps):
+        warnings.append(
+            "There is no cross-validated figure: some fold leaves too little to tune on."
+        )
+    if of_steps := step_figures(results, _FIRST_ERROR.marking):
         notes.append(step_note(of_steps))
     seen = scored.verifier.tuned_problems(own_threshold=False) if scored.verifier else frozenset()
     if any(problem_hash(item.solution.problem) in seen for item, _ in results):
-        doubts.append(
+        warnings.append(
             "A member was tuned on these problems, so the cross-validated figure flatters."
         )
     if not are_graded(score for _, verdict in results for score in verdict.scores):
-        doubts.append("The scores are only yes and no, so a threshold has nothing to choose.")
-    doubts += [
+        warnings.append("The scores are only yes and no, so a threshold has nothing to choose.")
+    warnings += [
         f"{subset} plays no part: an F1 needs erroneous and clean solutions."
         for subset, own in tuned["subsets"].items()
         if own["f1"] is None
     ]
     if unjudged := sum(not verdict.judged for _, verdict in results):
-        doubts.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
+        warnings.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
     entries = {
         "signature": with_threshold(manifest, threshold, "tuned on this data").signature(),
         "items": len(results),
@@ -106,7 +107,7 @@ def calibration(scored: Scored, false_alarms: float, seed: int) -> Evaluation:
         "before": before,
         "cross_validated": validated,
         "notes": notes + Usage.total(verdict.usage for _, verdict in results).notes(),
-        "warnings": doubts,
+        "warnings": warnings,
     }
     header = ["", "threshold", "erroneous", "clean", "F1", "95% interval", "false alarms"]
     title = f"A threshold for {counted(len(results), 'solution')}"

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from misstep.benchmarks.base import Benchmark
-from misstep.benchmarks.judged_run import JudgedRun
-from misstep.benchmarks.suite.best_of_n import BestOfN
+from misstep.analysis.judged_run import JudgedRun
+from misstep.benchmarks.definition import Definition
 from misstep.errors import RunError
 
 
@@ -14,7 +13,7 @@ from misstep.errors import RunError
 class Group:
     """Runs on one benchmark, or on one file of the user's, whole or in part."""
 
-    benchmark: Benchmark
+    benchmark: Definition
     runs: list[JudgedRun]
     title: str = ""
 
@@ -26,7 +25,7 @@ class Group:
 
 def _is_alike(first: JudgedRun, second: JudgedRun) -> bool:
     """Whether most items of the smaller are in the larger. Two files may share a few."""
-    by_problem = isinstance(first.task, BestOfN)
+    by_problem = first.is_pool
     ours, theirs = (
         {(i.solution.problem, *([] if by_problem else i.solution.steps)) for i, _ in run.results}
         for run in (first, second)
@@ -39,12 +38,12 @@ def groups_of(runs: Sequence[JudgedRun]) -> list[Group]:
     for run in runs:
         if not run.is_graded:
             raise RunError(f"{run.name} has no reference answers, and so no figures.")
-        if not isinstance(run.task, Benchmark):
+        if run.benchmark is None:
             raise RunError(
                 f"{run.name} is a run of {run.manifest.task}. A table takes those of eval."
             )
         if (group := next((group for group in groups if group.takes(run)), None)) is None:
-            groups.append(group := Group(run.task, []))
+            groups.append(group := Group(run.benchmark, []))
         group.runs.append(run)
     seen: Counter[str] = Counter()
     for group in groups:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import chain
 
-from misstep.benchmarks.cost import Point, cost_table
-from misstep.benchmarks.evaluation import Evaluation
-from misstep.benchmarks.judged_run import JudgedRun
-from misstep.benchmarks.tabulating.columns import Cell, Column
+from misstep.analysis.judged_run import JudgedRun
+from misstep.analysis.table.columns import Cell, Column
+from misstep.benchmarks.metrics.cost import Point, cost_table
+from misstep.benchmarks.result import Evaluation
 from misstep.support.tables import Table, bracketed, counted, formatted, shown
 
 Rows = Mapping[str, Sequence[Cell | None]]
@@ -34,18 +34,18 @@ class RunTable(Evaluation):
         self._digits = [3 if column.metric.endswith("_ece") else 1 for column in columns]
         quoted = {f"{name} (published)": row for name, row in (published or {}).items()}
         self._rows = {**measured, **quoted}
-        doubts = [
+        warnings = [
             f"{run.name}: {run.evaluation['unjudged']:,} unjudged."
             for run in runs
             if run.evaluation and run.evaluation["unjudged"]
         ]
-        doubts += [
+        warnings += [
             f"{run.name}: no path finished for {counted(unfinished, 'problem')}."
             for run in runs
-            if run.evaluation and (unfinished := run.evaluation.get("unfinished"))
+            if run.is_pool and run.evaluation and (unfinished := run.evaluation.get("unfinished"))
         ]
         if published == {}:
-            doubts.append("There are no published results for these columns.")
+            warnings.append("There are no published results for these columns.")
         signatures = [run.manifest.signature() for run in runs]
         rows = [
             {
@@ -64,16 +64,16 @@ class RunTable(Evaluation):
             "signature": "\nand: ".join(signatures),
             "signatures": signatures,
             "notes": [],
-            "warnings": doubts,
+            "warnings": warnings,
         }
         tables = [self._for_people(columns, has_published=bool(published))]
         if costs:
             entries["cost"] = [p._asdict() | {"problems": n} for points, n in costs for p in points]
             tables += [cost_table(*each) for each in costs]
-            doubts += [
+            warnings += [
                 f"{run.name} has no record of its tokens."
                 for run in runs
-                if run.evaluation and "sets" in run.evaluation and "cost" not in run.evaluation
+                if run.is_pool and run.evaluation and "cost" not in run.evaluation
             ]
         super().__init__(entries, tables)
 
@@ -104,7 +104,7 @@ class RunTable(Evaluation):
         ]
         if has_published:
             sources = {
-                c.group.title: c.group.benchmark.published_in for c in columns if c.published()
+                c.group.title: c.group.benchmark.published.source for c in columns if c.published()
             }
             cited = "; ".join(f"{title}: {source}" for title, source in sources.items() if source)
             legend.append(f"Published rows are not ranked. {cited}".strip() + "." * bool(cited))
@@ -137,8 +137,8 @@ class RunTable(Evaluation):
 
 def _metric_title(column: Column) -> str:
     benchmark = column.group.benchmark
-    if column.metric == benchmark.metric:
-        return benchmark.metric_title
+    if column.metric == benchmark.headline_name:
+        return benchmark.headline_title
     words = column.metric.removeprefix("accuracy.").split("_")
     return " ".join(word.upper() if word in ("f1", "auc", "ece") else word for word in words)
 

@@ -1,25 +1,28 @@
-"""Intervals and paired draws for every benchmark, from per-item counts."""
+"""Each item's counts → figures, with their bootstrap intervals."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from misstep.support.statistics import Floats, interval, weighted_auc
+from misstep.support.tables import shown
 from misstep.verdict import are_graded
 
-Floats = NDArray[np.float64]
-Counts = Mapping[str, Floats]
+Totals = Mapping[str, Floats]
+"""The sum of each named count, with an entry for each resample."""
+
 Key = tuple[str, ...]
 """Where a figure stands in the result, such as ("subsets", "gsm8k", "f1")."""
 
-Ranked = Sequence[tuple[float, bool]]
+Ranked = list[tuple[float, bool]]
 """Scores, each with whether it should be among the high ones."""
 
+Counts = Mapping[str, float | Ranked]
+"""What one item adds to each total. Ranked scores total to an AUC, in percent."""
+
 RESAMPLES = 2_000
-_PERCENTILES = (2.5, 97.5)
 _SEED = 0
 _AT_ONCE = 100
 
@@ -31,9 +34,7 @@ class Counted(NamedTuple):
     stratum: Hashable
     problem: Hashable
     """A problem's items are resampled together, within their stratum."""
-    counts: Mapping[str, float]
-    rankings: Mapping[str, Ranked] = MappingProxyType({})
-    """Their totals are AUCs, in percent; undefined for scores that are only yes and no."""
+    counts: Counts
 
 
 class Tally:
@@ -43,11 +44,12 @@ class Tally:
     """
 
     def __init__(
-        self, items: Sequence[Counted], figures: Callable[[dict[str, Counts]], dict[Key, Floats]]
+        self, items: Sequence[Counted], figures: Callable[[dict[str, Totals]], dict[Key, Floats]]
     ) -> None:
         self._figures = figures
         self._parts = list(dict.fromkeys(item.part for item in items))
-        self._names = list(dict.fromkeys(name for item in items for name in item.counts))
+        summed = (name for i in items for name, n in i.counts.items() if not isinstance(n, list))
+        self._names = list(dict.fromkeys(summed))
         self._problems = [(item.stratum, item.problem) for item in items]
         numbers = {part: number for number, part in enumerate(self._parts)}
         self._part_numbers = np.array([numbers[item.part] for item in items], dtype=int)
@@ -55,9 +57,10 @@ class Tally:
         self._counts = np.array(counts, dtype=float).reshape(len(items), len(self._names))
         self._rankings: dict[tuple[str, str], list[tuple[float, bool, int]]] = {}
         for position, item in enumerate(items):
-            for name, ranked in item.rankings.items():
-                rows = self._rankings.setdefault((item.part, name), [])
-                rows += [(score, is_positive, position) for score, is_positive in ranked]
+            for name, ranked in item.counts.items():
+                if isinstance(ranked, list):
+                    rows = self._rankings.setdefault((item.part, name), [])
+                    rows += [(score, is_positive, position) for score, is_positive in ranked]
 
     @property
     def size(self) -> int:
@@ -75,22 +78,16 @@ class Tally:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self._figures(dict(parts))
 
-    def values(self) -> dict[Key, float | None]:
-        return self._values
-
-    def resampled(self) -> dict[Key, Floats]:
-        """The figures of seeded bootstrap resamples; the same draws for the same problems."""
-        return self._resampled
-
     @cached_property
-    def _values(self) -> dict[Key, float | None]:
+    def values(self) -> dict[Key, float | None]:
         totals = np.zeros((len(self._parts), len(self._names)))
         np.add.at(totals, self._part_numbers, self._counts)
         figures = self._scored(totals.ravel(), np.ones(len(self._problems)))
         return {key: float(value) if np.isfinite(value) else None for key, value in figures.items()}
 
     @cached_property
-    def _resampled(self) -> dict[Key, Floats]:
+    def resampled(self) -> dict[Key, Floats]:
+        """The figures of seeded bootstrap resamples; the same draws for the same problems."""
         strata: dict[Hashable, dict[Hashable, list[int]]] = {}
         for position, (stratum, problem) in enumerate(self._problems):
             strata.setdefault(stratum, {}).setdefault(problem, []).append(position)
@@ -118,45 +115,28 @@ class Tally:
         np.add.at(sums, (rows, places), self._counts[items])
         return parts, sums.reshape(len(problems), -1)
 
+    @cached_property
     def intervals(self) -> dict[Key, list[float] | None]:
-        return {key: interval(draws) for key, draws in self.resampled().items()}
+        return {key: interval(draws) for key, draws in self.resampled.items()}
+
+    def cell(self, *key: str) -> str:
+        """A figure, as a table shows it."""
+        return shown(self.values.get(key))
+
+    def range(self, *key: str) -> str:
+        """A figure's 95% interval, as a table shows it."""
+        ends = self.intervals.get(key)
+        return f"{shown(ends[0])} to {shown(ends[1])}" if ends else "n/a"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**nested(self.values), "intervals": nested(self.intervals)}
 
 
-def interval(draws: Floats) -> list[float] | None:
-    """The central 95% of the draws in which the figure is defined."""
-    defined = draws[np.isfinite(draws)]
-    return [float(end) for end in np.percentile(defined, _PERCENTILES)] if defined.size else None
-
-
-def ratio(part: Floats, whole: Floats, undefined: float = np.nan) -> Floats:
-    return np.where(whole == 0, undefined, part / np.where(whole == 0, 1, whole))
-
-
-def harmonic_mean(first: Floats, second: Floats) -> Floats:
-    return ratio(2 * first * second, first + second, undefined=0)
-
-
-def mean_of_defined(figures: Sequence[Floats]) -> Floats:
-    stacked = np.array(figures)
-    return ratio(np.nansum(stacked, axis=0), (~np.isnan(stacked)).sum(axis=0))
-
-
-def pooled(parts: Mapping[str, Counts]) -> Counts:
-    names = next(iter(parts.values()))
-    return {name: np.sum([totals[name] for totals in parts.values()], axis=0) for name in names}
-
-
-def weighted_auc(scores: Floats, positive: NDArray[np.bool_], weights: Floats) -> Floats:
-    """For each row of weights, the chance that a positive outscores a negative. A tie is half."""
-    order = np.argsort(scores[~positive])
-    negatives, lighter = scores[~positive][order], weights[..., ~positive][..., order]
-    below = np.insert(np.cumsum(lighter, axis=-1), 0, 0, axis=-1)
-    ends = [np.searchsorted(negatives, scores[positive], side) for side in ("left", "right")]
-    beaten = (below[..., ends[0]] + below[..., ends[1]]) / 2
-    heavier = weights[..., positive]
-    return ratio((heavier * beaten).sum(axis=-1), heavier.sum(axis=-1) * below[..., -1])
-
-
-def auc(scores: Floats, positive: NDArray[np.bool_]) -> float | None:
-    area = weighted_auc(scores, positive, np.ones(len(scores)))
-    return None if np.isnan(area) else float(area)
+def nested(flat: Mapping[Key, Any]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for (*path, name), value in flat.items():
+        branch = tree
+        for part in path:
+            branch = branch.setdefault(part, {})
+        branch[name] = value
+    return tree

@@ -1,10 +1,9 @@
-"""How the verdicts of a run are read, by `compare` and by a report."""
+"""How a verdict is marked against an item's labels, for metrics, `compare` and a report."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from misstep.benchmarks.charts import Chart
-from misstep.benchmarks.statistics import Ranked
+from misstep.benchmarks.tally import Ranked
 from misstep.item import Item
 from misstep.support import jsonl
 from misstep.verdict import Verdict, step_decisions, step_scores
@@ -16,10 +15,13 @@ LABELLED_OUTCOMES = (*RIGHT_OUTCOMES, "early", "late", "missed", "false alarm", 
 UNCHECKED = "nothing checked"
 
 
-class Task:
-    """As it stands, for a run without figures, such as `check`. A benchmark extends it."""
+class Marking:
+    """For items that have a first wrong step as their `label`, or have no labels.
 
-    title, item_noun = "Solutions", "solution"
+    A benchmark whose labels mean something else has a subclass.
+    """
+
+    item_noun = "solution"
     lists_errors = False
     """Whether an item's `errors` may list all of its wrong steps."""
     outcomes_note = (
@@ -28,22 +30,26 @@ class Task:
     )
 
     def part_of(self, item: Item) -> str:
-        return str(item.labels.get("subset", ""))
+        return subset_of(item)
 
     def is_counted(self, item: Item) -> bool:
         """False for an item that is judged only to be compared with others."""
         return True
 
+    def units(self, results: Results) -> list[Item]:
+        """An item for each thing that the figures count. `item_noun` names such a thing."""
+        return [item for item, _ in results if self.is_counted(item)]
+
+    def resampled_with(self, item: Item) -> tuple[Hashable, Hashable]:
+        """The bootstrap's stratum for an item, and the problem whose items are drawn together."""
+        return self.part_of(item), item.solution.problem
+
     def items_hash(self, results: Results) -> str:
         """Equal for runs whose figures can be paired."""
         return jsonl.digest(item.to_dict() for item, _ in results)
 
-    def size_of(self, results: Results) -> int:
-        """In units of `item_noun`."""
-        return sum(self.is_counted(item) for item, _ in results)
-
     def wrong_steps(self, item: Item) -> list[int] | None:
-        """By its labels, in order. None without any."""
+        """The steps that an item's labels call wrong, in order. None if it has no labels."""
         named = item.labels.get("errors") if self.lists_errors else None
         if named is None and (label := item.labels.get("label")) is not None:
             named = [label]
@@ -56,9 +62,13 @@ class Task:
         known = wrong[0] + 1 if wrong and "label" in item.labels else len(item.solution.steps)
         return [step not in wrong for step in range(known)]
 
+    def scores(self, item: Item, verdict: Verdict) -> list[float | None]:
+        """Each step's score, which is high for a step that should pass."""
+        return step_scores(verdict)
+
     def scored_steps(self, item: Item, verdict: Verdict) -> Ranked:
         """The score of each step that has one, with whether it is correct."""
-        labelled = zip(step_scores(verdict), self.step_labels(item), strict=False)
+        labelled = zip(self.scores(item, verdict), self.step_labels(item), strict=False)
         return [(score, correct) for score, correct in labelled if score is not None]
 
     def decisions(self, item: Item, verdict: Verdict) -> list[bool]:
@@ -119,12 +129,12 @@ class Task:
                 theirs.append((item, equals.pop(place)[1]))
         return ours, theirs
 
-    def threshold_charts(self, runs: dict[str, Results]) -> list[Chart]:
-        """How the figures of each named run would change with the threshold."""
-        return []
+
+def subset_of(item: Item) -> str:
+    return str(item.labels.get("subset", ""))
 
 
 def is_unchecked(verdict: Verdict) -> bool:
-    """Whether it passed only because the verifier had no opinion on anything."""
+    """Whether a solution passed only because the verifier had no opinion on anything."""
     scores = [*verdict.scores, verdict.outcome]
     return verdict.first_error == -1 and all(score is None for score in scores)

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from misstep.benchmarks.evaluation import Evaluation
-from misstep.benchmarks.judged_run import JudgedRun, costs_by_problems, read_runs
-from misstep.benchmarks.registry import BenchmarkLike
-from misstep.benchmarks.tabulating.columns import Cell, columns_of
-from misstep.benchmarks.tabulating.groups import Group, groups_of
-from misstep.benchmarks.tabulating.layout import RunTable
+from misstep.analysis.judged_run import JudgedRun, costs_by_problems, read_runs
+from misstep.analysis.table.columns import Cell, columns_of
+from misstep.analysis.table.groups import Group, groups_of
+from misstep.analysis.table.layout import RunTable
+from misstep.benchmarks.lookup import BenchmarkLike
+from misstep.benchmarks.result import Evaluation
 from misstep.errors import InputError
 from misstep.runs.identity import is_same_verifier
 from misstep.support.options import takes
@@ -104,7 +104,7 @@ def _rows(names: list[str | None], runs: list[JudgedRun], groups: list[Group]) -
         if name:
             row = next((row for row in rows if row.name == name), None)
             if row and not has_room(row, run):
-                raise InputError(f'Two runs of {run.task.title} have the name "{name}".')
+                raise InputError(f'Two runs of {run.title} have the name "{name}".')
         else:
             alike = (row for row in rows if _are_of_one_verifier(row.runs[0], run))
             row = next((row for row in alike if has_room(row, run)), None)

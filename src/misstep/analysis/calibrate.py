@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from misstep.benchmarks import registry
-from misstep.benchmarks.base import Benchmark
-from misstep.benchmarks.calibration import FIRST_ERROR, Scored, calibration
-from misstep.benchmarks.evaluation import Evaluation
-from misstep.benchmarks.judged_run import read_runs
-from misstep.benchmarks.request import Request, subsets_in
+from misstep.analysis.judged_run import read_runs
+from misstep.analysis.tuning import Scored, tune
+from misstep.benchmarks import lookup
+from misstep.benchmarks.data_options import DataOptions, subsets_in
+from misstep.benchmarks.definition import Definition
+from misstep.benchmarks.result import Evaluation
 from misstep.checking.judging import describe, identity_in, judge
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
@@ -34,7 +34,7 @@ _PURPOSE = "Choosing a threshold"
 
 @takes(Fields)
 def calibrate(
-    labels: registry.BenchmarkLike,
+    labels: lookup.BenchmarkLike,
     verifier: VerifierLike | None = None,
     out: str | Path | None = None,
     *,
@@ -72,19 +72,19 @@ def calibrate(
         if (config := saveable(named)) is None:
             raise InputError("Only a spec can be saved. Give your verifier as py:FILE.py:NAME.")
         write_toml.require_room(config, path)
-    request = Request(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
+    options = DataOptions(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
     if folder := _scored_run(labels):
         if run is not None:
             raise InputError(f"{folder} has its scores already. Leave out --run.")
-        scored = _from_run(folder, named, request)
+        scored = _from_run(folder, named, options)
     elif named:
-        scored = _scored_now(registry.resolve(labels), named, request, run, progress)
+        scored = _scored_now(lookup.resolve(labels), named, options, run, progress)
     else:
-        registry.resolve(labels)  # Says so if it is no file and no folder.
+        lookup.resolve(labels)  # Says so if it is no file and no folder.
         raise InputError("Name the verifier with -m, or give a finished run of misstep eval.")
     if any(verdict.stopped_at is not None for _, verdict in scored.results):
         refuse_stopped(_PURPOSE)
-    result = calibration(scored, 100 if false_alarms is None else false_alarms, seed)
+    result = tune(scored, 100 if false_alarms is None else false_alarms, seed)
     if path and scored.verifier:
         scored.verifier.with_paths(_existing)
         problems = [item.solution.problem for item, _ in scored.results]
@@ -123,11 +123,11 @@ def _labelled(items: Sequence[Item], origin: object) -> list[Item]:
     return labelled
 
 
-def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> Scored:
+def _from_run(folder: Path, named: BaseVerifier | None, options: DataOptions) -> Scored:
     [run] = read_runs([folder], None)
-    if request.data or request.fields != Fields():
+    if options.data or options.fields != Fields():
         raise InputError(f"{folder} holds its data. Leave out --data and the names of fields.")
-    items = FIRST_ERROR.narrowed(_labelled([item for item, _ in run.results], folder), request)
+    items = options.narrowed(_labelled([item for item, _ in run.results], folder))
     chosen = set(map(id, items))
     results = [(item, verdict) for item, verdict in run.results if id(item) in chosen]
     manifest = run.manifest
@@ -157,15 +157,15 @@ def _from_run(folder: Path, named: BaseVerifier | None, request: Request) -> Sco
 
 
 def _scored_now(
-    benchmark: Benchmark,
+    benchmark: Definition,
     verifier: BaseVerifier,
-    request: Request,
+    options: DataOptions,
     run: str | Path | None,
     progress: bool,
 ) -> Scored:
-    whole, partial, *_ = benchmark.requested_items(request)
+    whole, partial, *_ = benchmark.load(options)
     items = _labelled(whole, benchmark.title)
-    with benchmark.at_work(request.folder):
+    with benchmark.at_work(options.folder):
         partial = partial or len(items) < len(whole)
         manifest = describe(benchmark.name, items, verifier, None, run, partial=partial)
         require_all_steps(verifier, _PURPOSE)

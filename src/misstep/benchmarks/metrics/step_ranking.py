@@ -2,15 +2,28 @@
 
 import numpy as np
 
-from misstep.benchmarks.statistics import Floats, Ranked, auc
+from misstep.benchmarks.marking import Marking, Results
+from misstep.benchmarks.metrics.base import Metric, Summary
+from misstep.support.statistics import Floats, auc
 from misstep.support.tables import shown
 from misstep.verdict import are_graded
 
 _BINS = 10
 
 
-def step_figures(steps: Ranked) -> dict[str, float | None]:
+class StepRanking(Metric):
+    """Every benchmark has this metric, without listing it."""
+
+    def summarise(self, summary: Summary) -> None:
+        is_whole = all(verdict.stopped_at is None for _, verdict in summary.results)
+        if is_whole and (figures := step_figures(summary.results, summary.benchmark.marking)):
+            summary.extras |= {k: v for k, v in figures.items() if (k,) not in summary.tally.values}
+            summary.notes.append(step_note(figures))
+
+
+def step_figures(results: Results, marking: Marking) -> dict[str, float | None]:
     """Nothing for scores that are only yes and no."""
+    steps = [step for item, verdict in results for step in marking.scored_steps(item, verdict)]
     if not are_graded(score for score, _ in steps):
         return {}
     scores, correct = np.array(steps, dtype=float).T

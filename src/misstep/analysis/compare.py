@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from misstep.benchmarks.base import Benchmark
-from misstep.benchmarks.evaluation import Evaluation, nested
-from misstep.benchmarks.judged_run import JudgedRun, read_runs
-from misstep.benchmarks.registry import BenchmarkLike
-from misstep.benchmarks.statistics import Key, Tally, interval
+from misstep.analysis.judged_run import JudgedRun, read_runs
+from misstep.benchmarks.definition import Definition
+from misstep.benchmarks.lookup import BenchmarkLike
+from misstep.benchmarks.result import Evaluation
+from misstep.benchmarks.tally import Key, Tally, nested
 from misstep.errors import RunError
 from misstep.support.options import takes
+from misstep.support.statistics import interval
 from misstep.support.tables import Table, counted, first_few, shown
 
 _IDS_SHOWN = 10
@@ -42,18 +43,17 @@ def compare(
 
 
 def _on_shared_items(first: JudgedRun, second: JudgedRun) -> Evaluation:
-    task = first.task
+    noun = first.marking.item_noun
     if first.manifest.task != second.manifest.task:
         _refuse(first, second)
-    ours, theirs = task.shared(first.results, second.results)
-    shared, *sizes = map(task.size_of, (ours, first.results, second.results))
-    if not shared:
-        raise RunError(f"{first.name} and {second.name} share no {task.item_noun} with its labels.")
+    ours, theirs = first.marking.shared(first.results, second.results)
+    if not (shared := len(first.marking.units(ours))):
+        raise RunError(f"{first.name} and {second.name} share no {noun} with its labels.")
     result = _compared(replace(first, results=ours), replace(second, results=theirs))
     result["notes"].insert(
         0,
-        f"On the {counted(shared, task.item_noun)} that they share, of {sizes[0]:,} in "
-        f"{first.name} and {sizes[1]:,} in {second.name}.",
+        f"On the {counted(shared, noun)} that they share, of {first.size:,} in "
+        f"{first.name} and {second.size:,} in {second.name}.",
     )
     return Evaluation({**result, "shared": shared}, result.tables)
 
@@ -72,25 +72,25 @@ def _refuse(first: JudgedRun, second: JudgedRun, advice: str = "") -> NoReturn:
 
 
 def _compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
-    differing = list(first.task.disagreements(first.results, second.results).values())
+    differing = list(first.marking.disagreements(first.results, second.results).values())
     unjudged = [
-        sum(run.task.is_counted(item) and not verdict.judged for item, verdict in run.results)
+        sum(run.marking.is_counted(item) and not verdict.judged for item, verdict in run.results)
         for run in (first, second)
     ]
     entries: dict[str, Any] = {"benchmark": first.manifest.task, "notes": [], "warnings": []}
     tables = []
-    if isinstance(first.task, Benchmark) and first.tally and second.tally:
-        headline = first.task.headline
-        keys = filter(first.task.is_compared, first.tally.values())
+    if (benchmark := first.benchmark) and first.tally and second.tally:
+        headline = benchmark.headline
+        keys = [key for key in first.tally.values if _is_compared(key, headline)]
         differences = {key: difference(first.tally, second.tally, key) for key in keys}
         entries |= {
-            "metric": first.task.metric,
+            "metric": benchmark.headline_name,
             **differences[headline],
             "figures": nested(differences),
         }
-        tables.append(_table(first.task, differences, first.name, second.name))
+        tables.append(_table(benchmark, differences, first.name, second.name))
         entries["notes"].append(
-            _statement(first.task, differences[headline], first.name, second.name)
+            _statement(benchmark, differences[headline], first.name, second.name)
         )
     ids = first_few([entry["id"] for entry in differing], _IDS_SHOWN, "compare --json")
     listed = f": {ids}" if differing else ""
@@ -109,10 +109,15 @@ def _compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
     return Evaluation(entries | {"unjudged": sum(unjudged), "disagreements": differing}, tables)
 
 
+def _is_compared(key: Key, headline: Key) -> bool:
+    """The headline of the whole, of each part and of each group, and the figures nested with it."""
+    return key[-len(headline) :] == headline or (len(key) > 1 and key[0] in ("groups", headline[0]))
+
+
 def difference(first: Tally, second: Tally, key: Key) -> dict[str, Any]:
-    """In one figure. Both get the same resampled problems."""
-    before, after = first.values()[key], second.values()[key]
-    ends = interval(second.resampled()[key] - first.resampled()[key])
+    """Second minus first, in one figure. Both tallies get the same resampled problems."""
+    before, after = first.values[key], second.values[key]
+    ends = interval(second.resampled[key] - first.resampled[key])
     excludes_zero = ends is not None and not min(ends) <= 0 <= max(ends)
     return {
         "first": before,
@@ -124,7 +129,7 @@ def difference(first: Tally, second: Tally, key: Key) -> dict[str, Any]:
 
 
 def _table(
-    benchmark: Benchmark, differences: dict[Key, dict[str, Any]], first: str, second: str
+    benchmark: Definition, differences: dict[Key, dict[str, Any]], first: str, second: str
 ) -> Table:
     headline, rows = benchmark.headline, []
     parts = [key for key in differences if key != headline]
@@ -142,10 +147,10 @@ def _table(
             ]
         )
     header = ["", first, second, "difference", "95% interval", "beyond noise"]
-    return Table(benchmark.metric_title, header, rows, len(rows) - 1)
+    return Table(benchmark.headline_title, header, rows, len(rows) - 1)
 
 
-def _statement(benchmark: Benchmark, entry: dict[str, Any], first: str, second: str) -> str:
+def _statement(benchmark: Definition, entry: dict[str, Any], first: str, second: str) -> str:
     if not entry["distinguishable"]:
         return "Overall, the difference is not distinguishable from noise."
     second_wins = (entry["difference"] < 0) == benchmark.lower_is_better

@@ -1,0 +1,1 @@
+"""Finished runs → comparisons, tables and thresholds."""

@@ -1,0 +1,35 @@
+"""What `evaluate`, `compare`, `table` and `calibrate` return."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from typing import Any
+
+from misstep.support.tables import Table, formatted
+
+
+class Evaluation(Mapping[str, Any]):
+    """Figures under the keys that `eval` or `compare` prints with --json: `result["f1"]`."""
+
+    def __init__(self, entries: dict[str, Any], tables: list[Table]) -> None:
+        self._entries = entries
+        self.tables = tables
+
+    def __getitem__(self, key: str) -> Any:
+        return self._entries[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __repr__(self) -> str:
+        figures = [f"{key}={value:.1f}" for key, value in self.items() if isinstance(value, float)]
+        return f"Evaluation({', '.join([*figures, repr(self['signature'])])})"
+
+    def to_dict(self) -> dict[str, Any]:
+        return deepcopy(self._entries)
+
+    def to_text(self, style: str = "markdown") -> str:
+        """The tables as "text", "markdown", "latex" or "csv"."""
+        return formatted(self.tables, style)
