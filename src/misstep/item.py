@@ -63,8 +63,9 @@ class Item:
         own = {part.name: labels.pop(part.name) for part in fields(Solution) if part.name in labels}
 
         def taken(name: str, kind: type) -> Any:
-            """A value of another type is a user's label that happens to have this name."""
-            return labels.pop(name) if isinstance(labels.get(name), kind) else None
+            """A value that `to_dict` would not write is a label that happens to have this name."""
+            value = labels.get(name)
+            return labels.pop(name) if isinstance(value, kind) and (value or kind is str) else None
 
         ending = None
         if "stated_answer" in labels:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from support import COMMAND, EXAMPLES, cli
@@ -122,3 +124,96 @@ def test_a_spec_in_a_run_folder_is_never_run(tmp_path):
 def test_a_mistake_in_a_benchmark_is_named(tmp_path, old, new, message):
     (tmp_path / "mine.py").write_text((EXAMPLES / "own_benchmark.py").read_text().replace(old, new))
     assert message in cli("eval", f"py:{tmp_path}/mine.py:Slips").stderr
+
+
+class Plain(misstep.Benchmark):
+    name, metric = "plain", "flagged"
+
+    def items(self, data):
+        for n in range(12):
+            solution = misstep.Solution(f"p{n}", [f"1 + 1 = {n % 3}"])
+            yield misstep.Item(solution, {"subset": "ab"[n % 2], "label": 0})
+
+    def counts(self, item, verdict):
+        return {"all": 1, "flagged": verdict.first_error == 0}
+
+    def figures(self, totals):
+        return {"flagged": 100 * totals["flagged"] / totals["all"]}
+
+
+def through_every_command(benchmark, folder):
+    run, own = folder / "run", {"benchmark": benchmark}
+    results = [
+        misstep.evaluate(benchmark, limit=8),
+        misstep.evaluate(benchmark, out=run),
+        misstep.compare(run, run, **own),
+        misstep.compare(run, run, shared=True, **own),
+        misstep.table({"a": run, "b": run}, published=True, **own),
+    ]
+    page = misstep.report([run, run], folder / "page.html", **own).read_text()
+    return [(result.to_dict(), result.to_text()) for result in results], page
+
+
+def test_a_benchmark_has_only_the_attributes_in_the_manual():
+    manual = (EXAMPLES.parent / "docs/extending.md").read_text().partition("## A benchmark")[2]
+    rows = [line.split("|")[1] for line in manual.splitlines() if line.startswith("| `")]
+    shown = set(re.findall(r"`(\w+)", " ".join(rows)))
+    assert {name for name in dir(misstep.Benchmark) if not name.startswith("__")} == shown
+
+
+def test_every_other_name_is_the_subclasss(tmp_path):
+    """Each word in misstep's code on benchmarks is tried, whatever it names there."""
+    source = Path(misstep.__file__).parent
+    files = [
+        f for part in ("benchmarks", "analysis", "pages") for f in (source / part).rglob("*.py")
+    ]
+    names = {word for file in files for word in re.findall(r"\b_?[a-z]\w*", file.read_text())}
+    assert names >= {"columns", "tally", "headline", "summarise", "part_of", "shared", "metrics"}
+
+    def trap(self):
+        pytest.fail("misstep read an attribute that is the subclass's own.")
+
+    traps = dict.fromkeys(names - set(dir(Plain)), property(trap))
+    crowded = through_every_command(type("Crowded", (Plain,), traps)(), tmp_path / "crowded")
+    assert crowded == through_every_command(Plain(), tmp_path / "plain")
+
+
+def test_a_figure_may_be_named_like_a_built_in_benchmarks(tmp_path):
+    class Costly(Plain):
+        def figures(self, totals):
+            return super().figures(totals) | dict.fromkeys(["cost", "groups", "unfinished"], 3)
+
+    results, _ = through_every_command(Costly(), tmp_path)
+    assert [result["warnings"] for result, _ in results[1:4]] == [[], [], []]
+    assert not any("finished" in warning for warning in results[4][0]["warnings"])
+
+
+@pytest.mark.parametrize("reference", [None, "7", ""])
+def test_counts_is_given_the_items_as_they_were_made(tmp_path, reference):
+    labels = [
+        {},
+        {"answer": "5"},
+        {"answer": 5, "reference": "6", "ending": None},
+        {"answer": "", "stated_answer": None, "cut_off": False},
+        {"stated_answer": "4", "cut_off": True, "is_rejected": True},
+        {"cut_off": True, "is_rejected": False, "how_drawn": {}},
+        {"how_drawn": {"by": "lot"}, "row_index": [[1, 2], ["a", "b"]]},
+    ]
+    items = [
+        misstep.Item(misstep.Solution("p", ["a"], n), own | {"subset": "s"}, reference=reference)
+        for n, own in enumerate(labels)
+    ]
+    seen = []
+
+    class Watching(Plain):
+        def items(self, data):
+            return items
+
+        def counts(self, item, verdict):
+            seen.append(item)
+            return super().counts(item, verdict)
+
+    through_every_command(Watching(), tmp_path)
+    rounds = len(seen) // len(items)
+    assert rounds >= 6
+    assert seen == items * rounds

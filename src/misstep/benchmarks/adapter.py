@@ -1,11 +1,13 @@
 """A user's `Benchmark` → a `Definition`. No other module calls the user's code."""
 
+import json
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from misstep.benchmarks.tally import Counts, Totals
 from misstep.errors import InputError
 from misstep.item import Item
 from misstep.solution import Solution
+from misstep.support import jsonl
 from misstep.support.plugins import explained
 from misstep.support.statistics import Floats
 from misstep.support.tables import counted
@@ -29,6 +32,9 @@ _KEYS_OF_EVERY_RESULT = frozenset(
     "benchmark signature partial items unjudged threshold subsets intervals published usage notes "
     "warnings".split()
 )
+
+_AS_GIVEN = "misstep.as_given"
+"""A label for an item that has more than labels, such as a reference. It keeps the two apart."""
 
 
 def definition_of(benchmark: Benchmark) -> Definition:
@@ -53,7 +59,7 @@ class OwnFigures(Metric):
 
     def counts(self, results: Results, marking: Marking) -> list[Counts]:
         with _explained(self.benchmark):
-            given = (self.benchmark.counts(item, verdict) for item, verdict in results)
+            given = (self.benchmark.counts(_as_given(item), verdict) for item, verdict in results)
             return [{name: float(n) for name, n in counts.items()} for counts in given]
 
     def figures(self, totals: Totals) -> Mapping[str, Floats]:
@@ -99,7 +105,26 @@ def _completed(benchmark: Benchmark, item: Item, position: int) -> Item:
             f'{benchmark.name}, item {solution.id}: "label" is the first wrong step or -1, not '
             f"{label!r:.40}. Keep anything else under another name."
         )
-    return replace(item, solution=solution, labels={"subset": "all", **item.labels})
+    labels = {"subset": "all", **item.labels}
+    if others := _besides_labels(item):
+        labels = labels | {_AS_GIVEN: [labels, others]}
+    return replace(item, solution=solution, labels=labels)
+
+
+def _as_given(item: Item) -> Item:
+    """The item as the user's `items` gave it.
+
+    A run folder stores an item flat, so a label "answer" is read back from it as the reference.
+    """
+    labels, others = item.labels.get(_AS_GIVEN) or (_besides_labels(item) | item.labels, {})
+    restored = Item.from_dict(item.solution.to_dict() | others)
+    return replace(restored, labels=labels, metadata=item.metadata)
+
+
+def _besides_labels(item: Item) -> dict[str, Any]:
+    """What a run folder stores for an item's reference, its ending and the like."""
+    entries, of_solution = replace(item, labels={}).to_dict(), item.solution.to_dict()
+    return {n: json.loads(jsonl.encode(entries[n])) for n in entries if n not in of_solution}
 
 
 def _explained(benchmark: Benchmark) -> AbstractContextManager[None]:
