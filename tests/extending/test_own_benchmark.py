@@ -54,6 +54,8 @@ def test_named_by_their_files(command, tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "slips: 40 solutions" in page
     assert "accuracy by subset" in page
+    assert page.count("<caption>slips</caption>") == 2
+    assert "<th>beyond noise</th>" in page
     assert '["a","missed"' in page
 
 
