@@ -39,3 +39,11 @@ def test_one_text_is_no_list_of_steps():
 
 def test_every_public_name_exists():
     assert all(getattr(misstep, name) for name in misstep.__all__)
+
+
+def test_its_repr_has_only_what_is_set():
+    verdict = Verdict(id=0, scores=[1.0, 0.0], answer_correct=False)
+    assert repr(verdict) == "Verdict(id=0, first_error=1, scores=[1.0, 0.0], answer_correct=False)"
+    assert repr(Verdict(status="unjudged", scores=[], reason="r")) == (
+        "Verdict(status='unjudged', scores=[], reason='r')"
+    )

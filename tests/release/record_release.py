@@ -1,5 +1,7 @@
 """Pins a release: fills a folder that has `inputs/` with what the imported misstep makes of them.
 
+It also replaces `interface/`.
+
 PYTHONPATH=tests:RELEASE/src python tests/release/record_release.py tests/release/VERSION
 """
 
@@ -17,7 +19,20 @@ from tiny_models import backbone_for, qwen_tokenizer
 import misstep
 
 
+def write(path, entries):
+    lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+    Path(path).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def record_interface():
+    folder = Path(__file__).parent / "interface"
+    write(folder / "names.json", released_interface.names())
+    write(folder / "flags.json", released_interface.flags())
+    write(folder / "routes.json", dict.fromkeys(released_interface.routes()))
+
+
 def main(folder):
+    record_interface()
     os.chdir(folder)
     tokenizer = qwen_tokenizer()
     tokenizer.save_pretrained("base")
@@ -33,14 +48,7 @@ def main(folder):
         misstep.check_many("inputs/solutions.jsonl", wrapper, out="runs/wrapper")
     for lock in Path().rglob(".lock"):
         lock.unlink()
-    interface = {
-        "names": released_interface.names(),
-        "flags": released_interface.flags(),
-        "routes": dict.fromkeys(released_interface.routes()),
-    }
-    for name, entries in {"printed": printed, **interface}.items():
-        lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
-        Path(f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    write("printed.json", printed)
 
 
 if __name__ == "__main__":

@@ -22,22 +22,37 @@ def parameters(function):
     ]
 
 
+# What the manual shows of each class. Any other attribute may change.
+MEMBERS = {
+    "BaseVerifier": "verify stream public_options identity threshold own_threshold setting prepare "
+    "as_copy runs_on members batch_size",
+    "Benchmark": "items counts figures lower_is_better reads_later_steps title metric_title "
+    "published published_in",
+    "Choice": "to_dict",
+    "Evaluation": "to_dict to_text",
+    "Finding": "__init__ to_dict",
+    "Item": "__init__",
+    "Reward": "__init__ __call__ steps",
+    "Solution": "__init__ from_text to_dict",
+    "Verdict": "__init__ to_dict from_first_error unjudged judged at_threshold",
+    "Verifier": "verify",
+}
+
+
+def is_function(value):
+    return inspect.isfunction(value) or inspect.ismethod(value)
+
+
 def names():
-    """Each function, class and method with its parameters; other attributes with none."""
-    found = {}
-    for name in misstep.__all__:
-        value = getattr(misstep, name)
-        found[name] = parameters(value) if inspect.isfunction(value) else []
-        if not inspect.isclass(value):
-            continue
-        if issubclass(value, Exception):
-            found |= {f"{name}({base.__name__})": [] for base in value.__mro__[1:]}
-            continue
-        for member, content in inspect.getmembers(value):
-            if not member.startswith("_") or member in ("__init__", "__call__"):
-                is_method = inspect.isfunction(content) or inspect.ismethod(content)
-                found[f"{name}.{member}"] = parameters(content) if is_method else []
-    return found
+    """Each function and method with its parameters; a class or another attribute with none."""
+    found = {name: getattr(misstep, name) for name in (*misstep.__all__, "filter")}
+    for name, value in list(found.items()):
+        if inspect.isclass(value) and issubclass(value, misstep.MisstepError):
+            found |= {f"{name}({base.__name__})": None for base in value.__mro__[1:]}
+        for member in MEMBERS.get(name, "").split():
+            if hasattr(value, member):  # Else the test against the release names it as lost.
+                found[f"{name}.{member}"] = getattr(value, member)
+    return {n: parameters(each) if is_function(each) else [] for n, each in found.items()}
 
 
 def flags(command=None, path="misstep"):

@@ -10,6 +10,7 @@ from stand_in import serving
 import misstep
 
 STORED = Path(__file__).parent / "format-2"
+pytestmark = pytest.mark.filterwarnings("ignore:.*begun by an earlier release")
 
 
 def test_a_folder_keeps_its_steps_and_is_graded_anew(tmp_path):

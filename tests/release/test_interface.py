@@ -1,11 +1,11 @@
-"""A program written against a release keeps working."""
+"""A program written against the latest release's manual keeps working."""
 
 import json
 from pathlib import Path
 
 import released_interface
 
-RELEASE = Path(__file__).parent / "0.1.0"
+RELEASE = Path(__file__).parent / "interface"
 
 
 def released(name):

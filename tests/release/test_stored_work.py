@@ -25,9 +25,17 @@ def server(tmp_path, monkeypatch):
         yield server
 
 
+class WeightsLoadedError(Exception):
+    pass
+
+
 @pytest.fixture
 def no_weights(monkeypatch):
-    monkeypatch.setattr("transformers.AutoModel.from_pretrained", None)
+    def refuse(*arguments):
+        raise WeightsLoadedError
+
+    monkeypatch.setattr("misstep.prm.backends.torch.loading.Loader.engine", refuse)
+    monkeypatch.setattr("misstep.training.model.Trainee.__init__", refuse)
 
 
 def assert_kept(new, old):
@@ -73,6 +81,21 @@ def test_a_folder_that_has_only_its_replies_resumes(name, server):
     assert server.requests == []
 
 
+@pytest.mark.parametrize(
+    ("made", "command", "folder"),
+    [
+        ("runs/check-prm/verdicts.jsonl", FOLDERS["check-prm"], "check-prm"),
+        ("prm/training.json", TRAINING, None),
+    ],
+)
+def test_the_guard_notices_unfinished_work_loading_weights(
+    made, command, folder, server, no_weights
+):
+    Path(made).unlink()
+    with pytest.raises(WeightsLoadedError):
+        cli(*arguments(command, server.url, folder))
+
+
 def test_half_of_a_prms_run_resumes(server):
     verdicts = Path("runs/check-prm/verdicts.jsonl")
     verdicts.write_text("".join(verdicts.read_text().splitlines(keepends=True)[:2]))
@@ -86,6 +109,7 @@ def test_the_folder_of_a_users_wrapper_resumes(server):
     assert server.requests == []
 
 
+@pytest.mark.filterwarnings("ignore:.*begun by an earlier release")
 def test_a_programs_own_traces_resume_with_the_stored_steps(server):
     row = read_lines(Path("inputs/traces.jsonl"))[0]
     stored = read_lines(Path("runs/check-traces/solutions.jsonl"))

@@ -109,8 +109,7 @@ def holds(folder: Path, stored: Manifest, items: Iterable[Item]) -> bool:
 
 def is_cut_otherwise(old: Solution, new: Solution, format: int = 1) -> bool:
     """Whether `old` may be what a release with this format made of the row that now gives `new`."""
-    # Format 1 numbered the rows of a layout whose id has another name.
-    if old.id != new.id and not (format == 1 and isinstance(old.id, int)):
+    if old.id != new.id:
         return False
     if min(sum(map(len, each.steps)) for each in (old, new)) > MAX_CHARACTERS:
         return True  # No verifier is given either.

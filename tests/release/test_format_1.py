@@ -1,0 +1,85 @@
+"""Folders of format 1, made from inputs that are read into other steps today."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from released_commands import model
+from stand_in import serving
+from support import cli, parse_lines, read_lines, write_lines
+
+STORED = Path(__file__).parent / "format-1"
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
+    with serving(model) as server:
+        yield server
+
+
+def resume(server, source, name, command="check"):
+    options = ["-m", f"openai:critic@{server.url}", "--out", f"runs/{name}", "--json"]
+    return cli(*command.split(), f"inputs/{source}", *options)
+
+
+@pytest.mark.parametrize(
+    ("command", "source", "name"),
+    [
+        ("check", "mixed.jsonl", "mixed"),
+        ("check", "note.md", "note"),
+        ("label judge", "mixed.jsonl", "judge"),
+        ("select", "pool.jsonl", "select"),
+    ],
+)
+@pytest.mark.parametrize("has_verdicts", [True, False])
+def test_it_resumes_from_its_stored_solutions(server, command, source, name, has_verdicts):
+    if not has_verdicts:
+        Path("runs", name, "verdicts.jsonl").unlink()
+    for _ in range(2):
+        result = resume(server, source, name, command)
+        assert result.exit_code == 0, result.stderr
+        assert "begun by an earlier release" in " ".join(result.stderr.split())
+    assert server.requests == []
+    for file, key in (("solutions.jsonl", "steps"), ("verdicts.jsonl", "scores")):
+        new, old = (read_lines(root / "runs" / name / file) for root in (Path(), STORED))
+        assert [row[key] for row in new] == [row[key] for row in old]
+
+
+def test_its_answers_are_graded_against_todays_references(server):
+    verdicts = parse_lines(resume(server, "mixed.jsonl", "mixed").stdout)
+    assert [verdict.get("answer_correct") for verdict in verdicts] == [False, True, None, None]
+
+
+def test_filter_takes_its_verdicts(server):
+    result = resume(server, "mixed.jsonl", "mixed", "filter --keep kept.jsonl")
+    assert (result.exit_code, server.requests) == (0, [])
+    assert [row["id"] for row in read_lines(Path("kept.jsonl"))] == ["apart", "ruled"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: [rows[0] | {"solution": rows[0]["solution"].replace("381", "391")}, *rows[1:]],
+        lambda rows: [rows[0] | {"problem": "What is 17 × 24?"}, *rows[1:]],
+        lambda rows: [rows[0] | {"id": "other"}, *rows[1:]],
+        lambda rows: rows[::-1],
+        lambda rows: rows[:-1],
+    ],
+)
+def test_other_data_are_refused_and_change_nothing(server, change):
+    write_lines(Path("inputs/mixed.jsonl"), change(read_lines(Path("inputs/mixed.jsonl"))))
+    result = resume(server, "mixed.jsonl", "mixed")
+    assert result.exit_code == 2 and "holds a run with data" in " ".join(result.stderr.split())
+    for file in (STORED / "runs" / "mixed").iterdir():
+        assert Path("runs/mixed", file.name).read_bytes() == file.read_bytes()
+
+
+def test_only_a_refusal_for_lack_of_credit_is_asked_again(server):
+    verdicts = parse_lines(resume(server, "refused.jsonl", "refused").stdout)
+    assert [(v["id"], v["first_error"]) for v in verdicts] == [
+        ("paid", -1),
+        ("long", None),
+        ("broke", 0),
+    ]
+    assert len(server.requests) == 1
