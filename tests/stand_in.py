@@ -2,9 +2,10 @@
 
 import json
 import re
+import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from unittest.mock import patch
 
 import misstep
 
@@ -51,11 +52,26 @@ def serving(answer):
     with Server(("127.0.0.1", 0), Handler) as server:
         server.requests, server.headers, server.keys = [], [], set()
         server.url = f"http://127.0.0.1:{server.server_port}"
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server
         finally:
             server.shutdown()
+
+
+@contextmanager
+def skipping_waits():
+    """The list of the seconds waited before retries, which pass only on the retries' own clock."""
+    waits = []
+    # An earlier test's run may have stopped, and left threads that still retry.
+    strays = set(threading.enumerate()) - {threading.current_thread()}
+
+    def sleep(seconds):
+        if threading.current_thread() not in strays:
+            waits.append(seconds)
+
+    with patch.multiple("misstep.llm.retries", sleep=sleep, monotonic=lambda: sum(waits)):
+        yield waits
 
 
 def failure(status, message, **details):

@@ -1,4 +1,4 @@
-"""Requests to a model server: which failures are tried again, and which stop the run.
+"""Requests to a model server: what kind each failure is, and which failures stop the run.
 
 Servers word their errors as they like. So whether a failure concerns one request is settled by a
 control: a tiny, harmless request, which any server that is in order will answer.
@@ -8,27 +8,21 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from http import HTTPStatus
-from time import monotonic, sleep
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import openai
 
 from misstep.errors import InputError, ServerError
-from misstep.llm.failures import ForeignError, ReportedError, RequestError, UnusableError
+from misstep.llm.failures import Cause, ForeignError, ReportedError, RequestError, UnusableError
 from misstep.llm.keys import ADVICE, is_openais
+from misstep.llm.retries import RetryPolicy, retry_after
 from misstep.support.secrets import without_credentials
 
 T = TypeVar("T")
 Control = Callable[[], object]
 """Sends the control, and raises RequestError if that fails."""
 
-_RETRIES = 6
-"""The library's, which back off for about 20 s in all, or for as long as the server says."""
-_UNUSABLE_WAITS = (0, 0.25, 1)
-_QUOTA_SECONDS = 90
-_QUOTA_WAIT = 5.0
-_LONGEST_WAIT = 300
 _FAILURES_IN_A_ROW = 10
 _LONGEST_DETAIL = 400
 _SHORTEST_SECRET = 8
@@ -37,7 +31,7 @@ _PLAIN_HEADERS = frozenset(
     "user-agent".split()
 )
 _BAD_ADDRESS = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
-_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT)
 
 
 def split_address(target: str, base_url: str | None) -> tuple[str, str | None]:
@@ -49,7 +43,7 @@ def split_address(target: str, base_url: str | None) -> tuple[str, str | None]:
 
 
 class Endpoint:
-    """Safe to share among threads."""
+    """A server's URL and key, through which requests are sent. Safe to share among threads."""
 
     def __init__(
         self,
@@ -80,19 +74,15 @@ class Endpoint:
         self._secrets = [s for s in (self._key, *more_secrets) if len(s) >= _SHORTEST_SECRET]
         self.url = url.rstrip("/")
         self._key_name = key_name
-        hooks: dict[str, list[Callable[..., Any]]] = {
-            "request": [] if is_openais(url) else [self._without_openais_headers],
-            "response": [_no_retry_if_too_large],
-        }
-        self._patient = openai.OpenAI(
+        hooks = [] if is_openais(url) else [self._without_openais_headers]
+        self._client = openai.OpenAI(
             base_url=self.url,
             api_key=self._key or "none",
-            max_retries=_RETRIES,
+            max_retries=0,
             timeout=timeout,
-            http_client=openai.DefaultHttpxClient(event_hooks=hooks),
+            http_client=openai.DefaultHttpxClient(event_hooks={"request": hooks}),
         )
-        self._hasty = self._patient.with_options(max_retries=1)
-        self._answered_at: float | None = None
+        self._retries = RetryPolicy()
         self._was_understood = False
         self._failures = 0
 
@@ -113,79 +103,76 @@ class Endpoint:
     ) -> T:
         """What `read` makes of the answer's JSON. Without a body, the request is a GET.
 
-        It is sent again if `read` raises UnusableError, or the errors of a wrong shape. A failure
-        is a RequestError, for `settled` to judge, or a ServerError.
+        The request is retried after a transient failure, and if `read` raises UnusableError or
+        the errors of a wrong shape. Raises RequestError, for `settled` to judge, or ServerError.
         """
-        for wait in (*_UNUSABLE_WAITS, None):
-            text = self._text(path, body, is_control)
+
+        def send() -> T:
+            text = self._text(path, body)
             try:
                 result = _read(text, read)
             except UnusableError as error:
-                problem = self._redacted(str(error))[:_LONGEST_DETAIL]
-                status = HTTPStatus.OK if isinstance(error, ReportedError) else None
-                self._was_understood |= not isinstance(error, ForeignError)
-                if not self._was_understood and (is_control or body is None):
-                    advice = "Check the URL, and what it serves."
-                    raise ServerError(f"{self.url}{path}: {problem}. {advice}") from None
-                sleep(wait or 0)
-            else:
-                self._was_understood, self._failures = True, 0
-                return result
-        raise RequestError(problem, transient=True, status=status)
+                raise self._unusable(error, path, is_trivial=is_control or body is None) from None
+            self._was_understood, self._failures = True, 0
+            return result
 
-    def _text(self, path: str, body: Mapping[str, Any] | None, is_control: bool) -> str:
-        client = self._hasty if is_control or self._answered_at is None else self._patient
-        content, began = json.dumps(body).encode(), monotonic()
-        while True:
-            try:
-                text = (
-                    client.get(path, cast_to=str)
-                    if body is None
-                    else client.post(path, cast_to=str, content=content)
-                )
-            except openai.APIStatusError as error:
-                failure = self._failure(error, path)
-                wait = _retry_after(error.response.headers)
-            except openai.APIConnectionError as error:
-                problem = self._redacted(f"the connection failed ({error.__cause__ or error})")
-                if self._answered_at is None and "Connect" in type(error.__cause__).__name__:
-                    raise ServerError(f"{self.url}: {problem}. Check the URL and server.") from None
-                failure, wait = RequestError(problem, transient=True), None
-            else:
-                self._answered_at = monotonic()
-                return text
-            if is_control or not failure.transient:
-                raise failure
-            if failure.status == HTTPStatus.TOO_MANY_REQUESTS:
-                if not self._may_get_a_turn(began) or (wait or 0) > _LONGEST_WAIT:
-                    raise failure
-                sleep(wait or _QUOTA_WAIT)
-            elif client is self._patient:
-                raise failure
-            client = self._patient
+        try:
+            return self._retries.run(send, hastily=is_control)
+        except RequestError as error:
+            if error.cause is Cause.NEVER_REACHED:
+                raise ServerError(f"{self.url}: {error}. Check the URL and server.") from None
+            raise
 
-    def _may_get_a_turn(self, began: float) -> bool:
-        """A quota may be counted by the minute, and other requests may be first to use it."""
-        now, latest = monotonic(), max(began, self._answered_at or began)
-        return now - latest < _QUOTA_SECONDS and now - began < _LONGEST_WAIT
+    def _text(self, path: str, body: Mapping[str, Any] | None) -> str:
+        """Sends the request once. The library's errors may quote the key, so none is passed on."""
+        try:
+            text = (
+                self._client.get(path, cast_to=str)
+                if body is None
+                else self._client.post(path, cast_to=str, content=json.dumps(body).encode())
+            )
+        except openai.APIStatusError as error:
+            raise self._failure(error, path) from None
+        except openai.APIConnectionError as error:
+            problem = self._redacted(f"the connection failed ({error.__cause__ or error})")
+            is_new = self._retries.answered_at is None
+            is_absent = is_new and "Connect" in type(error.__cause__).__name__
+            cause = Cause.NEVER_REACHED if is_absent else Cause.OUTAGE
+            raise RequestError(problem, transient=True, cause=cause) from None
+        self._retries.note_answer()
+        return text
 
-    def _failure(self, error: openai.APIStatusError, path: str) -> RequestError:
-        """What cannot concern one request alone is raised."""
+    def _unusable(self, error: UnusableError, path: str, *, is_trivial: bool) -> Exception:
+        """The run stops if the server has never made sense, not even for a trivial request."""
+        problem = self._redacted(str(error))[:_LONGEST_DETAIL]
+        self._was_understood |= not isinstance(error, ForeignError)
+        if is_trivial and not self._was_understood:
+            return ServerError(f"{self.url}{path}: {problem}. Check the URL, and what it serves.")
+        status = HTTPStatus.OK if isinstance(error, ReportedError) else None
+        return RequestError(problem, transient=True, status=status, cause=Cause.UNUSABLE)
+
+    def _failure(self, error: openai.APIStatusError, path: str) -> Exception:
+        """A RequestError, or a ServerError if the status cannot concern one request alone."""
         status, detail = error.status_code, error.body
         if isinstance(detail, dict):
             detail = detail.get("message") or detail.get("detail") or detail
         quoted = self._redacted(str(detail))[:_LONGEST_DETAIL].rstrip(".")
         problem = f"the server answered {status}: {quoted}"
         if status == HTTPStatus.UNAUTHORIZED:
-            raise ServerError(f"{self.url}: {problem}. {self._advice_on_the_key()}") from None
+            return ServerError(f"{self.url}: {problem}. {self._advice_on_the_key()}")
         if status in _BAD_ADDRESS:
-            advice = "Check the URL and the model's name."
-            raise ServerError(f"{self.url}{path}: {problem}. {advice}") from None
+            return ServerError(f"{self.url}{path}: {problem}. Check the URL and the model's name.")
         if status == HTTPStatus.PAYMENT_REQUIRED or error.code == "insufficient_quota":
-            raise ServerError(f"{self.url}: {problem}.") from None
-        is_passing = status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR
-        is_passing = is_passing and not _can_never_fit(error.response)
-        return RequestError(problem, transient=is_passing, status=status)
+            return ServerError(f"{self.url}: {problem}.")
+        headers, cause = error.response.headers, None
+        if status == HTTPStatus.TOO_MANY_REQUESTS:
+            if transient := not _can_never_fit(error.response.text):
+                cause = Cause.RATE_LIMIT
+        elif transient := status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            cause = None if headers.get("x-should-retry") == "false" else Cause.OUTAGE
+        return RequestError(
+            problem, transient=transient, status=status, cause=cause, wait=retry_after(headers)
+        )
 
     def _advice_on_the_key(self) -> str:
         if self._key:
@@ -197,7 +184,7 @@ class Endpoint:
         self._failures += 1
         is_lasting = not error.transient or error.status == HTTPStatus.TOO_MANY_REQUESTS
         is_frequent = self._failures >= _FAILURES_IN_A_ROW
-        may_be_another_service = self._answered_at is not None and not self._was_understood
+        may_be_another_service = self._retries.answered_at is not None and not self._was_understood
         if not (is_lasting or is_frequent or may_be_another_service):
             return error
         try:
@@ -223,18 +210,10 @@ class Endpoint:
         return text
 
 
-def _can_never_fit(response: Any) -> bool:
+def _can_never_fit(said: str) -> bool:
     """Whether a 429 says that this one request is over the quota, so that waiting cannot help."""
-    if response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
-        return False
-    said = response.read().decode(errors="replace")
     sizes = re.search(r"Limit:? (\d{1,15}) Requested:? (\d{1,15})", said.replace(",", ""))
     return "too large" in said.lower() or bool(sizes and int(sizes[2]) > int(sizes[1]))
-
-
-def _no_retry_if_too_large(response: Any) -> None:
-    if _can_never_fit(response):
-        response.headers["x-should-retry"] = "false"
 
 
 def _read(text: str, read: Callable[[Any], T]) -> T:
@@ -249,8 +228,3 @@ def _read(text: str, read: Callable[[Any], T]) -> T:
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         fault = f"{type(error).__name__}: {error}"
         raise ForeignError(f"the answer has another shape than expected ({fault})") from None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    seconds = headers.get("retry-after", "")
-    return float(seconds) if seconds.replace(".", "", 1).isdecimal() else None

@@ -1,16 +1,37 @@
 import asyncio
 import random
+import time
+import traceback
 from collections import Counter
+from email.utils import formatdate
 from threading import Event
 
 import pytest
-from stand_in import DROP, failure, item_of, right, said, serving, solutions
+from stand_in import CUT, DROP, failure, item_of, right, said, serving, skipping_waits, solutions
 from support import EXAMPLES, cli, read_lines
 
 import misstep
 from misstep import ServerError
+from misstep.llm.endpoint import Endpoint
+from misstep.llm.failures import RequestError
 
 KEY = "sk-0123456789abcdef"
+
+
+@pytest.fixture(autouse=True)
+def waits():
+    with skipping_waits() as waits:
+        yield waits
+
+
+def ask(server, **options):
+    return Endpoint(server.url, KEY, "MY_KEY").ask("/", {}, dict, **options)
+
+
+def in_turn(*replies):
+    """A server that gives these replies, and then empty results."""
+    left = iter(replies)
+    return serving(lambda *_: next(left, {}))
 
 
 def critic(server, **options):
@@ -45,12 +66,115 @@ def test_a_slow_request_holds_up_no_other():
         assert critic(server, concurrency=2).verify(solutions(100))[0].first_error == 0
 
 
-def test_retry_after_is_honoured(monkeypatch):
-    waits, refusals = [], [(429, {}, {"Retry-After": "7"})]
-    monkeypatch.setattr("time.sleep", waits.append)
-    with serving(lambda _, body: refusals.pop() if refusals else right(body)) as server:
-        assert critic(server).verify(solutions(1))[0].judged
-    assert waits == [7]
+@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "7"}, 7),
+        ({"Retry-After": "200.5"}, 200.5),
+        ({"Retry-After": "7", "retry-after-ms": "6500"}, 6.5),
+        ({"Retry-After": "7", "retry-after-ms": "soon"}, 7),
+    ],
+)
+def test_retry_after_is_honoured(waits, status, headers, seconds):
+    with in_turn((status, {}, headers)) as server:
+        ask(server)
+    assert waits == [seconds]
+
+
+def test_retry_after_may_be_a_date(waits):
+    with in_turn((503, {}, {"Retry-After": formatdate(time.time() + 100, usegmt=True)})) as server:
+        ask(server)
+    assert waits == [pytest.approx(100, abs=10)]
+
+
+@pytest.mark.parametrize(
+    "value", ["0", "-3", "nan", "soon", "", formatdate(0), "Fri, 31 Dec 99999999999 23:59:59 GMT"]
+)
+def test_a_senseless_retry_after_is_ignored(waits, value):
+    with in_turn((429, {}, {"Retry-After": value})) as server:
+        ask(server)
+    assert waits == [pytest.approx(0.5, rel=0.25)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "patient", "hasty"),
+    [
+        *[((status, {}), [0.5, 1, 2, 4, 8, 8], [0.5]) for status in (408, 409, 500, 529)],
+        (DROP, [0.5, 1, 2, 4, 8, 8], [0.5]),
+        ({"error": "upstream"}, [0, 0.25, 1], [0, 0.25, 1]),
+        ((503, {}, {"Retry-After": "120"}), [120, 120], []),
+        ((429, {}, {"Retry-After": "60"}), [60, 60], [60]),
+        ((429, {}, {"Retry-After": "3600"}), [], []),
+        ((429, {}, {"Retry-After": "inf"}), [], []),
+        ((429, {"error": "Request too large"}, {"x-should-retry": "true"}), [], []),
+        ((500, {}, {"x-should-retry": "false"}), [], []),
+        ((400, {}), [], []),
+    ],
+)
+@pytest.mark.parametrize("is_control", [False, True])
+def test_the_waits_before_a_request_is_given_up(waits, reply, patient, hasty, is_control):
+    with serving(lambda *_: reply) as server, pytest.raises(RequestError):
+        ask(server, is_control=is_control)
+    assert waits == pytest.approx(hasty if is_control else patient, rel=0.25)
+    assert len(server.requests) == len(waits) + 1
+
+
+@pytest.mark.parametrize("reply", [(429, {}), (429, {}, {"retry-after-ms": "1"})])
+@pytest.mark.parametrize(("others_get_through", "seconds"), [(False, 90), (True, 300)])
+def test_a_rate_limit_is_waited_out_while_others_get_through(
+    waits, reply, others_get_through, seconds
+):
+    def answer(path, body):
+        if path == "/other":
+            return {}
+        if others_get_through:
+            endpoint.ask("/other", {}, dict)
+        return reply
+
+    with serving(answer) as server, pytest.raises(RequestError):
+        endpoint = Endpoint(server.url, None, "MY_KEY")
+        endpoint.ask("/", {}, dict)
+    assert sum(waits) == pytest.approx(seconds, abs=5)
+    assert len(waits) <= 6 + seconds / 3, "a server that asks for tiny waits is not flooded"
+
+
+def test_one_kind_of_failure_uses_up_no_retries_of_another():
+    with in_turn(*[(429, {})] * 10, *[(500, {})] * 6, *[CUT] * 3) as server:
+        assert ask(server) == {}
+
+
+def test_a_timeout_is_retried():
+    retried = Event()
+
+    def answer(path, body):
+        if len(server.requests) == 1:
+            retried.wait(30)
+        retried.set()
+        return {}
+
+    with serving(answer) as server:
+        assert Endpoint(server.url, None, "MY_KEY", timeout=0.2).ask("/", {}, dict) == {}
+    assert len(server.requests) > 1
+
+
+def test_a_server_that_has_answered_gets_time_to_restart(waits):
+    with in_turn((200, {}, {"Connection": "close"})) as server:
+        endpoint = Endpoint(server.url, None, "MY_KEY")
+        endpoint.ask("/", {}, dict)
+    with pytest.raises(RequestError, match="the connection failed"):
+        endpoint.ask("/", {}, dict)
+    assert len(waits) == 6
+
+
+@pytest.mark.parametrize("status", [200, 400, 401, 429, 500])
+def test_the_key_appears_in_no_traceback(status):
+    with (
+        serving(lambda *_: failure(status, f"I saw {KEY}")) as server,
+        pytest.raises((RequestError, ServerError)) as caught,
+    ):
+        ask(server)
+    assert KEY not in "".join(traceback.format_exception(caught.value))
 
 
 @pytest.mark.parametrize(
@@ -108,17 +232,19 @@ def test_a_small_context_limits_the_reply_or_leaves_one_item_unjudged():
         ({"hello": 1}, "Check the URL"),
     ],
 )
-def test_a_wrong_setup_stops_the_run_at_once(reply, advice):
+def test_a_wrong_setup_stops_the_run_at_once(waits, reply, advice):
     with serving(lambda *_: reply) as server, pytest.raises(ServerError, match=advice):
         critic(server, concurrency=4).verify(solutions(500))
     assert len(server.requests) <= 20
+    assert not waits or isinstance(reply, dict)
 
 
-def test_a_server_that_is_not_there():
+def test_a_server_that_is_not_there(waits):
     with serving(lambda *_: None) as server:
         pass
     with pytest.raises(ServerError, match="Check the URL"):
         critic(server).verify(solutions(1))
+    assert waits == [pytest.approx(0.5, rel=0.25)]
 
 
 def test_resuming_asks_only_for_the_replies_that_are_missing(tmp_path):
@@ -187,7 +313,7 @@ def test_thinking_that_shows_only_in_the_total_is_counted():
     assert (verdict.usage["prompt_tokens"], verdict.usage["completion_tokens"]) == (200, 3_050)
 
 
-def test_a_request_over_the_quota_gets_a_lower_limit_and_no_wait():
+def test_a_request_over_the_quota_gets_a_lower_limit_and_no_wait(waits):
     def answer(_, body):
         message = (
             f"Request too large on tokens per min: Limit 5000, Requested {body['max_tokens']}."
@@ -197,3 +323,4 @@ def test_a_request_over_the_quota_gets_a_lower_limit_and_no_wait():
     with serving(answer) as server:
         assert misstep.check("p", ["a"], f"openai:m@{server.url}").judged
     assert [body["max_tokens"] for body in server.requests] == [8_192, 8_192, 6_144, 4_096]
+    assert not waits

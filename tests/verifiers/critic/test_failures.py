@@ -1,22 +1,31 @@
 """What servers do after a first success, in words that the client has never seen."""
 
 import json
-import time
 from collections import Counter
 from contextlib import suppress
 
 import pytest
-from stand_in import CUT, failure, is_control, item_of, right, said, serving, solutions
+from stand_in import (
+    CUT,
+    failure,
+    is_control,
+    item_of,
+    right,
+    said,
+    serving,
+    skipping_waits,
+    solutions,
+)
 from support import cli, read_lines, write_lines
 
 import misstep
 from misstep import InputError, ServerError
-from misstep.llm import endpoint
 
 
 @pytest.fixture(autouse=True)
-def no_waiting(monkeypatch):
-    monkeypatch.setattr(endpoint, "_UNUSABLE_WAITS", (0, 0, 0))
+def waits():
+    with skipping_waits() as waits:
+        yield waits
 
 
 def run(server, count, out=None, **options):
@@ -139,8 +148,7 @@ def test_many_bad_solutions_in_a_row_do_not_stop_a_sound_server(tmp_path, reply)
         {"error": "no credit"},
     ],
 )
-def test_a_lost_account_stops_the_run_and_resuming_sends_the_rest(tmp_path, monkeypatch, reply):
-    monkeypatch.setattr(endpoint, "_QUOTA_SECONDS", 0)
+def test_a_lost_account_stops_the_run_and_resuming_sends_the_rest(tmp_path, reply):
     credit, answered = 3, []
 
     def answer(path, body):
@@ -164,11 +172,7 @@ def test_one_stray_refusal_changes_nothing():
     assert {(body["max_tokens"], body["temperature"]) for body in server.requests} == {(8_192, 0)}
 
 
-def test_a_quota_by_the_minute_is_outlasted(monkeypatch):
-    waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
-    monkeypatch.setattr(endpoint, "sleep", waits.append)
-    monkeypatch.setattr(endpoint, "monotonic", lambda: sum(waits))
+def test_a_quota_by_the_minute_is_outlasted(waits):
     minutes = Counter()
 
     def two_a_minute(path, body):
