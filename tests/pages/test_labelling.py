@@ -4,7 +4,7 @@ import time
 import pytest
 from browsers import Labeller, watched
 from playwright.sync_api import expect
-from support import EXAMPLES, cli, read_lines, write_lines
+from support import cli, read_lines, write_lines
 
 import misstep
 
@@ -239,33 +239,17 @@ def test_keys_vote_only_on_what_is_shown_and_a_reload_starts_anew(context, tmp_p
     tab.expect_at(0)
 
 
-def test_a_trace_keeps_its_votes_of_format_1(context, tmp_path):
-    row = {"id": "t", "problem": "p", "solution": "<think>\na\n\nb\n</think>\n\nc"}
-    path = misstep.label_page(write_lines(tmp_path / "a.jsonl", [row]), tmp_path / "label.html")
-    kept = '{"annotator":"a","votes":[["a",{"0":1}]]}'
-    # The hash and the steps are those that commit 1bfb46a gives to this file.
-    Labeller(context, path).page.evaluate(f"localStorage['misstep-votes-55c9f057c5d9'] = '{kept}'")
-    old = {"id": "t", "problem": "p", "steps": ["<think>\na", "b\n</think>", "c"]}
-    old_file = write_lines(tmp_path / "old.jsonl", [old | {"annotator": "b", "label": 1}])
-    [pending] = misstep.label_votes([Labeller(context, path, "a").save(), old_file]).pending
-    assert sorted(pending["voted"]) == ["a", "b"]
-
-
-def test_votes_that_a_page_of_format_1_left_in_the_browser(context, tmp_path):
-    path = misstep.label_page(EXAMPLES / "solutions.jsonl", tmp_path / "label.html")
-    rows = read_lines(EXAMPLES / "solutions.jsonl")
-    kept = '{"annotator":"b","votes":[["typo",{"0":1,"1":-1}],["b",{"0":0}]]}'
-    # The hash is the one that commit 1bfb46a gives to this file.
-    Labeller(context, path).page.evaluate(f"localStorage['misstep-votes-be5a02d7810b'] = '{kept}'")
-    old = {**next(iter(misstep.read_solutions(rows))).to_dict(), "annotator": "typo", "label": 2}
-    old_file = write_lines(tmp_path / "old.jsonl", [old])
-    tab = Labeller(context, path)
-    tab.answer("typo")
-    expect(tab.page.locator("#status")).to_contain_text("2 unsaved changes")
-    tab.enter("a")
-    tab.answer("Correct my name")
-    found = counted(tab.save(), Labeller(context, path, "b").save(), old_file)
-    assert found == {("a", "tiles"): 1, ("a", rows[1]["id"]): -1, ("b", "tiles"): 0}
+def test_stored_votes_whose_id_holds_the_name_belong_to_that_person(context, tmp_path):
+    path = make_page(tmp_path)
+    Labeller(context, path).page.evaluate(
+        """async () => {
+          const { page } = await import("viewer/data.js");
+          const { record } = await import("label/events.js");
+          const item = page.rows[0].key;
+          record({ type: "vote", person: "name:Ada", page: page.hash, item, label: 1 });
+        }"""
+    )
+    assert counted(Labeller(context, path, "ada").save()) == {("ada", 0): 1}
 
 
 def test_a_full_storage_is_told_and_loses_nothing(context, tmp_path):

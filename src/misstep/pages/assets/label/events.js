@@ -5,11 +5,9 @@
 //   { type: "vote", person, page, item, label, undoes }   a label of null takes a vote back
 //   { type: "save", person, page }
 //
-// Each also has an `id`, and a `time` in milliseconds, which is 0 if it is not known.
-import { page } from "viewer/data.js";
+// Each also has an `id`, and a `time` in milliseconds.
 
 const PREFIX = "misstep-event-2-";
-export const UNNAMED = `unnamed:${page.hash}`;
 export const storage = { works: true };
 
 const known = new Map();
@@ -24,18 +22,6 @@ function read(key) {
   }
 }
 
-/** What a page of format 1 left here. It stays in place, for that page's sake. */
-function leftInFormat1() {
-  return (read(`misstep-votes-${page.former.hash}`)?.votes ?? []).flatMap(([name, labels]) => {
-    const person = name ? `name:${name}` : UNNAMED;
-    const votes = Object.entries(labels).map(([position, label]) => {
-      return { type: "vote", person, item: page.former.keys[position], label };
-    });
-    const named = name ? [{ type: "name", person, name }] : [];
-    return [...named, ...votes].map((event) => ({ ...event, id: "", time: 0 }));
-  });
-}
-
 /** From the oldest to the newest. */
 export function allEvents() {
   try {
@@ -45,8 +31,7 @@ export function allEvents() {
   } catch {
     storage.works = false;
   }
-  const events = [...leftInFormat1(), ...known.values()].filter(Boolean);
-  return events.sort((a, b) => a.time - b.time);
+  return [...known.values()].filter(Boolean).sort((a, b) => a.time - b.time);
 }
 
 /** `after` is a time that it must follow, even if this clock is behind. */

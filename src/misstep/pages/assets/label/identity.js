@@ -1,5 +1,5 @@
 // Who is labelling. The page never assumes it, nor what a changed name means.
-import { allEvents, newId, record, UNNAMED } from "label/events.js";
+import { allEvents, newId, record } from "label/events.js";
 import { idsHandedOn, Ledger, normal, people } from "label/ledger.js";
 import { button, byId } from "viewer/dom.js";
 
@@ -84,11 +84,6 @@ export class Identity {
     this.#show(known?.name ?? name);
     if (!known) record({ type: "name", person: this.id, name });
     adoptIdsOf(this.shown);
-    // In format 1, votes could come before a name, and then belonged to the first one given.
-    const unnamed = allEvents().filter(({ person }) => person === UNNAMED);
-    if (unnamed.length && unnamed.every(({ type }) => type === "vote")) {
-      record({ type: "name", person: UNNAMED, name: this.shown });
-    }
   }
 
   #rename(name) {

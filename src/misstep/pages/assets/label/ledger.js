@@ -20,7 +20,12 @@ export function idsHandedOn(name) {
 
 /** By their names in normal form. Ids that have come to one name are one person. */
 export function people(events = allEvents()) {
-  const latest = new Map(events.filter((e) => e.type === "name").map((e) => [e.person, e]));
+  // An id of the form "name:NAME" bears that name, until an event gives it another.
+  const implied = events
+    .filter(({ person }) => person.startsWith("name:"))
+    .map(({ person }) => ({ person, name: person.slice("name:".length), time: 0 }));
+  const namings = [...implied, ...events.filter(({ type }) => type === "name")];
+  const latest = new Map(namings.map((naming) => [naming.person, naming]));
   const found = new Map();
   for (const { person, name, time } of [...latest.values()].sort((a, b) => a.time - b.time)) {
     const ids = [...(found.get(normal(name))?.ids ?? []), person];
