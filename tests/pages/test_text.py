@@ -141,6 +141,8 @@ def test_one_key_shows_the_source(shown):
         (r"\$5 and $2 + 3$ and $ y $", ["2 + 3", " y "]),
         (r"$\(20\) + $\(5\)", ["20", "5"]),
         ("2$x$ and $y$", ["x", "y"]),
+        (r"$1 + \pi =$ $\mbox{if $k$ is odd}$", [r"1 + \pi =", r"\mbox{if $k$ is odd}"]),
+        ("$X a day and so $y$", ["y"]),
         (r"a total of $\boxed{18}", [r"\boxed{18}"]),
         ("`$a$` and\n```\n$b$\n```", []),
         (r"\begin{itemize} \item $a$ \end{itemize}", ["a"]),

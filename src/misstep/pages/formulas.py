@@ -1,11 +1,15 @@
-"""What a reader takes for a formula or for code. In doubt it is text, which changes nothing.
+"""What a page sets as a formula or a drawing. In doubt it is text, which changes nothing.
 
-The checker and the splitter have `text.formulas`, whose steps are stored and so cannot change.
+`text.formulas.regions` finds the formulas. A page also sets boxes that stand alone, and takes more
+dollar signs for prices, since a sentence that is set as a formula cannot be read.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
+
+from misstep.text.boxes import boxes
+from misstep.text.formulas import regions
 
 
 class Stretch(NamedTuple):
@@ -17,20 +21,15 @@ class Stretch(NamedTuple):
     content: str
 
 
-_ENVIRONMENTS = (
-    r"(?:align(?:ed|at)?|array|cases|eqnarray|equation|flalign|gather(?:ed)?|multline|split"
-    r"|[bBpvV]?matrix)\*?"
+_CODE = re.compile(r"(?s:^ *```.*?^ *```)|(?<!`)`[^`\n]+`(?!`)|```|~~~", re.MULTILINE)
+_DRAWING = re.compile(r"\[asy\](?:(?!\[asy\]).)*?\[/asy\]", re.DOTALL)
+_MISLEADING = re.compile(
+    r"\$(?=\$\d[^$\n\\]{0,200} \$\$\d)"  # $$5 and $$6 are prices.
+    r"|[\d=](?=\$)"  # 50$\%$ and $1 + \pi =$ are not.
+    r"|\\(?:text|mbox)\{[^{}]*\}"  # A dollar sign in here ends no formula.
+    r"|\\begin\{(?!(?:align(?:ed|at)?|array|cases|eqnarray|equation|flalign|gather(?:ed)?"
+    r"|multline|split|[bBpvV]?matrix)\*?\})"  # Other environments hold prose.
 )
-_OPENER = re.compile(
-    r"(?P<passed>\\[\\$]|(?s:^ *```.*?^ *```)|(?<!`)`[^`\n]+`(?!`))"
-    r"|(?P<box>\\(?:boxed|fbox)\s*\{)"
-    rf"|\\begin\{{(?P<environment>{_ENVIRONMENTS})\}}|\$\$?|\\[\[(]|\[asy\]",
-    re.MULTILINE,
-)
-_CLOSERS = {"$$": "$$", r"\[": r"\]", r"\(": r"\)", "[asy]": "[/asy]"}
-_SIGNIFICANT = re.compile(r"\\.|[{}$]|\n[ \t]*\n")
-_DOUBLED_PRICES = re.compile(r"\$\$\d[^$\n\\]{0,200} \$\$\d")
-_LONGEST_INLINE = 2_000
 
 _COMMAND = re.compile(r"\\(?:text\w*|mbox|mathrm|operatorname|begin|end)\s*\{[^{}]*\}|\\[A-Za-z]+")
 _PROSE = re.compile(
@@ -42,61 +41,39 @@ _WORD = re.compile(r"[a-z]{3,}")
 
 def stretches(text: str) -> Iterator[Stretch]:
     """The outermost ones, in order. Markdown's own code is passed over."""
+    prose = _CODE.sub(_blank, text)
+    found = [
+        Stretch(*m.span(), "drawing", text[m.start() : m.end()]) for m in _DRAWING.finditer(prose)
+    ]
+    prose = _DRAWING.sub(_blank, prose)
+    letters = list(_MISLEADING.sub(_blank, prose))
+    for start, end, content in boxes(prose):
+        if content is not None:
+            found.append(Stretch(start, end, "math", text[start:end]))
+            letters[start:end] = "_" * (end - start)
     position = 0
-    unclosed: set[str] = set()
-    while match := _OPENER.search(text, position):
-        position = match.end()
-        if match["passed"] or match[0] in unclosed or _DOUBLED_PRICES.match(text, match.start()):
-            continue
-        if match[0] == "$" or match["box"]:
-            found = _box(text, match) if match["box"] else _between_dollars(text, match)
-        elif not (found := _delimited(text, match)):
-            unclosed.add(match[0])
-        if found:
-            yield found
-            position = found.end
+    for stretch in sorted([*found, *_formulas(text, "".join(letters))]):
+        if stretch.start >= position:
+            yield stretch
+            position = stretch.end
 
 
-def _delimited(text: str, opener: re.Match[str]) -> Stretch | None:
-    environment = opener["environment"]
-    closer = rf"\end{{{environment}}}" if environment else _CLOSERS[opener[0]]
-    if (right := text.find(closer, opener.end())) < 0:
-        return None
-    start, end = opener.start(), right + len(closer)
-    if opener[0] == "[asy]":
-        return Stretch(start, end, "drawing", text[start:end])
-    content = text[start:end] if environment else text[opener.end() : right]
-    return Stretch(start, end, "math" if opener[0] == r"\(" else "display", content)
+def _blank(match: re.Match[str]) -> str:
+    return "_" * len(match[0])
 
 
-def _closing(text: str, start: int, closer: str) -> int | None:
-    """Where `closer` next stands outside all braces, in the same paragraph."""
-    depth = 0
-    for sign in _SIGNIFICANT.finditer(text, start, start + _LONGEST_INLINE):
-        if sign[0] == closer and not depth:
-            return sign.start()
-        depth += (sign[0] == "{") - (sign[0] == "}")
-        if depth < 0 or sign[0].isspace():
-            break
-    return None
-
-
-def _box(text: str, opener: re.Match[str]) -> Stretch | None:
-    right = _closing(text, opener.end(), "}")
-    if right is None:
-        return None
-    return Stretch(opener.start(), right + 1, "math", text[opener.start() : right + 1])
-
-
-def _between_dollars(text: str, opener: re.Match[str]) -> Stretch | None:
-    start, right = opener.start(), _closing(text, opener.end(), "$")
-    if right is None:
-        return None
-    before, after = text[max(start - 2, 0) : start], text[right + 1 : right + 3]
-    inside = text[start + 1 : right]
-    if not inside.strip() or _are_prices(before, inside, after):
-        return None
-    return Stretch(start, right + 1, "math", inside)
+def _formulas(text: str, masked: str) -> Iterator[Stretch]:
+    """`masked` is the text with blanks over all that the scanner must not see."""
+    offset, remaining = 0, regions(masked)
+    while region := next(remaining, None):
+        start, left, right, end = (offset + edge for edge in region[:4])
+        opener, inside = text[start:left], text[left:right]
+        before, after = text[max(start - 2, 0) : start], text[end : end + 2]
+        if opener == "$" and (not inside.strip() or _are_prices(before, inside, after)):
+            # The second dollar sign may still open a formula.
+            offset, remaining = left, regions(masked[left:])
+        else:
+            yield Stretch(start, end, "math" if opener in ("$", r"\(") else "display", inside)
 
 
 def _are_prices(before: str, inside: str, after: str) -> bool:
