@@ -39,3 +39,7 @@ def test_one_text_is_no_list_of_steps():
 
 def test_every_public_name_exists():
     assert all(getattr(misstep, name) for name in misstep.__all__)
+
+
+def test_importing_all_names_leaves_pythons_own_filter():
+    assert "filter" in dir(misstep) and "filter" not in misstep.__all__
