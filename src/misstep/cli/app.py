@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import wraps
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any
 
 import typer
 
@@ -74,9 +74,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
                 warnings.showwarning = lambda message, *_: remark(f"Warning: {message}", "yellow")
                 command(**arguments)
             sys.stdout.flush()
-        except BrokenPipeError:
-            # The reader has gone, as after `| head`; Python's last flush must not complain.
-            _discard_output(sys.stdout, sys.stderr)
+        except BrokenPipeError:  # The reader has gone, as after `| head`.
             raise typer.Exit(141) from None
         except KeyboardInterrupt:
             complain("Stopped." + (" The same command resumes." if arguments.get("out") else ""))
@@ -86,25 +84,11 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(2) from None
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
-            _flush_or_discard(sys.stdout)
             resumes = " What was finished is kept." if arguments.get("out") else ""
             complain(f"{where}{error.strerror or error}.{resumes}")
             raise typer.Exit(2) from None
 
     return run
-
-
-def _discard_output(*streams: TextIO) -> None:
-    for stream in streams:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def _flush_or_discard(stream: TextIO) -> None:
-    """What a full disk or a closed pipe did not take would fail again as Python exits."""
-    try:
-        stream.flush()
-    except OSError:
-        _discard_output(stream)
 
 
 def _add(group: typer.Typer, **commands: Callable[..., None]) -> None:
@@ -137,9 +121,12 @@ def main() -> None:
     except OSError as error:  # In printing the help, or an error's message.
         with suppress(OSError):
             complain(f"{error.strerror or error}.")
-        _flush_or_discard(sys.stderr)
         sys.exit(2)
     finally:
+        for stream in (sys.stdout, sys.stderr or sys.stdout):
+            try:
+                stream.flush()
+            except OSError:  # What a full disk or a closed pipe refuses would fail again at exit.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # What a library prints as Python exits, as Ray does, is no part of the result.
-        _flush_or_discard(sys.stdout)
         sys.stdout = sys.stderr
