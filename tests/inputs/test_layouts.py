@@ -9,6 +9,7 @@ from support import cli, parse_lines, read_lines, write_lines
 
 import misstep
 from misstep import InputError, Solution, read_solutions
+from misstep.inputs.layouts.base import Layout
 
 USER = {"role": "user", "content": "p"}
 REPLY = {"role": "assistant", "content": "a\n\nb"}
@@ -326,3 +327,18 @@ def test_a_reference_with_a_decimal_comma(tmp_path):
     with pytest.warns(match='line 3: in "1.205"'):
         verdicts = [verdict for _, verdict in misstep.check_many(tmp_path / "a.csv")]
     assert [verdict.answer_correct for verdict in verdicts] == [True, False]
+
+
+def test_a_layout_may_compute_a_part(monkeypatch, tmp_path):
+    layout = Layout(
+        "a log",
+        signs="log_of_a_test",
+        solutions="lines",
+        derived=lambda record: {"lines": record.get("log_of_a_test").split("|")},
+    )
+    monkeypatch.setattr("misstep.inputs.layouts._LAYOUTS", [layout])
+    row = {"problem": "p", "log_of_a_test": "1 + 1 = 2|2 + 2 = 4"}
+    [solution] = misstep.read_solutions([row])
+    assert solution.steps == ["1 + 1 = 2", "2 + 2 = 4"]
+    misstep.filter([row], keep=tmp_path / "kept.jsonl")
+    assert read_lines(tmp_path / "kept.jsonl")[0].keys() == {*row, "misstep"}

@@ -4,7 +4,7 @@ import pyarrow.parquet
 import pytest
 
 import misstep
-from misstep.inputs.limits import MAX_ROW
+from misstep.inputs.formats.limits import MAX_ROW
 
 
 @pytest.mark.parametrize(

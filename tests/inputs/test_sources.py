@@ -52,7 +52,7 @@ def test_an_array_is_the_same_in_chunks_of_any_size(tmp_path_factory, texts, siz
         json.dumps([{"steps": [t], "n": [1e5, None, True]} for t in texts], indent=indent)
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("misstep.inputs.json_records._CHUNK", size)
+        patch.setattr("misstep.inputs.formats.json_records._CHUNK", size)
         assert [solution.steps for solution in read_solutions(path)] == [[text] for text in texts]
 
 

@@ -81,7 +81,7 @@ Part = Annotated[
 
 
 def source_of(sources: list[str] | None, text: str | None) -> "Source":
-    from misstep.inputs.documents import Typed
+    from misstep.inputs.formats.documents import Typed
 
     if bool(sources) == (text is not None):
         raise misstep.InputError("Give either INPUT or --text.")

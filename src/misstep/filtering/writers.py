@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from misstep.errors import InputError
-from misstep.inputs.files import COMPRESSIONS, kind_of
+from misstep.inputs.formats.files import COMPRESSIONS, kind_of
 from misstep.inputs.record import Record
 from misstep.inputs.sources import Part
 from misstep.support import jsonl

@@ -4,7 +4,9 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
-from misstep.inputs.layouts import BATCH_INPUT, BATCH_OUTPUT, Layout, layout_of
+from misstep.inputs.layouts import layout_of
+from misstep.inputs.layouts.apis import BATCH_INPUT, BATCH_OUTPUT
+from misstep.inputs.layouts.base import Layout
 from misstep.inputs.record import Record
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Part

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from misstep.inputs.cells import unpacked
-from misstep.inputs.layouts import REASONING_NAMES
+from misstep.inputs.layouts.names import REASONING_NAMES
 from misstep.inputs.record import Record, normal_name
 from misstep.text.reasoning import parts_of, tagged
 

@@ -7,7 +7,7 @@ from misstep.answers.finding import is_cut_off
 from misstep.answers.grading import stated_in
 from misstep.errors import InputError
 from misstep.inputs.candidates import Candidate
-from misstep.inputs.layouts import PAIRS
+from misstep.inputs.layouts.data_sets import PAIRS
 from misstep.inputs.reader import Rows
 from misstep.inputs.record import Record, quoted
 from misstep.inputs.rows import Row

@@ -6,7 +6,7 @@ from typing import Any
 
 from misstep.inputs.ballots import ballots_of
 from misstep.inputs.fields import Fields
-from misstep.inputs.memory import InMemory
+from misstep.inputs.formats.memory import InMemory
 from misstep.inputs.reader import Rows
 from misstep.inputs.sources import Part, Source
 from misstep.inputs.vote_files import read_lines

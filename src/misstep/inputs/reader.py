@@ -10,7 +10,8 @@ from misstep.errors import InputError
 from misstep.inputs import layouts
 from misstep.inputs.batches import Requests
 from misstep.inputs.fields import Fields
-from misstep.inputs.memory import InMemory
+from misstep.inputs.formats.memory import InMemory
+from misstep.inputs.layouts.apis import BATCH_OUTPUT
 from misstep.inputs.record import Names, NoRecordsError, Record
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Part, Source, is_path, parts_of, sources_in
@@ -105,7 +106,9 @@ class Rows:
     def _checked(self, row: Row, read: Callable[[Row], T]) -> T:
         if row.record.fault:
             raise row.record.fault
-        if self._requests.parts and row.layout is layouts.BATCH_OUTPUT:
+        if row.layout.derived:
+            row.record.add(row.layout.derived(row.record))
+        if self._requests.parts and row.layout is BATCH_OUTPUT:
             row.default_problem = self._requests.problem_of(row.record)
         if self._problem and row.problem != self._problem:
             raise InputError(f"{row.record.where} states its own problem. Leave out --problem.")
@@ -114,11 +117,8 @@ class Rows:
             self._said.add(description)
             _log.info("Read as %s.", description)
             if row.layout.may_lack_problem and not row.problem:
-                advice = (
-                    "the batch's input too"
-                    if row.layout is layouts.BATCH_OUTPUT
-                    else "--problem-field"
-                )
+                is_batch = row.layout is BATCH_OUTPUT
+                advice = "the batch's input too" if is_batch else "--problem-field"
                 self._warn(f"{row.record.where} states no problem. Give {advice}, or --problem.")
         return result
 

@@ -94,6 +94,11 @@ class Record:
         except InputError as error:
             return cls.broken(where, error, json.dumps(fields, default=str, ensure_ascii=False))
 
+    def add(self, fields: Mapping[str, Any]) -> None:
+        """Fields that a layout has computed. `as_given` stays without them."""
+        self.fields = {**self.fields, **fields}
+        self._spellings |= {normal_name(name): [name] for name in fields}
+
     def __contains__(self, name: str) -> bool:
         return bool(self.all(name))
 

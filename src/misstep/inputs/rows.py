@@ -10,9 +10,10 @@ from misstep.inputs.candidates import Candidate, candidate_of, scores_in, with_s
 from misstep.inputs.cells import unpacked
 from misstep.inputs.chats import as_chat, problem_in, turns_of
 from misstep.inputs.fields import Fields
-from misstep.inputs.layouts import LIST_NAMES, PROBLEM_NAMES, REASONING_NAMES, TEXT_NAMES, Layout
+from misstep.inputs.layouts.base import Layout
+from misstep.inputs.layouts.names import LIST_NAMES, PROBLEM_NAMES, REASONING_NAMES, TEXT_NAMES
+from misstep.inputs.layouts.roles import Found, Roles
 from misstep.inputs.record import Record, normal_name, quoted
-from misstep.inputs.roles import Found, Roles
 from misstep.solution import Id, Solution
 from misstep.text.endings import is_at_the_limit
 from misstep.text.prompts import opening_of, users_words

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from misstep.errors import InputError
-from misstep.inputs.documents import Typed
-from misstep.inputs.files import COMPRESSIONS, DOCUMENTS, TABLES, RecordFile, kind_of
-from misstep.inputs.memory import InMemory, is_table
+from misstep.inputs.formats.documents import Typed
+from misstep.inputs.formats.files import COMPRESSIONS, DOCUMENTS, TABLES, RecordFile, kind_of
+from misstep.inputs.formats.memory import InMemory, is_table
 from misstep.inputs.record import Names, Record, quoted
 from misstep.runs.format import is_run
 from misstep.support.tables import counted

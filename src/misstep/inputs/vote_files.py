@@ -83,7 +83,7 @@ def normal(name: str) -> str:
 
 
 def id_from(name: str) -> str:
-    """For format 1, which has no ids. The page gives the same to the votes that it takes over."""
+    """The id of a person in a file of format 1, which has only names."""
     return f"name:{name}"
 
 

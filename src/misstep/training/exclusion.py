@@ -5,7 +5,7 @@ from pathlib import Path
 
 from misstep.benchmarks import registry
 from misstep.errors import InputError
-from misstep.inputs.layouts import PROBLEM_NAMES
+from misstep.inputs.layouts.names import PROBLEM_NAMES
 from misstep.inputs.reader import Rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, is_path

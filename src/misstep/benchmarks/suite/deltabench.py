@@ -13,7 +13,7 @@ from misstep.benchmarks.request import Loaded, Request, files_in
 from misstep.benchmarks.statistics import Counted, Counts, Floats, Key, Tally, pooled, ratio
 from misstep.benchmarks.task import Results
 from misstep.errors import InputError
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.item import Item
 from misstep.solution import Solution

@@ -11,7 +11,7 @@ from misstep.benchmarks.published import by_subset
 from misstep.benchmarks.request import Loaded, Request, files_in
 from misstep.benchmarks.statistics import Counts, Floats, Ranked, ratio
 from misstep.benchmarks.task import Results
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.item import Item
 from misstep.solution import Solution

@@ -11,7 +11,7 @@ from misstep.benchmarks.sampling import grouped, sample
 from misstep.benchmarks.statistics import Key
 from misstep.benchmarks.task import Results
 from misstep.errors import InputError
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, quoted
 from misstep.item import Item
 from misstep.support.downloads import github_file

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError, MisstepError
-from misstep.inputs import opencompass
 from misstep.inputs.cells import unpacked
 from misstep.inputs.fields import Fields
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats import opencompass
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.inputs.rows import Row
 from misstep.llm.replies import Reply

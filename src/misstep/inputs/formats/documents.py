@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import IO
 
+from misstep.inputs.formats.limits import MAX_ROW, too_large
 from misstep.inputs.record import Record
 
 _PROBLEM = re.compile(
@@ -37,6 +39,12 @@ class Typed:
 
     def schema(self) -> None:
         return None
+
+
+def read(file: IO[str], name: str) -> Iterator[Record]:
+    if len(text := file.read(MAX_ROW + 1)) > MAX_ROW:
+        raise too_large(name)
+    return records(text, name)
 
 
 def records(text: str, name: str) -> Iterator[Record]:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from misstep.errors import InputError
-from misstep.inputs.limits import MAX_ROW, bounded_lines, too_large
+from misstep.inputs.formats.limits import MAX_ROW, bounded_lines, too_large
 from misstep.inputs.record import Record, normal_name, quoted
 
 _SEPARATORS = ",\t;|"

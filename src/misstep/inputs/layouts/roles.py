@@ -28,7 +28,14 @@ from misstep.inputs.candidates import candidate_of, is_steps
 from misstep.inputs.cells import unpacked
 from misstep.inputs.chats import as_chat, choices_in, turns_of
 from misstep.inputs.fields import Fields
-from misstep.inputs.layouts import ANSWER_NAMES, LIST_NAMES, OUTPUT_NAMES, TEXT_NAMES, Layout
+from misstep.inputs.layouts.base import Layout
+from misstep.inputs.layouts.names import (
+    ANSWER_NAMES,
+    LIST_NAMES,
+    OUTPUT_NAMES,
+    PROBLEM_NAMES,
+    TEXT_NAMES,
+)
 from misstep.inputs.record import Record, normal_name, quoted
 
 _WORKED_REFERENCES = ("solution", "reference_solution")
@@ -75,7 +82,7 @@ class Roles:
         if self.layout.solutions:
             paths = (layouts.present(record, path) for path in self.layout.solutions.split())
             found = self._at([path for path in paths if path], as_laid_out=True)
-            return found if layouts.is_certain(self.layout) else self._among_its_rivals(found)
+            return found if self.layout.is_certain else self._among_its_rivals(found)
         if self.is_pool and record.get("candidates") is not None:
             raise record.error('"candidates" must be a list.')
         if layouts.has_steps(record):
@@ -207,7 +214,7 @@ class Roles:
         record, used = self.record, {problem_name, self.reference.name, *self.solutions.names}
         used = {normal_name(name.partition(".")[0]) for name in used}
         rivals = (
-            *layouts.PROBLEM_NAMES,
+            *PROBLEM_NAMES,
             "steps",
             *TEXT_NAMES,
             *OUTPUT_NAMES,
@@ -226,14 +233,17 @@ class Roles:
 
 def _is_bare(value: Any) -> bool:
     """Whether it is a value alone, with no sentence and no calculation."""
-    is_text = isinstance(value, str) and not isinstance(unpacked(value), list)
-    return type(value) in (int, float) or (is_text and bool(_BARE_VALUE.fullmatch(value.strip())))
+    return type(value) in (int, float) or _is_text_like(_BARE_VALUE, value)
 
 
 def _is_brief(value: Any) -> bool:
     """Whether it is an answer or a grade, such as "B", "x = 381" or true, and shows no work."""
+    return isinstance(value, int | float) or _is_text_like(_BRIEF, value)
+
+
+def _is_text_like(pattern: re.Pattern[str], value: Any) -> bool:
     is_text = isinstance(value, str) and not isinstance(unpacked(value), list)
-    return isinstance(value, int | float) or (is_text and bool(_BRIEF.fullmatch(value.strip())))
+    return is_text and bool(pattern.fullmatch(value.strip()))
 
 
 def _is_worked(value: Any) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, Record
 
 _NAME = re.compile(r"processbench_(gsm8k|math|olympiadbench|omnimath)(?:_(\d+))?\.json")

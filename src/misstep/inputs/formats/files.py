@@ -7,23 +7,21 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from misstep.errors import InputError
-from misstep.inputs import delimited, documents, inspect_logs, json_records
-from misstep.inputs.limits import MAX_ROW, too_large
+from misstep.inputs.formats import delimited, documents, inspect_logs, json_records, parquet
 from misstep.inputs.record import Names, NoRecordsError, Record
 from misstep.runs.format import is_run, output_of
 
-_JSON = (".jsonl", ".ndjson", ".json")
-TABLES = (*_JSON, ".parquet", ".csv", ".tsv", ".eval")
+TABLES = (".jsonl", ".ndjson", ".json", ".parquet", ".csv", ".tsv", ".eval")
 DOCUMENTS = (".md", ".txt")
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 
 _HEAD = 1 << 16
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{)')
+_ONE_VALUE = re.compile(r"\s*(\[|\{[ \t]*\n)")
 _OBJECT_A_LINE = re.compile(r'\s*\{\s*".*\}[ \t]*\n\s*\{')
 
 
@@ -32,8 +30,9 @@ def kind_of(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
-def _with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _is_json_lines(kind: str, head: str) -> bool:
+    """Hugging Face saves JSON Lines as .json, and people save one JSON value as .jsonl."""
+    return bool(_OBJECT_A_LINE.match(head)) if kind == ".json" else not _ONE_VALUE.match(head)
 
 
 class RecordFile:
@@ -44,10 +43,8 @@ class RecordFile:
         self._path = Path(source).expanduser()
         if is_run(self._path):
             self._path = source = output_of(self._path)
-        self._kind, self._compression = (
-            kind_of(self._path),
-            COMPRESSIONS.get(self._path.suffix.lower()),
-        )
+        self._kind = kind_of(self._path)
+        self._compression = COMPRESSIONS.get(self._path.suffix.lower())
         self.name = "standard input" if str(source) == "-" else str(source)
         self.path = None if str(source) == "-" else self._path
         if self.path is None:
@@ -87,8 +84,10 @@ class RecordFile:
         try:
             if self._kind == ".eval":
                 yield from inspect_logs.records(self._path, self.name)
+            elif self._kind == ".parquet":
+                yield from parquet.records(self._path, self.name)
             else:
-                yield from self._parquet() if self._kind == ".parquet" else self._textual()
+                yield from self._textual()
         except UnicodeError:
             raise InputError(
                 f"{self.name} is not UTF-8 text. Save it as UTF-8. A file's name must end in "
@@ -97,65 +96,42 @@ class RecordFile:
         except OSError as error:
             raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
 
-    def _open(self, errors: str = "strict") -> IO[str]:
-        """With its line ends as they are, since a table's cell may hold some."""
+    def _open(self, errors: str = "strict", newline: str | None = None) -> IO[str]:
         if self._compression is None:
-            return self._path.open(encoding="utf-8-sig", errors=errors, newline="")
+            return self._path.open(encoding="utf-8-sig", errors=errors, newline=newline)
         import pyarrow
 
         stream = pyarrow.input_stream(self._path, compression=self._compression)
-        return io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors, newline="")
+        return io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors, newline=newline)
 
     def _textual(self) -> Iterator[Record]:
         with self._open("replace") as file:
-            head = _with_plain_line_ends(file.read(_HEAD))
-        if "\0" in head:
+            head = file.read(_HEAD)
+        if "\0" in head:  # UTF-16 without a BOM is valid UTF-8.
             raise UnicodeError
         if not head.strip() and len(head) < _HEAD:
             return
-        is_json = self._kind in _JSON or bool(_JSON_START.match(head))
-        if is_json and self._has_lines(head):
+        kind = self._kind_of_text(head)
+        if kind in (".csv", ".tsv"):
+            with self._open(newline="") as file:
+                yield from delimited.records(file, self.name, head, self._names.known)
+        elif kind == ".md":
+            with self._open() as file:
+                yield from documents.read(file, self.name)
+        elif _is_json_lines(kind, head):
             with self._open("surrogateescape") as file:
                 yield from json_records.lines(file, self.name)
-            return
-        with self._open() as file:
-            if is_json:
+        else:
+            with self._open() as file:
                 yield from json_records.document(file, self.name, self._names)
-            elif self._kind in (".csv", ".tsv") or (
-                self._kind != ".md" and delimited.is_table(head, self._names.known)
-            ):
-                yield from delimited.records(file, self.name, head, self._names.known)
-            elif len(text := file.read(MAX_ROW + 1)) > MAX_ROW:
-                raise too_large(self.name)
-            else:
-                text = _with_plain_line_ends(text)
-                yield from documents.records(text, self.name)
 
-    def _has_lines(self, head: str) -> bool:
-        if self._kind == ".json":
-            return bool(_OBJECT_A_LINE.match(head))
-        first_line = head.lstrip().partition("\n")[0].strip()
-        return first_line != "{" and not first_line.startswith("[")
+    def _kind_of_text(self, head: str) -> str:
+        """Standard input has no name, and JSON that is redirected to a file may have any."""
+        if self._kind != ".json" and _JSON_START.match(head):
+            return ".jsonl"
+        if self._kind in (*TABLES, ".md"):
+            return self._kind
+        return ".csv" if delimited.is_table(head, self._names.known) else ".md"
 
     def schema(self) -> Any:
-        import pyarrow.parquet
-
-        return pyarrow.parquet.read_schema(self._path) if self._kind == ".parquet" else None
-
-    def _parquet(self) -> Iterator[Record]:
-        import pyarrow
-        import pyarrow.parquet
-
-        try:
-            with pyarrow.parquet.ParquetFile(
-                self._path, buffer_size=1 << 20, pre_buffer=False
-            ) as file:
-                for group in map(file.metadata.row_group, range(file.num_row_groups)):
-                    if group.total_byte_size > MAX_ROW * max(group.num_rows, 1):
-                        raise too_large(self.name)
-                batches = file.iter_batches(batch_size=256, use_threads=False)
-                rows = chain.from_iterable(batch.to_pylist() for batch in batches)
-                for number, row in enumerate(rows, 1):
-                    yield Record(f"{self.name}, row {number}", row)
-        except (pyarrow.ArrowException, OSError) as error:
-            raise InputError(f"{self.name} is not a readable Parquet file: {error}") from None
+        return parquet.schema(self._path) if self._kind == ".parquet" else None

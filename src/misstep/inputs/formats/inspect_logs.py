@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from misstep.errors import InputError
-from misstep.inputs.limits import MAX_ROW, too_large
+from misstep.inputs.formats.limits import MAX_ROW, too_large
 from misstep.inputs.record import Record
 
 _SAMPLE = re.compile(r"samples/(.*)_epoch_(\d+)\.json")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from misstep.errors import InputError
-from misstep.inputs.layouts import PROBLEM_NAMES
-from misstep.inputs.limits import MAX_ROW, bounded_lines, too_large
+from misstep.inputs.formats.limits import MAX_ROW, bounded_lines, too_large
+from misstep.inputs.layouts.names import PROBLEM_NAMES
 from misstep.inputs.record import Names, Record, normal_name
 
 _DECODER = json.JSONDecoder()

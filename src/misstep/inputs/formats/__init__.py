@@ -1,0 +1,1 @@
+"""Bytes, or rows in memory → records. `files.py` chooses the reader for a file."""
