@@ -47,3 +47,7 @@ def test_its_repr_has_only_what_is_set():
     assert repr(Verdict(status="unjudged", scores=[], reason="r")) == (
         "Verdict(status='unjudged', scores=[], reason='r')"
     )
+
+
+def test_importing_all_names_leaves_pythons_own_filter():
+    assert "filter" in dir(misstep) and "filter" not in misstep.__all__
