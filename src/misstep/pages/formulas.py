@@ -30,6 +30,8 @@ _MISLEADING = re.compile(
     r"|\\begin\{(?!(?:align(?:ed|at)?|array|cases|eqnarray|equation|flalign|gather(?:ed)?"
     r"|multline|split|[bBpvV]?matrix)\*?\})"  # Other environments hold prose.
 )
+_OPENER = re.compile(r"\\[(\[]|\\begin\{[A-Za-z]+\*?\}")
+_CLOSERS = {r"\(": r"\)", r"\[": r"\]"}
 
 _COMMAND = re.compile(r"\\(?:text\w*|mbox|mathrm|operatorname|begin|end)\s*\{[^{}]*\}|\\[A-Za-z]+")
 _PROSE = re.compile(
@@ -64,6 +66,11 @@ def _blank(match: re.Match[str]) -> str:
 
 def _formulas(text: str, masked: str) -> Iterator[Stretch]:
     """`masked` is the text with blanks over all that the scanner must not see."""
+    # Each restart of the scanner would search the whole rest again for a closer that is not there.
+    for opener in set(_OPENER.findall(masked)):
+        closer = _CLOSERS.get(opener) or opener.replace("begin", "end")
+        rest = masked.rpartition(closer)[2]
+        masked = masked[: len(masked) - len(rest)] + rest.replace(opener, "_" * len(opener))
     offset, remaining = 0, regions(masked)
     while region := next(remaining, None):
         start, left, right, end = (offset + edge for edge in region[:4])

@@ -72,9 +72,7 @@ def with_stored_steps(items: Iterable[Item], folder: Path, stored: Manifest) -> 
     earlier, kept = _stored_items(folder, stored), 0
     for item in items:
         old = next(earlier, item)
-        if old.solution != item.solution and is_cut_otherwise(
-            old.solution, item.solution, stored.format
-        ):
+        if old.solution != item.solution and _was_cut_otherwise(old, item, stored):
             item = replace(item, solution=old.solution)
             kept += old.labels.get("split") != "model"  # Where a model cut them, no release did.
         yield item
@@ -92,30 +90,44 @@ def stored_hash(folder: Path, stored: Manifest) -> str:
 
 
 def holds(folder: Path, stored: Manifest, items: Iterable[Item]) -> bool:
-    """Whether a folder of format 1 is a run on these items, although its hash is another.
+    """Whether an earlier release's folder is a run on these items, although its hash is another.
 
     Format 1 read fewer references. No verdict depends on one, so today's references are used.
     """
-    if stored.format > 1:
+    if stored.format > 1 and not any(map(_has_a_models_rule, _stored_items(folder, stored))):
         return False
     if not (_file_of_items(folder, stored).exists() or (folder / VERDICTS).exists()):
         return True  # It has only replies, and each is kept under a hash of its whole request.
     return all(
         old and new and new.labels.items() <= old.labels.items()
-        and is_cut_otherwise(old.solution, new.solution, stored.format)
+        and is_cut_otherwise(old.solution, new.solution)
         for old, new in zip_longest(_stored_items(folder, stored), items)
     )  # fmt: skip
 
 
-def is_cut_otherwise(old: Solution, new: Solution, format: int = 1) -> bool:
-    """Whether `old` may be what a release with this format made of the row that now gives `new`."""
+def _has_a_models_rule(item: Item) -> bool:
+    """Whether a model has cut the steps, which may leave a line of "---" within a step."""
+    words = (word for step in item.solution.steps for word in step.split())
+    return item.labels.get("split") == "model" and any(map(is_rule, words))
+
+
+def _was_cut_otherwise(old: Item, new: Item, stored: Manifest) -> bool:
+    if stored.format > 1 and not _has_a_models_rule(old):
+        without_rules = [step for step in old.solution.steps if not is_rule(step)]
+        is_same = (
+            without_rules == new.solution.steps and old.solution.problem == new.solution.problem
+        )
+        if not (is_same or _are_too_long(old.solution, new.solution)):
+            return False
+    return is_cut_otherwise(old.solution, new.solution)
+
+
+def is_cut_otherwise(old: Solution, new: Solution) -> bool:
+    """Whether `old` may be what an earlier release made of the row that now gives `new`."""
     if old.id != new.id:
         return False
-    if min(sum(map(len, each.steps)) for each in (old, new)) > MAX_CHARACTERS:
-        return True  # No verifier is given either.
-    if format > 1:
-        is_same = [step for step in old.steps if not is_rule(step)] == new.steps
-        return is_same and old.problem == new.problem and old.steps != new.steps
+    if old == new or _are_too_long(old, new):
+        return True
     ours, theirs = _words(*new.steps), _words(*old.steps)
     if new.problem and not old.problem and theirs != ours:
         # A document's headings were not known, so its problem stands among the steps.
@@ -126,6 +138,11 @@ def is_cut_otherwise(old: Solution, new: Solution, format: int = 1) -> bool:
     )
     # Reasoning in a field of its own was not read.
     return is_same_problem and theirs in (ours, _words(*new.steps[new.answer_starts or 0 :]))
+
+
+def _are_too_long(*solutions: Solution) -> bool:
+    """No verifier is given such a solution, however it is cut."""
+    return all(sum(map(len, each.steps)) > MAX_CHARACTERS for each in solutions)
 
 
 def _words(*texts: str) -> list[str]:
