@@ -14,7 +14,7 @@ from misstep.benchmarks.metrics.flagged_sections import FlaggedSections
 from misstep.benchmarks.parts import Parts
 from misstep.benchmarks.published import ByVerifier, Published
 from misstep.errors import InputError
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.item import Item
 from misstep.solution import Solution

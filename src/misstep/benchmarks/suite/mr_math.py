@@ -13,7 +13,7 @@ from misstep.benchmarks.metrics.first_error import FirstErrorF1
 from misstep.benchmarks.metrics.macro_f1 import COLUMNS, MacroF1
 from misstep.benchmarks.published import Published, by_subset, subset_means
 from misstep.benchmarks.tally import Ranked
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, Record
 from misstep.item import Item
 from misstep.solution import Solution

@@ -14,7 +14,7 @@ from misstep.benchmarks.planted import FIELDS, TWIN, PlantedErrors, clean_twin, 
 from misstep.benchmarks.published import Published
 from misstep.benchmarks.tally import Key
 from misstep.errors import InputError
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, quoted
 from misstep.item import Item
 from misstep.support.downloads import hub_data_file

@@ -11,7 +11,7 @@ from misstep.benchmarks.parts import Parts
 from misstep.benchmarks.planted import FIELDS, PlantedErrors, planted_item
 from misstep.benchmarks.published import Published
 from misstep.errors import InputError
-from misstep.inputs.files import RecordFile
+from misstep.inputs.formats.files import RecordFile
 from misstep.inputs.record import Names, quoted
 from misstep.item import Item
 from misstep.support.downloads import github_file
