@@ -30,7 +30,8 @@ def command(tmp_path):
     (tmp_path / "only_sums.py").write_text(ONLY_SUMS)
 
     def run(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        paths = [tmp_path / "site", Path(misstep.__file__).parents[1]]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
         return subprocess.run(
             [*COMMAND, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
         )
