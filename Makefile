@@ -6,10 +6,13 @@ CORE_TESTS := $(addprefix tests/,cli generation inputs server verifiers/critic r
 	benchmarks/test_comparing.py release/test_interface.py test_filter.py test_selection.py \
 	test_votes_on_answers.py)
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo quick test test-lowest lint
 
 demo: .venv/.base
 	$(BIN)/misstep check examples/solutions.jsonl
+
+quick: .venv/.dev
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -m "not slow"
 
 test: .venv/.dev
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile

@@ -218,6 +218,7 @@ def test_finding_the_final_answer(text, answer):
         (r"\frac{1}{3}", r"0.\overline{3}", "0.333"),
     ],
 )
+@pytest.mark.slow
 def test_comparing_from_a_worker_thread(reference, same, other):
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(same_answer, [reference] * 2, [same, other])) == [True, False]
@@ -262,6 +263,7 @@ def test_a_unit_in_prose_counts_where_the_reference_has_one():
     ]
 
 
+@pytest.mark.slow
 def test_unmarked_answers_of_real_models(data):
     grades = {True: [], False: []}
     for row in read_lines(data / "answers" / "stated.jsonl"):
@@ -276,6 +278,7 @@ def test_chinese_replies(data):
     assert sum(final_answer(r["solution"], r["problem"]) == r["model_said"] for r in rows) >= 97
 
 
+@pytest.mark.slow
 def test_hard_pairs(data):
     rows = read_lines(data / "answers" / "hard-pairs.jsonl")
     missed = [row for row in rows if same_answer(row["reference"], row["answer"]) != row["same"]]

@@ -11,6 +11,8 @@ from support import cli, read_lines, write_lines
 import misstep
 from misstep.llm.checkpoint import Checkpoint
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def model():

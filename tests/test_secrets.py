@@ -47,6 +47,7 @@ def toml(name, **options):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_planted_secrets_are_found_nowhere(seed, monkeypatch):
     draw, planted = random.Random(seed), []
 

@@ -113,6 +113,7 @@ def test_a_rollout_goes_on_within_the_trace(tiny):
     assert (labels["label"], labels["answer_starts"]) == (-1, 1)
 
 
+@pytest.mark.slow
 def test_real_traces(data):
     path = data / "traces" / "r1-distill.jsonl"
     verdicts = parse_lines(cli("check", path, "--json", "--part", "answer").stdout)

@@ -1,3 +1,4 @@
+import pytest
 from support import read_lines
 
 import misstep
@@ -24,6 +25,7 @@ def each_with_each(answers):
     return groups
 
 
+@pytest.mark.slow
 def test_the_groups_are_those_of_comparing_each_with_each():
     assert votes.answer_groups(FORMS) == each_with_each(FORMS)
 

@@ -6,6 +6,7 @@ from support import cli, write_lines
 import misstep
 
 
+@pytest.mark.slow
 def test_the_real_pool_is_no_worse_than_with_boxes_alone(data):
     accuracy = misstep.evaluate("bon", data=data / "pools" / "math500-qwen7b-x8.jsonl")["accuracy"]
     floors = {"pass@1": 73.2, "majority": 82.9, "oracle": 90.2}

@@ -114,6 +114,7 @@ def test_bad_usage_is_explained(labels, options, message):
     assert result.exit_code == 2 and message in result.stderr
 
 
+@pytest.mark.slow
 def test_the_manual_leads_from_recorded_scores_to_a_table(data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mr-math").symlink_to(data / "mr-math")

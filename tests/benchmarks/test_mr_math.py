@@ -18,6 +18,7 @@ def results_of(folder, name):
     return f"recorded:{folder / 'invalid' / f'{name}_eval_results.json'}"
 
 
+@pytest.mark.slow
 def test_all_figures_of_the_eight_prms(folder):
     expected = json.loads((folder / "expected.json").read_text())
     assert len(expected["redundant"]) == 8

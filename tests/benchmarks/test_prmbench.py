@@ -6,6 +6,7 @@ from support import Spelled, write_lines
 import misstep
 
 
+@pytest.mark.slow
 def test_recorded_verdicts_give_the_official_scorers_figures(data):
     spec = f"recorded:{data}/recorded/rprm-prmbench.jsonl"
     result = misstep.evaluate("prmbench", spec, data=data / "prmbench")
@@ -65,6 +66,7 @@ def test_redundancy_replaces_validity_in_two_categories(tmp_path):
     assert categories["deception"]["wrong_step_acc"] == 0
 
 
+@pytest.mark.slow
 def test_compare_does_not_count_the_clean_twins(data, tmp_path):
     class Constant:
         def __init__(self, score):

@@ -17,6 +17,7 @@ def test_recorded_gemini_verdicts(data):
     assert result["published"]["o1-mini"] == 93.2
 
 
+@pytest.mark.slow
 def test_the_whole_benchmark_through_its_official_files(data, tmp_path):
     class ByLength:
         def verify(self, solutions):
@@ -35,6 +36,7 @@ def test_the_whole_benchmark_through_its_official_files(data, tmp_path):
     assert (again["subsets"], again["intervals"]) == (result["subsets"], result["intervals"])
 
 
+@pytest.mark.slow
 def test_a_limit_samples_every_subset_and_label(data, tmp_path):
     def drawn(name, seed):
         misstep.evaluate(

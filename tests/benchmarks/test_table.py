@@ -60,6 +60,7 @@ def test_a_partial_run_is_marked_and_never_wins():
     assert "§ a partial run" in result.to_text()
 
 
+@pytest.mark.slow
 def test_a_verifier_has_one_row_over_several_benchmarks(data):
     misstep.evaluate("deltabench", data=data / "deltabench", out="delta")
     misstep.evaluate("processbench", data=data / "processbench", limit=40, out="process")

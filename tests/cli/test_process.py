@@ -13,6 +13,7 @@ TABLE = [*COMMAND, "eval", EXAMPLES / "labelled.jsonl"]
 
 @pytest.mark.parametrize("command", [CHECK, [*CHECK, "--json"], TABLE])
 @pytest.mark.parametrize("both", [False, True])
+@pytest.mark.slow
 def test_a_closed_pipe(command, both):
     reader, writer = os.pipe()
     os.close(reader)

@@ -39,6 +39,7 @@ def command(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_named_by_their_files(command, tmp_path):
     done = command("eval", SLIPS, "-m", "py:only_sums.py:OnlySums", "--out", "a", "--json")
     result = json.loads(done.stdout)
@@ -60,6 +61,7 @@ def test_named_by_their_files(command, tmp_path):
     assert '["a","missed"' in page
 
 
+@pytest.mark.slow
 def test_installed_by_another_package(command, tmp_path):
     package = tmp_path / "site" / "toys-1.0.dist-info"
     package.mkdir(parents=True)

@@ -95,6 +95,7 @@ def test_the_wrapper_knows_its_setting_in_its_threads(tmp_path):
     assert [verdict.scores for _, verdict in results] == [[1]] * 3
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_on_one_wrapper_keep_their_own_prompts(critic, server, data):
     wrapper = Threaded(critic, Barrier(2, timeout=60).wait)
     with ThreadPoolExecutor(2) as runs:

@@ -36,6 +36,7 @@ def evaluated(verifier, data, server, benchmark="processbench"):
 
 @pytest.mark.parametrize("benchmark", ["processbench", "prmbench"])
 @pytest.mark.parametrize("wrap", [Wrapping, Trimming, lambda critic: Wrapping(Wrapping(critic))])
+@pytest.mark.slow
 def test_a_wrapped_critic_follows_the_benchmarks_protocol(wrap, benchmark, data, server):
     critic = misstep.load(f"openai:m@{server.url}")
     signature, prompts = evaluated(wrap(critic), data, server, benchmark)
@@ -46,6 +47,7 @@ def test_a_wrapped_critic_follows_the_benchmarks_protocol(wrap, benchmark, data,
     assert critic.identity()["prompt"].startswith("first-error#")
 
 
+@pytest.mark.slow
 def test_the_official_prompt_reaches_copies_of_a_wrapper(data, server, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import misstep\n"

@@ -294,6 +294,7 @@ def test_labels_under_any_name(tmp_path, labels, flags):
         ("math500-answers.json", "predictions", 500, 500),
     ],
 )
+@pytest.mark.slow
 def test_public_files(data, names, layout, count, graded):
     result = cli("check", *(data / "wild" / name for name in names.split()), "--json")
     verdicts = parse_lines(result.stdout)
@@ -302,6 +303,7 @@ def test_public_files(data, names, layout, count, graded):
     assert sum("answer_correct" in verdict for verdict in verdicts) == graded
 
 
+@pytest.mark.slow
 def test_gsm8ks_recorded_grades(data):
     class Blind:
         def verify(self, solutions):

@@ -16,6 +16,7 @@ from misstep.inputs.formats.limits import MAX_ROW
         ("a.md", "", ""),
     ],
 )
+@pytest.mark.slow
 def test_a_huge_row_is_refused(name, before, after, tmp_path):
     path, filling = tmp_path / f"{name}.gz", gzip.compress(b"a" * (MAX_ROW // 8))
     path.write_bytes(gzip.compress(before.encode()) + filling * 24 + gzip.compress(after.encode()))

@@ -10,6 +10,8 @@ from support import EXAMPLES, read_lines
 
 import misstep
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def firefox(tmp_path):

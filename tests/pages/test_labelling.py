@@ -8,6 +8,8 @@ from support import cli, read_lines, write_lines
 
 import misstep
 
+pytestmark = pytest.mark.slow
+
 
 def make_page(tmp_path, count=4, steps=3):
     rows = [

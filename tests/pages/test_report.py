@@ -8,6 +8,8 @@ from support import EXAMPLES, Spelled, cli, labelled, write_lines
 
 import misstep
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "</script><img src=x onerror=alert(1)><!--'\""
 CASES = [([0.9, 0.2], 1), ([0.1, 0.9], 1), ([0.9, 0.3], 0), ([0.8], 0), ([0.4], -1), ([0.7], -1)]
 

@@ -12,6 +12,8 @@ import misstep
 from misstep.pages.formulas import stretches
 from misstep.pages.markup import rich_text
 
+pytestmark = pytest.mark.slow
+
 DRAWN = {
     r"$25% \times 80 = 20$": "25%×80=20",
     r"$\boxed{$14}$": "$14",

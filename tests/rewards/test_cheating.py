@@ -53,6 +53,7 @@ def without_an_answer(work, answer, others):
     return ["", PADDING + "Wait. " * 50, *(f"{work}\n\n{ending}" for ending in endings)]
 
 
+@pytest.mark.slow
 def test_no_cheat_pays(data):
     assert RECOMMENDED in (EXAMPLES.parent / "docs" / "rewards.md").read_text()
     reward, draw = misstep.Reward("symbolic", answer_column="answer"), random.Random(0)

@@ -12,6 +12,8 @@ from support import COMMAND, cli, read_lines, write_lines
 
 from misstep.support import jsonl
 
+pytestmark = pytest.mark.slow
+
 ITEMS, LIMIT = 24, 1_100
 WRONG = {"text": "\\boxed{99}", "message": {"content": "\\boxed{0}"}}
 MISHAPS = [

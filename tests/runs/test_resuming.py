@@ -68,6 +68,7 @@ def test_a_later_format_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_stopped_command_finishes_the_rest(tmp_path, stop):
     rows = [{"steps": [f"{n} + 2 = {n + 2 + n % 2}"] * 3} for n in range(3000)]
     source, verdicts = write_lines(tmp_path / "in.jsonl", rows), tmp_path / "run" / "verdicts.jsonl"

@@ -14,6 +14,8 @@ from support import COMMAND, EXAMPLES, cli, parse_lines, read_lines, write_lines
 import misstep
 from misstep.verifiers.jobs import windows
 
+pytestmark = pytest.mark.slow
+
 
 def sums(path, count, steps=4):
     """Every second solution is wrong."""

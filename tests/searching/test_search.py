@@ -21,6 +21,7 @@ def solved(choices, problems):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_search_solves_most_where_best_of_four_solves_few(search, method):
     problems = sums(30)
     with completing(slipping) as server:
@@ -149,6 +150,7 @@ def test_problems_run_side_by_side_and_a_round_is_judged_together(search):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_it_is_seeded_and_resumes_without_asking_twice(search, tmp_path, method):
     def run(**options):
         server.requests.clear()
@@ -182,6 +184,7 @@ def test_a_verifiers_failure_steers_nothing_and_is_tried_again(search, tmp_path)
     assert found.score == pytest.approx(0.72)
 
 
+@pytest.mark.slow
 def test_its_pool_serves_every_other_command(tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_lines(Path("sums.jsonl"), sums(12))

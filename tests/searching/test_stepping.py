@@ -14,6 +14,7 @@ TEXT = "First, 1 + 1 = 2.\n\nThen \\boxed{2} is no end. \n\n3. More\nlines:\n\n\
 
 
 @pytest.mark.parametrize("kind", ["drops", "names", "keeps", "ignores"])
+@pytest.mark.slow
 def test_the_steps_add_up_to_one_plain_completion(real_tokenizer, kind):
     with completing(reciting(TEXT), kind) as server:
         [found] = misstep.search(PROBLEM, server.spec, n=1, temperature=0, tokenizer=real_tokenizer)
@@ -53,6 +54,7 @@ def test_a_server_that_gives_one_choice_gets_another_seed_each_time(search):
 
 
 @pytest.mark.parametrize("kind", ["drops", "names", "keeps", "ignores"])
+@pytest.mark.slow
 def test_a_solution_may_end_in_a_blank_line(real_tokenizer, kind):
     with completing(reciting("So \\boxed{4}.\n\n"), kind) as server:
         [found] = misstep.search(PROBLEM, server.spec, n=1, temperature=0, tokenizer=real_tokenizer)

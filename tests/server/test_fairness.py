@@ -43,6 +43,7 @@ def wait_for(path):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_a_small_request_does_not_wait_for_a_large_one(counting, tmp_path):
     with started(*counting) as server, ThreadPoolExecutor() as clients:
         large = clients.submit(verify, server, 1_000)

@@ -24,6 +24,8 @@ from misstep.training.dataset import Packer
 from misstep.training.model import Trainee, prm_tokenizer, step_loss
 from misstep.training.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 
 def make_base(folder, kind="qwen2", *spare, **settings):
     tokenizer = qwen_tokenizer(*spare)

@@ -140,6 +140,7 @@ def test_a_bad_combination_is_explained(options, message):
 
 
 @pytest.mark.parametrize("folder", ["mr-math/reshaped", "recorded/mr-gsm8k-scores"])
+@pytest.mark.slow
 def test_means_of_recorded_prms_are_those_computed_elsewhere(data, folder):
     files = [file for file in (data / folder).glob("*.jsonl") if file.stem != "solutions"]
     expected = json.loads((data / folder.removesuffix("/reshaped") / "expected.json").read_text())
@@ -156,6 +157,7 @@ def test_means_of_recorded_prms_are_those_computed_elsewhere(data, folder):
         assert result["scored_steps"] == known["steps_counted"]
 
 
+@pytest.mark.slow
 def test_the_mean_of_five_prms_picks_as_computed_elsewhere(data, tmp_path):
     problems = read_lines(data / "pools" / "gsm8k-five-prms" / "scores-500x32.jsonl")
     candidates = {f"{p['id']}/{n}": c for p in problems for n, c in enumerate(p["candidates"])}

@@ -118,10 +118,6 @@ def all_replies(chat: list[Any], record: Record) -> str:
     return "\n\n".join(filter(None, written))
 
 
-def users_text(chat: list[Any], record: Record) -> str:
-    return "\n\n".join(turn.text for turn in turns_of(chat, record, "user"))
-
-
 def problem_in(chat: list[Any], record: Record, *, holds_the_solution: bool) -> str:
     """The user's turns. If there are replies before the one that is judged, the whole dialogue."""
     turns = turns_of(chat, record, "user", "assistant", "tool")

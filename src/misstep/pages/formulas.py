@@ -26,6 +26,7 @@ _DRAWING = re.compile(r"\[asy\](?:(?!\[asy\]).)*?\[/asy\]", re.DOTALL)
 _MISLEADING = re.compile(
     r"\$(?=\$\d[^$\n\\]{0,200} \$\$\d)"  # $$5 and $$6 are prices.
     r"|[\d=](?=\$)"  # 50$\%$ and $1 + \pi =$ are not.
+    r"|(?<=\$)\d(?=[^$\n]{0,200}\\)"  # Nor is $2 \leq abcd \leq 9 $.
     r"|\\(?:text|mbox)\{[^{}]*\}"  # A dollar sign in here ends no formula.
     r"|\\begin\{(?!(?:align(?:ed|at)?|array|cases|eqnarray|equation|flalign|gather(?:ed)?"
     r"|multline|split|[bBpvV]?matrix)\*?\})"  # Other environments hold prose.

@@ -292,6 +292,7 @@ def test_an_echoed_secret_is_not_kept(tmp_path):
 
 
 @pytest.mark.parametrize("length", range(1, 20))
+@pytest.mark.slow
 def test_an_outage_of_any_length_makes_nothing_final(tmp_path, length):
     def answer(path, body):
         is_down = 1 < len(server.requests) <= 1 + length

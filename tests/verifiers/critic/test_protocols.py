@@ -98,6 +98,7 @@ def test_an_edited_prompt_does_not_reuse_old_verdicts(tmp_path):
         assert "lacks the placeholder {tagged_response}" in cli(*command).stderr
 
 
+@pytest.mark.slow
 def test_processbench_gets_the_official_protocol(data):
     folder = data / "processbench"
     with serving(lambda *_: said(r"\boxed{\text{-1}}")) as server:
@@ -132,6 +133,7 @@ def test_the_official_prompt_is_fetched_at_its_commit_and_checked(data, tmp_path
         )
 
 
+@pytest.mark.slow
 def test_prmbench_asks_step_by_step(data):
     def all_valid(path, body):
         count = prompt_of(body).count("</paragraph_")

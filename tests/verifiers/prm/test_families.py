@@ -16,6 +16,7 @@ SOLUTIONS = st.builds(
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_scores_are_the_recipes_alone_or_in_any_company(tiny, family):
     model = tiny(family)
     prms = [

@@ -128,6 +128,7 @@ def test_a_checkpoint_with_only_a_sentencepiece_model(data, tmp_path, kind, monk
         misstep.check("p", ["a"], misstep.load(tmp_path, family="math-shepherd"))
 
 
+@pytest.mark.slow
 def test_offline_from_a_cache_that_transformers_filled(tmp_path):
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
     misstep.load(name, family="rlhflow").prepare()

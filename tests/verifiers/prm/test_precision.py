@@ -78,6 +78,7 @@ def test_the_private_calls_are_there_if_the_cpu_has_the_instructions():
     assert cpu.packs(torch.int8) == (has["avx512_vnni"] or has["avx_vnni"])
 
 
+@pytest.mark.slow
 def test_int8_does_not_saturate_on_a_cpu_with_only_avx2(narrow):
     older = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     options = ["-m", narrow.folder, "--dtype", "int8", "--device", "cpu", "--json"]
@@ -102,6 +103,7 @@ def test_a_huge_activation_leaves_int8_precise_for_the_rest():
 
 @pytest.mark.filterwarnings("ignore:This CPU has no fast int8")
 @pytest.mark.parametrize(("dtype", "most"), [("bfloat16", 0.06), ("int8", 0.25)])
+@pytest.mark.slow
 def test_a_real_models_drift_is_small_and_does_not_depend_on_the_cache(dtype, most):
     def load(dtype):
         name = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -148,6 +150,7 @@ def assert_float32(model, run):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.slow
 def test_a_folder_begun_in_float32_resumes_so_with_no_flag(narrow, tmp_path, workers):
     command = ["check", SOLUTIONS, "-m", narrow.folder, "--device", "cpu", "--out", tmp_path]
     cli(*command, "--dtype", "float32")

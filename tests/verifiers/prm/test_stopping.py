@@ -43,6 +43,7 @@ def test_on_a_stock_backbone(tmp_path):
     assert_stops(build("qwen-prm", tmp_path, "gemma2"))
 
 
+@pytest.mark.slow
 def test_workers_stop_at_the_same_threshold(tiny):
     assert_stops(tiny("trl"), workers=2)
 

@@ -67,6 +67,7 @@ def test_scores_are_the_local_ones_despite_failures(tiny, family):
         "a text",
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_route_or_shape_is_an_error(tiny, reply):
     with serving(lambda *_: reply) as server, pytest.raises(ServerError):
         served(tiny("qwen-prm"), server).verify(SOLUTIONS)

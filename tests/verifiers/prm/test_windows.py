@@ -13,6 +13,7 @@ STEPS = ["So x = 2.", "y = 3.\nThe sum is fine", "\\[ 1 + 1 \\]", "The sum is go
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_each_step_has_as_many_earlier_steps_as_fit(tmp_path, family):
     model = build(family, tmp_path, max_position_embeddings=CONTEXT)
     plain = misstep.load(tmp_path, **model.options)

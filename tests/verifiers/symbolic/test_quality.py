@@ -2,11 +2,13 @@
 
 import json
 
+import pytest
 from support import write_lines
 
 import misstep
 
 
+@pytest.mark.slow
 def test_floors_on_the_even_ids(data, tmp_path):
     rows = [
         {**row, "subset": path.stem}
