@@ -40,6 +40,8 @@ def test_an_unknown_option_names_the_nearest(call, nearest):
             lambda: misstep.load("openai:m@http://127.0.0.1:1", votes=0),
             "--votes must be at least 1",
         ),
+        (lambda: misstep.load(threshold=True), "must be a finite number"),
+        (lambda: misstep.evaluate("prmbench", limit=1.5), "limit must be a whole number"),
         (lambda: misstep.load(workers="2"), "workers must be a whole number"),
         (lambda: misstep.read_solutions([], skip_bad="false"), "skip_bad must be true or false"),
         (lambda: misstep.filter([], keep="a.jsonl", allow_flagged="no"), "must be true or false"),

@@ -25,6 +25,7 @@ class Item:
         labels: What a benchmark or a person says, as JSON values: `label` is the first wrong step.
         reference: The right final answer. It is empty where the row's field for it is blank.
         metadata: The row's other columns. misstep passes them on, and never reads them.
+        text: The text that misstep cut into steps by its default rules, if it cut one.
         ending: Set where the steps do not show the ending, as when a server cut the text off.
         is_rejected: Whether the solution is the worse side of a preference pair.
         row_index: The row's place in a DataFrame.
@@ -36,6 +37,7 @@ class Item:
     _: KW_ONLY
     reference: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    text: str | None = field(default=None, compare=False, repr=False)
     ending: Ending | None = None
     is_rejected: bool = False
     row_index: RowIndex | None = None

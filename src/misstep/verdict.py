@@ -315,7 +315,8 @@ def _fitted_to_steps(verdict: Verdict, solution: Solution) -> Verdict:
 
 
 def checked_threshold(threshold: float | None) -> float | None:
-    if threshold is not None and not (hasattr(threshold, "__float__") and math.isfinite(threshold)):
+    is_number = hasattr(threshold, "__float__") and not isinstance(threshold, bool)
+    if threshold is not None and not (is_number and math.isfinite(threshold)):
         raise InputError(f"The threshold must be a finite number, not {threshold!r}.")
     return None if threshold is None else float(threshold)
 

@@ -32,6 +32,12 @@ class Rewriting(Threaded):
         return misstep.check(f"Solve: {solution.problem}", solution.steps, self.member)
 
 
+def hiding_and_rewriting(member):
+    return Hidden(
+        lambda given: [misstep.check(f"Solve: {given[0].problem}", given[0].steps, member)]
+    )
+
+
 def hiding(member):
     """Nothing that it has shows its member."""
     return Hidden(member.verify)
@@ -74,7 +80,9 @@ def kinds(server, data):
     return sorted(kind for p in prompts for text, kind in openings.items() if p.startswith(text))
 
 
-@pytest.mark.parametrize("wrap", [Threaded, Rewriting, hiding, lambda c: Threaded(Threaded(c))])
+@pytest.mark.parametrize(
+    "wrap", [Threaded, Rewriting, hiding, hiding_and_rewriting, lambda c: Threaded(Threaded(c))]
+)
 def test_the_member_gets_the_benchmarks_prompt_and_the_folders_replies(
     wrap, critic, server, data, tmp_path
 ):

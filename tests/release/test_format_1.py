@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 from released_commands import model
-from stand_in import serving
+from stand_in import failure, is_control, serving, solutions
 from support import cli, parse_lines, read_lines, write_lines
+
+import misstep
 
 STORED = Path(__file__).parent / "format-1"
 
@@ -63,6 +65,11 @@ def test_filter_takes_its_verdicts(server):
         lambda rows: [rows[0] | {"solution": rows[0]["solution"].replace("381", "391")}, *rows[1:]],
         lambda rows: [rows[0] | {"problem": "What is 17 × 24?"}, *rows[1:]],
         lambda rows: [rows[0] | {"id": "other"}, *rows[1:]],
+        lambda rows: [
+            *rows[:3],
+            rows[3] | {"solution": f"<think>2 + 2 = 5</think>{rows[3]['solution']}"},
+        ],
+        lambda rows: [*rows[:3], rows[3] | {"solution": ["I multiply.", "So \\boxed{391}."]}],
         lambda rows: rows[::-1],
         lambda rows: rows[:-1],
     ],
@@ -83,3 +90,42 @@ def test_only_a_refusal_for_lack_of_credit_is_asked_again(server):
         ("broke", 0),
     ]
     assert len(server.requests) == 1
+
+
+def test_another_way_of_cutting_is_refused(server):
+    assert resume(server, "mixed.jsonl", "mixed", "check --split sentences").exit_code == 2
+
+
+def test_references_that_it_hashed_may_not_change(server):
+    rows = read_lines(Path("inputs/mixed.jsonl"))
+    write_lines(Path("inputs/mixed.jsonl"), [rows[0] | {"answer": "381"}, *rows[1:]])
+    assert resume(server, "mixed.jsonl", "judge", "label judge").exit_code == 2
+
+
+def test_a_split_that_has_only_its_replies_takes_its_own_data_alone(server):
+    def split(source):
+        return cli("split", source, "-m", f"openai:editor@{server.url}", "--out", "runs/split")
+
+    Path("runs/split/solutions.jsonl").unlink()
+    rows = read_lines(Path("inputs/mixed.jsonl"))
+    assert split(write_lines(Path("other.jsonl"), rows[::-1])).exit_code == 2
+    assert (split("inputs/mixed.jsonl").exit_code, server.requests) == (0, [])
+    assert read_lines(Path("runs/split/solutions.jsonl")) == read_lines(
+        STORED / "runs/split/solutions.jsonl"
+    )
+
+
+def test_a_refusal_of_todays_stays_final_whatever_it_says(tmp_path):
+    def answer(path, body):
+        return model(path, body) if is_control(body) else failure(400, "No talk of credit here.")
+
+    with serving(answer) as server:
+        for _ in range(2):
+            server.requests.clear()
+            misstep.check_many(solutions(1), f"openai:m@{server.url}", out=tmp_path)
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("name", ["mixed", "note"])
+def test_it_resumes_with_itself_as_the_input(server, name):
+    assert (resume(server, f"../runs/{name}", name).exit_code, server.requests) == (0, [])

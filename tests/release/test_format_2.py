@@ -41,3 +41,9 @@ def test_a_folder_resumes_under_its_former_signature(name, options, tmp_path):
     assert (len(results), server.requests) == (2, [])
     stored = "".join(path.read_text() for path in run.iterdir())
     assert "stand-in-0123" not in stored and "team-a" not in stored
+
+
+def test_a_folder_of_todays_is_never_taken_for_an_earlier_one(tmp_path):
+    misstep.check_many([{"problem": "p", "steps": ["a", "---", "1 + 1 = 3"]}], out=tmp_path)
+    with pytest.raises(misstep.RunError, match="holds a run with data"):
+        misstep.check_many([{"problem": "p", "steps": ["a", "1 + 1 = 3"]}], out=tmp_path)

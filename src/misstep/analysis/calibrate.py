@@ -167,7 +167,7 @@ def _scored_now(
     items = _labelled(whole, benchmark.title)
     with benchmark.at_work(options.folder):
         partial = partial or len(items) < len(whole)
-        manifest = describe(benchmark.name, items, verifier, None, run, partial=partial)
+        planned, manifest = describe(benchmark.name, items, verifier, None, run, partial=partial)
         require_all_steps(verifier, _PURPOSE)
-        results = list(judge(items, verifier, manifest, run, progress))
+        results = list(judge(planned, verifier, manifest, run, progress))
     return Scored(results, manifest, saveable(verifier), manifest.verifier["verifier"])

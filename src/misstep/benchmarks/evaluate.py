@@ -77,7 +77,7 @@ def evaluate(
     if tune_threshold:
         _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
     with chosen.at_work(options.folder):
-        manifest = describe(chosen.name, items, resolved, threshold, out, partial=partial)
+        planned, manifest = describe(chosen.name, items, resolved, threshold, out, partial=partial)
         reader = "--tune-threshold" if tune_threshold else chosen.title
         needs_all = tune_threshold or chosen.reads_later_steps
         if needs_all:
@@ -89,7 +89,7 @@ def evaluate(
             manifest = replace(manifest, threshold=None)
         else:
             manifest = _with_tuning(manifest, items, seen)
-        results = list(judge(items, resolved, manifest, out, progress))
+        results = list(judge(planned, resolved, manifest, out, progress))
     # Recorded verdicts need not say in their identity that they stop.
     if needs_all and any(verdict.stopped_at is not None for _, verdict in results):
         refuse_stopped(reader)

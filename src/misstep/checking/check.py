@@ -94,7 +94,7 @@ def check_many(
     else:
         items = Items(solution_rows(given, reading, problem))
     resolved = resolve(verifier)
-    manifest = describe("check", items, resolved, threshold, out)
+    items, manifest = describe("check", items, resolved, threshold, out)
     results = judge(items, resolved, manifest, out, progress)
     return ((item.solution, with_row_index(verdict, item.row_index)) for item, verdict in results)
 

@@ -12,7 +12,7 @@ from misstep.answers.grading import is_right
 from misstep.errors import InputError
 from misstep.inputs.items import stated_answer
 from misstep.item import Item
-from misstep.runs.folder import as_stored, manifest_for, manifest_in, opened
+from misstep.runs.folder import manifest_in, opened, planned
 from misstep.runs.format import SOLUTIONS, VERIFIER, Manifest
 from misstep.runs.migrate import precision_of
 from misstep.runs.stored import NOT_YET, StoredRun
@@ -39,14 +39,15 @@ def describe(
     out: str | Path | None,
     *,
     partial: bool = False,
-) -> Manifest:
-    """The manifest of a verifier's run on these items."""
+) -> tuple[Iterable[Item], Manifest]:
+    """What `judge` takes: the items as the run works on them, and the run's manifest."""
     threshold = verifier.threshold if threshold is None else checked_threshold(threshold)
     require_same_threshold(verifier, threshold)
-    manifest = replace(manifest_for(task, items, identity_in(out, verifier), out), partial=partial)
+    items, manifest = planned(task, items, identity_in(out, verifier), out)
+    manifest = replace(manifest, partial=partial)
     if threshold is None:
-        return replace(manifest, threshold_label=verifier.own_threshold)
-    return with_threshold(manifest, threshold, "given")
+        return items, replace(manifest, threshold_label=verifier.own_threshold)
+    return items, with_threshold(manifest, threshold, "given")
 
 
 def identity_in(out: str | Path | None, verifier: BaseVerifier) -> dict[str, str]:
@@ -69,8 +70,7 @@ def judge(
 ) -> Iterator[tuple[Item, Verdict]]:
     """Without `out`, work is done as the result is read; with it, before this returns.
 
-    `items` may be iterated several times. The verifier is not asked about an item that
-    `is_needless`, though a resumed run may yet judge that item.
+    The verifier is not asked about an item that `is_needless`. A resumed run may yet judge it.
     """
     judged = partial(_judged, verifier=verifier, task=manifest.task, is_needless=is_needless)
     if out is None:
@@ -82,8 +82,8 @@ def judge(
             "it from another verifier of the same class.",
             stacklevel=3,
         )
-    with opened(folder, manifest, items) as run:
-        jsonl.write_lines(folder / SOLUTIONS, map(Item.to_dict, as_stored(items, folder)))
+    with opened(folder, manifest) as run:
+        jsonl.write_lines(folder / SOLUTIONS, map(Item.to_dict, items))
         if config := saveable(verifier):
             with suppress(InputError):  # Options from Python need not be ones that TOML can hold.
                 write_toml.save(config, folder / VERIFIER)

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,6 @@ from misstep.inputs.rows import Row
 from misstep.inputs.solutions import solution_rows
 from misstep.inputs.sources import Source
 from misstep.item import Item
-from misstep.runs.folder import manifest_in
-from misstep.runs.migrate import is_cut_otherwise
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
 from misstep.usage import Usage
@@ -103,16 +102,18 @@ def filter(
     if len({path.resolve() for path in targets.values()}) < max(len(targets), 1):
         raise InputError("Give --keep, --drop, or both, each with a file of its own.")
     resolved = resolve(verifier)
-    manifest = describe("check", Items(rows), resolved, threshold, out)
+    given = Items(rows)
+    planned, manifest = describe("check", given, resolved, threshold, out)
     schema = schema_for(rows.parts, (r for r, _ in rows.read(_with_items, _bad)), targets.values())
-    counts, is_as_judged = Filtered(), partial(_is_as_judged, is_resumed=bool(manifest_in(out)))
+    # A folder of an earlier release may have cut the same solutions into other steps.
+    counts, compared = Filtered(), attrgetter("solution" if planned is given else "solution.id")
     with ExitStack() as files:
         writers = {is_kept: writer(path, schema, files) for is_kept, path in targets.items()}
         is_needless = partial(is_ruled_out, conditions=conditions)
-        results = judge(Items(rows), resolved, manifest, out, progress, is_needless)
+        results = judge(planned, resolved, manifest, out, progress, is_needless)
         for record, items in rows.read(_with_items, _bad):
             judged = list(islice(results, len(items)))
-            is_same = len(items) == len(judged) and all(map(is_as_judged, items, judged))
+            is_same = list(map(compared, items)) == [compared(item) for item, _ in judged]
             if not (is_same or record.fault):
                 raise record.error("the row has changed while it was judged. Filter a copy.")
             judged = [(item, verdict) for item, verdict in judged if counts_in(item, conditions)]
@@ -124,11 +125,6 @@ def filter(
         for each in writers.values():
             each.close()
     return counts
-
-
-def _is_as_judged(given: Item, judged: tuple[Item, Verdict], *, is_resumed: bool) -> bool:
-    ours, theirs = given.solution, judged[0].solution
-    return ours == theirs or (is_resumed and is_cut_otherwise(theirs, ours))
 
 
 def _with_items(row: Row) -> tuple[Record, list[Item]]:

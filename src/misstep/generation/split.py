@@ -21,8 +21,7 @@ from misstep.llm.chat import LanguageModel
 from misstep.llm.failures import RequestError
 from misstep.llm.options import Connection, SamplingOptions
 from misstep.llm.sampling import Sampling
-from misstep.runs.folder import as_stored, opened
-from misstep.runs.format import Manifest
+from misstep.runs.folder import opened, planned
 from misstep.runs.reply_log import ReplyLog
 from misstep.solution import Solution, obstacle
 from misstep.support.options import picked, takes
@@ -89,20 +88,20 @@ def split_rows(
         )
     connection, max_tokens = picked(Connection, options), options.get("max_tokens")
     reader = solution_rows(source, picked(Fields, options), problem)
-    items = list(
-        as_stored((item for each in reader.read(_items, unreadable) for item in each), out)
-    )
-    by_rules = list(map(_by_rules, items))
-    rows = [{**result.metadata, **result.entries} for result in by_rules]
+    given = [item for each in reader.read(_items, unreadable) for item in each]
     if model is None:
         if max_tokens or connection != Connection():
             raise InputError("Server options need a model: -m openai:NAME.")
-        manifest = Manifest.of("split", rows, {"verifier": "rules"})
-        with opened(out, manifest, items) as run:
-            run.save(result.to_dict() for result in by_rules)
-        return by_rules
+        items, manifest = planned("split", given, {"verifier": "rules"}, out, _hashed)
+        with opened(out, manifest) as run:
+            results = list(map(_by_rules, items))
+            run.save(result.to_dict() for result in results)
+        return results
     client = LanguageModel.from_spec(model, connection)
     sampling = _SAMPLING.but(SamplingOptions(max_tokens=max_tokens))
+    identity = client.identity(str(_PROMPT), sampling)
+    items, manifest = planned("split", given, identity, out, _hashed)
+    by_rules = list(map(_by_rules, items))
 
     def work(position: int, log: ReplyLog) -> RowResult:
         result = by_rules[position]
@@ -121,8 +120,7 @@ def split_rows(
             result, entries=entries | _cut_like(replies.items[0].text, entries), usage=replies.usage
         )
 
-    manifest = Manifest.of("split", rows, client.identity(str(_PROMPT), sampling))
-    with opened(out, manifest, items) as run:
+    with opened(out, manifest) as run:
         return generate(run, work, client.concurrency, progress)
 
 
@@ -136,6 +134,11 @@ def _by_rules(item: Item) -> RowResult:
     """Each part has its usual name, so that what is printed needs no flags to be read again."""
     entries = item.solution.to_dict() | {"split": "rules"} | item.hashed()
     return RowResult(entries, failure=item.solution.fault, metadata=item.metadata)
+
+
+def _hashed(item: Item) -> dict[str, Any]:
+    """The user's own columns are passed on, so they too tell one run's data from another's."""
+    return {**item.metadata, **_by_rules(item).entries}
 
 
 def _cut_like(copy: str, entries: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from misstep.inputs.fields import Fields
 from misstep.inputs.record import Record
 from misstep.solution import FAR_TOO_LONG, Id, Solution, only, too_long
 from misstep.text.reasoning import answer_start, parts_of, tagged, text_of
-from misstep.text.steps import chosen_steps, find_steps, texts_at
+from misstep.text.steps import chosen_steps, find_steps, paragraphs_of, texts_at
 from misstep.verdict import Verdict
 
 _BROKEN_LIST = re.compile(r"""\s*\[\s*["'“‘{].*["'”’}\]]\s*""", re.DOTALL)
@@ -28,6 +28,8 @@ class Candidate:
     fault: str | None = None
     met_the_limit: bool = False
     """Whether the server said that it cut the text off."""
+    cut_from: str | None = None
+    """The text that the default rules cut, without any reasoning from a field of its own."""
 
     def answer(self, problem: str, reference: str | None = None) -> str | None:
         """The final answer that it states."""
@@ -57,13 +59,14 @@ def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = ""
     """From a list of steps, a text or a chat. `reasoning` came in a field of its own."""
     listed = unpacked(value)
     if (chat := as_chat(listed)) is not None:
-        text = last_reply(chat, record)
+        reply = last_reply(chat, record)
+        own, text = reply.text, tagged(reply.reasoning, reply.text)
     elif is_steps(listed):
         return _of_steps(list(listed), record, fields)
     elif isinstance(value, str) and _BROKEN_LIST.fullmatch(value):
         raise record.error('the steps look like a list, but not a valid one. Write ["…", "…"].')
     elif value is None or type(value) in (str, int, float):
-        text = "" if value is None else str(value)
+        own = text = "" if value is None else str(value)
     else:
         raise record.error("the solution must be a text, a list of texts or chat messages.")
     if len(text) + len(reasoning) > FAR_TOO_LONG and fields.part != "answer":
@@ -71,7 +74,10 @@ def candidate_of(value: Any, record: Record, fields: Fields, reasoning: str = ""
     is_within = reasoning.strip() in text and parts_of(text).reasoning
     text = text if is_within else tagged(reasoning, text)
     spans, answer_starts = find_steps(text, fields.split or record.split_style)
-    return Candidate(texts_at(spans, text), text, answer_starts)
+    is_default = not fields.split and fields.part == "all"
+    return Candidate(
+        texts_at(spans, text), text, answer_starts, cut_from=own if is_default else None
+    )
 
 
 def is_steps(value: Any) -> bool:
@@ -117,8 +123,13 @@ def with_scores(candidate: Candidate, scores: Any, record: Record, fields: Field
         return replace(candidate, given=Verdict(status="unjudged", scores=[], reason=misfit))
     # Whoever scored a text may have left its tags in, and cut it at every blank line or line.
     text = candidate.text
-    paragraphs = [each.strip() for each in re.split(r"\n\s*\n", text.strip())]
-    for steps in (paragraphs, text.split("\n\n"), text.split("\n")):
+    for steps in (paragraphs_of(text), text.split("\n\n"), text.split("\n")):
         if len(steps) == len(scores):
-            return replace(candidate, steps=steps, answer_starts=answer_start(steps), given=given)
+            return replace(
+                candidate,
+                steps=steps,
+                answer_starts=answer_start(steps),
+                given=given,
+                cut_from=None,
+            )
     raise record.error(f"{misfit}.")

@@ -107,9 +107,8 @@ def _thought_in(part: Mapping[str, Any]) -> str:
     )
 
 
-def last_reply(chat: list[Any], record: Record) -> str:
-    replies = turns_of(chat, record, "assistant")
-    return tagged(replies[-1].reasoning, replies[-1].text) if replies else ""
+def last_reply(chat: list[Any], record: Record) -> Turn:
+    return next(reversed(turns_of(chat, record, "assistant")), Turn("assistant", ""))
 
 
 def all_replies(chat: list[Any], record: Record) -> str:

@@ -66,13 +66,14 @@ def item_of(row: Row, *, with_reference: bool = False) -> Item:
     if with_reference:
         item = item_from(candidate, row.problem, row.id, row.answer or None)
     else:
-        item = Item(candidate.solution(row.problem, row.id))
+        item = Item(candidate.solution(row.problem, row.id), text=candidate.cut_from)
     return replace(item, metadata=row.metadata)
 
 
 def item_from(candidate: Candidate, problem: str, id: Id, reference: str | None) -> Item:
     solution = candidate.solution(problem, id)
-    return Item(solution, reference=reference, ending=_ending(candidate, problem, reference))
+    ending = _ending(candidate, problem, reference)
+    return Item(solution, reference=reference, text=candidate.cut_from, ending=ending)
 
 
 def with_label(item: Item, row: Row) -> Item:

@@ -1,21 +1,19 @@
 """The consensus filter: labels on which two sources agree."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.fields import NOT_FOR_LABELS, Fields
-from misstep.inputs.items import is_unlabelled, item_of
+from misstep.inputs.items import item_of, with_label
 from misstep.inputs.labelled import labelled_rows
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Source, name_of
 from misstep.item import Item
 from misstep.labelling.labels import labelled
-from misstep.runs.folder import opened
-from misstep.runs.format import Manifest
+from misstep.runs.folder import opened, planned
 from misstep.support import jsonl
 from misstep.support.options import takes
 
@@ -41,7 +39,10 @@ def label_consensus(
         fields: How both are read, as in `read_solutions`.
     """
     reading = Fields(**fields)
-    ours, theirs = dict(_keyed(first, reading)), dict(_keyed(second, reading))
+    given = [_read(source, reading) for source in (first, second)]
+    planned_items, manifest = planned("consensus", [*given[0], *given[1]], {}, out)
+    rows = [item.hashed() for item in planned_items]
+    ours, theirs = _keyed(rows[: len(given[0])]), _keyed(rows[len(given[0]) :])
     if ours.keys().isdisjoint(theirs):
         raise InputError(f"{name_of(first)} and {name_of(second)} have no solution in common.")
     pairs = [
@@ -54,26 +55,29 @@ def label_consensus(
         if row["label"] == other["label"]:
             origin = {"method": "consensus", "of": [row["source"], other["source"]]}
             kept.append(labelled(Item.from_dict(other | row), row["label"], origin).to_dict())
-    data = jsonl.digest([*ours.values(), *theirs.values()])
-    manifest = Manifest(task="consensus", data=data, count=len(kept), verifier={})
-    with opened(out, manifest, (Item(Item.from_dict(row).solution) for row in kept)) as run:
+    with opened(out, replace(manifest, count=len(kept))) as run:
         run.save(kept)
     return Consensus(kept, len(pairs) - len(kept), len(ours.keys() | theirs.keys()) - len(pairs))
 
 
-def _keyed(source: Source, fields: Fields) -> Iterator[tuple[tuple[str, int], dict[str, Any]]]:
-    """By text, and for equal texts by turn: ids may differ between files, or repeat."""
+def _read(source: Source, fields: Fields) -> list[Item]:
     origin = {"method": "file", "file": Path(name_of(source)).name}
 
-    def entries_of(row: Row) -> dict[str, Any]:
-        record, solution = row.record, item_of(row).solution
-        entries = solution.to_dict() | {"source": record.get("source") or origin}
-        kept = {"answer": fields.answer_field or "answer", "soft_labels": "soft_labels"}
-        entries |= {key: record.get(name) for key, name in kept.items() if record.get(name)}
-        return entries if is_unlabelled(record) else entries | {"label": row.label(solution)}
+    def read(row: Row) -> Item:
+        record, kept = row.record, {"answer": fields.answer_field or "answer"}
+        labels = {"source": record.get("source") or origin}
+        for key, name in (kept | {"soft_labels": "soft_labels"}).items():
+            labels |= {key: value} if (value := record.get(name)) else {}
+        return with_label(replace(item_of(row), labels=labels), row)
 
-    seen = Counter[str]()
-    for entries in labelled_rows(source, fields, unanimous=True).read(entries_of):
-        text = jsonl.digest([entries["problem"], entries["steps"]])
+    return list(labelled_rows(source, fields, unanimous=True).read(read))
+
+
+def _keyed(rows: list[dict[str, Any]]) -> dict[tuple[str, int], dict[str, Any]]:
+    """By text, and for equal texts by turn: ids may differ between files, or repeat."""
+    seen, keyed = Counter[str](), {}
+    for row in rows:
+        text = jsonl.digest([row["problem"], row["steps"]])
         seen[text] += 1
-        yield (text, seen[text]), entries
+        keyed[text, seen[text]] = row
+    return keyed

@@ -33,9 +33,9 @@ def label_judge(
         progress: Show a progress bar on a terminal.
         fields: How the input is read, as in `read_solutions`.
     """
-    items = read_items(source, Fields(**fields), needs_answer=False)
+    given = read_items(source, Fields(**fields), needs_answer=False)
     resolved = resolve(verifier)
-    manifest = describe("judge", items, resolved, threshold, out)
+    items, manifest = describe("judge", given, resolved, threshold, out)
     origin = {"method": "judge", **manifest.verifier, "threshold": manifest.threshold_label}
     results = [
         unlabelled(item, str(verdict.reason), origin)

@@ -18,7 +18,7 @@ from misstep.labelling.labels import labelled, read_items, unlabelled
 from misstep.llm.failures import RequestError
 from misstep.llm.options import Connection, ServedTokenizer, Writing
 from misstep.llm.policy import Policy
-from misstep.runs.folder import as_stored, manifest_for, opened
+from misstep.runs.folder import opened, planned
 from misstep.runs.reply_log import ReplyLog
 from misstep.solution import obstacle
 from misstep.support.options import picked, takes
@@ -52,13 +52,15 @@ def label_rollouts(
     """
     if n < 1:
         raise InputError("-n must be at least 1.")
-    items = list(as_stored(read_items(source, picked(Fields, options), needs_answer=True), out))
+    given = read_items(source, picked(Fields, options), needs_answer=True)
     options["tokenizer"] = tokenizer
     model, options = with_saved(model, options, Connection, Writing, ServedTokenizer)
     policy = Policy(
         model, picked(Connection, options), picked(Writing, options), options.get("tokenizer")
     )
     identity = policy.identity(continues=True)
+    planned_items, manifest = planned("rollouts", given, identity, out)
+    items = list(planned_items)
     origin = {"method": "rollouts", **identity, "n": n, "bisect": bisect}
 
     def work(position: int, log: ReplyLog) -> RowResult:
@@ -107,8 +109,7 @@ def label_rollouts(
         end = len(steps) if first_error == -1 else first_error + 1
         return labelled(item, first_error, origin, usage, soft_labels=measured(end))
 
-    manifest = manifest_for("rollouts", items, identity, out)
-    with opened(out, manifest, items) as run:
+    with opened(out, manifest) as run:
         results = generate(run, work, policy.concurrency, progress)
     return [result.to_dict() for result in results]
 

@@ -19,10 +19,8 @@ from misstep.llm.options import Connection, Writing
 from misstep.llm.policy import Policy
 from misstep.llm.replies import Replies
 from misstep.pools.agreement import fewest_to_settle
-from misstep.runs.folder import as_stored, opened
-from misstep.runs.format import Manifest
+from misstep.runs.folder import opened, planned
 from misstep.runs.reply_log import ReplyLog
-from misstep.solution import Solution
 from misstep.support.options import picked, takes
 
 
@@ -59,7 +57,12 @@ def sample(
     model, options = with_saved(model, options, Connection, Writing)
     policy = Policy(model, picked(Connection, options), picked(Writing, options))
     rows = problems_in(problems, picked(Fields, options), limit)
-    items = list(as_stored((Item(Solution(row["problem"], [], row["id"])) for row in rows), out))
+    given = [Item.from_dict({"steps": [], **row}) for row in rows]
+    # Without n, so that a larger one adds to the replies that the folder already has.
+    rule = {"until-agreed": str(until_agreed)} if until_agreed else {}
+    items, manifest = planned(
+        "sample", given, policy.identity(continues=False) | rule, out, _hashed
+    )
     rows = [row | {"problem": item.solution.problem} for row, item in zip(rows, items, strict=True)]
 
     def work(position: int, log: ReplyLog) -> RowResult:
@@ -75,14 +78,14 @@ def sample(
         entries = {"candidates": candidates, "finish_reasons": endings}
         return RowResult(row | entries | stopped, replies.usage)
 
-    # Without n, so that a larger one adds to the replies that the folder already has.
-    # A blank reference is left out of the hash, as it is in the folders that exist.
-    hashed = ({k: v for k, v in row.items() if (k, v) != ("answer", "")} for row in rows)
-    rule = {"until-agreed": str(until_agreed)} if until_agreed else {}
-    manifest = Manifest.of("sample", hashed, policy.identity(continues=False) | rule)
-    with opened(out, manifest, items) as run:
+    with opened(out, manifest) as run:
         results = generate(run, work, policy.concurrency, progress)
     return [result.to_dict() for result in results]
+
+
+def _hashed(item: Item) -> dict[str, Any]:
+    """A problem's row. A blank reference counts as none."""
+    return {k: v for k, v in item.hashed().items() if k != "steps" and (k, v) != ("answer", "")}
 
 
 def problems_in(given: Source, fields: Fields, limit: int | None) -> list[dict[str, Any]]:

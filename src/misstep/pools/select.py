@@ -73,8 +73,12 @@ def select(
             "chosen.",
             stacklevel=2,
         )
-    items = [Item(solution) for problem in problems for solution in problem.solutions()]
-    manifest = describe("select", items, resolved, None, out)
+    given = [
+        Item(solution, text=candidate.cut_from)
+        for problem in problems
+        for solution, candidate in zip(problem.solutions(), problem.candidates, strict=True)
+    ]
+    items, manifest = describe("select", given, resolved, None, out)
     require_all_steps(resolved, RANKING)
     judged = [verdict for _, verdict in judge(items, resolved, manifest, out, progress)]
     Usage.total(verdict.usage for verdict in judged).log_savings()

@@ -6,7 +6,8 @@ journal as it arrives, and a resumed run asks only for what the journals lack.
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from misstep.runs.format import FORMAT, MANIFEST, OUTPUTS, SOLUTIONS, VERDICTS, 
 from misstep.runs.identity import NOT_COMPARED, WRAPS, differences
 from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
+from misstep.support.tables import counted
 
 Out = str | Path | None
 
@@ -71,29 +73,42 @@ def output_of(folder: Path) -> Path:
     return path
 
 
-def as_stored(items: Iterable[Item], out: Out) -> Iterable[Item]:
-    """The items on which the run works. A resumed run keeps the steps that it has stored."""
+def planned(
+    task: str,
+    items: Iterable[Item],
+    verifier: dict[str, str],
+    out: Out,
+    hashed: Callable[[Item], object] = Item.hashed,
+) -> tuple[Iterable[Item], Manifest]:
+    """The items on which a run works, and its manifest. `items` may be iterated several times.
+
+    If `out` is an earlier release's run on the same rows, the items are as that release read them.
+    `hashed` gives the part of an item that tells one run's data from another's.
+    """
+    manifest = Manifest.of(task, map(hashed, items), verifier)
     stored = manifest_in(out)
-    return (
-        migrate.with_stored_steps(items, Path(str(out)).expanduser(), stored) if stored else items
-    )
-
-
-def manifest_for(task: str, items: Iterable[Item], verifier: dict[str, str], out: Out) -> Manifest:
-    """The manifest of work on these items. A resumed run keeps the hash that names its data."""
-    manifest = Manifest.of(task, map(Item.hashed, as_stored(items, out)), verifier)
-    if (stored := manifest_in(out)) is None or stored.data == manifest.data:
-        return manifest
-    is_same = migrate.stored_hash(Path(str(out)).expanduser(), stored) == manifest.data
-    return replace(manifest, data=stored.data) if is_same else manifest
+    if not (stored and stored.migrated) or stored.data == manifest.data:
+        return items, manifest
+    folder = Path(str(out)).expanduser()
+    earlier = migrate.AsItWas(items, folder, stored)
+    # Format 2 once hashed the answers that it had found. Its items are hashed anew without them.
+    hashes = (stored.data, jsonl.digest(map(Item.hashed, migrate.stored_items(folder, stored))))
+    readings: list[Iterable[Item]] = [earlier]
+    readings += [earlier.with_its_references()] if stored.format == 1 else []
+    if not any(jsonl.digest(map(hashed, reading)) in hashes for reading in readings):
+        return items, manifest  # It is other work, and opening the folder says so.
+    if recut := earlier.count_recut():
+        warnings.warn(
+            f"{folder} was begun by an earlier release, which cut {counted(recut, 'solution')} "
+            "into other steps. The run goes on with those. For today's, give --out a new folder.",
+            stacklevel=2,
+        )
+    return earlier, replace(manifest, data=stored.data)
 
 
 @contextmanager
-def opened(out: Out, manifest: Manifest, items: Iterable[Item] | None = None) -> Iterator[Run]:
-    """Hold the folder's lock. The folder is created, or must already hold this same work.
-
-    By `items`, a folder of an earlier release is recognised whose data were hashed otherwise.
-    """
+def opened(out: Out, manifest: Manifest) -> Iterator[Run]:
+    """Hold the folder's lock. The folder is created, or must already hold this same work."""
     if out is None:
         yield Run(manifest)
         return
@@ -112,12 +127,10 @@ def opened(out: Out, manifest: Manifest, items: Iterable[Item] | None = None) ->
         ) from None
     try:
         if stored := manifest_in(folder):
-            is_rehashed = stored.data != manifest.data and stored.count == manifest.count
-            if is_rehashed and items is not None and migrate.holds(folder, stored, items):
-                stored = replace(stored, data=manifest.data)
             _refuse_other_work(folder, stored, manifest)
-            manifest = replace(manifest, format=stored.format)
+            manifest = replace(manifest, format=stored.format, migrated=stored.migrated)
             jsonl.remove_drafts(folder)
+            migrate.reopen_refusals(folder)
         jsonl.write_json(folder / MANIFEST, asdict(manifest))
         yield Run(manifest, folder, migrate.precision_of(stored))
     finally:
@@ -147,9 +160,11 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
     differing = differences(old, new)
     for name in ("task", "data", "verifier", "options") if members_unknown else old | new:
         if name in differing:
+            is_older = name == "data" and stored.format == 1 and stored.task == "check"
+            advice = ", or resume with the folder itself as the input" if is_older else ""
             raise RunError(
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
-                f"{name} {new.get(name, 'unset')}. Give --out another folder."
+                f"{name} {new.get(name, 'unset')}. Give --out another folder{advice}."
             )
     if names := new.get(NOT_COMPARED):
         logging.getLogger("misstep").info(

@@ -43,6 +43,8 @@ class Manifest:
     """How many of the solutions are of problems on which a threshold was chosen."""
     tuning_subset: str | None = None
     """The subset on which `--tune-threshold` chose the threshold."""
+    migrated: bool = False
+    """Whether an earlier release began the folder, and so may have read its rows otherwise."""
     version: str = __version__
 
     @classmethod

@@ -30,7 +30,10 @@ def of_each_member(stored: Mapping[str, str], part: str) -> set[str]:
 
 
 def is_same_verifier(first: Mapping[str, str], second: Mapping[str, str]) -> bool:
-    """Apart from what a benchmark's protocol settles. The `second` may be a stored one."""
+    """Whether two identities are one verifier's, perhaps on two benchmarks.
+
+    A benchmark chooses a critic's prompt and reader, so those may differ. `second` may be stored.
+    """
     both = (first, second)
     ignored = {"beside", "reading"}
     if not any(sign in each.get("prompt", "") for each in both for sign in _USERS_PROMPTS):

@@ -1,49 +1,58 @@
-"""Run folders of earlier releases. No other module knows how they differ from today's.
+"""Run folders of earlier releases, brought up to date as they are opened.
 
-An earlier release cut some texts into other steps. Format 1 knew nothing of traces, lists or
-dialogues, and both formats took a line of "---" for a step. Verdicts and replies belong to the
-steps that were judged, so a resumed run goes on with the solutions that its folder has stored.
+An earlier release read some rows otherwise. Format 1 knew nothing of traces, lists or dialogues,
+and both formats took a line of "---" for a step. Verdicts and replies belong to the steps that
+were judged, so a resumed run goes on with the solutions as the folder had them. The folder's hash
+proves whether those were found: nothing is resumed on a likeness alone.
+
+`identity.py` knows how earlier releases spelled a verifier's identity.
 """
 
+import json
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from itertools import zip_longest
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from misstep.errors import MisstepError, RunError
 from misstep.item import Item
-from misstep.runs.format import OUTPUTS, SOLUTIONS, VERDICTS, Manifest
+from misstep.runs.format import MANIFEST, OUTPUTS, SOLUTIONS, VERDICTS, Manifest
 from misstep.runs.identity import WRAPS, of_each_member
 from misstep.solution import MAX_CHARACTERS, Solution
-from misstep.support.jsonl import Journal, digest
-from misstep.support.tables import counted
-from misstep.text.steps import is_rule
+from misstep.support.jsonl import Journal
+from misstep.text.steps import is_rule, paragraphs_of
 
 DEVICES_OWN = "the device's own"
 """The precision of a PRM that format 1 does not name: float32 on a CPU, and 16 bits on a GPU."""
 
 _NO_CREDIT = re.compile(
-    r"the server answered 4\d\d: .*(credit|balance|billing|quota|fund|budget|pay|afford|spend)",
+    r"the server answered 4\d\d: .*(?:\b|_)(?:credits?|billing|quota|payment|afford"
+    r"|(?:insufficient|account|your)[ _](?:balance|funds)"
+    r"|(?:key|spend|spending|usage|monthly) limit|budget(?: has been)?[ _]exceeded|exceeded budget"
+    r")(?:\b|_)",
     re.IGNORECASE | re.DOTALL,
 )
 
 
 def manifest_from(entries: Mapping[str, Any]) -> Manifest:
-    """The content of run.json. Earlier releases name the tuning subset only in a label."""
+    """The content of run.json. An earlier release named the tuning subset only in a label."""
     named = re.search(r"\(tuned on (\w+)\)$", entries.get("threshold_label", ""))
-    return Manifest(**{"tuning_subset": named and named[1], **entries})
+    return Manifest(**{"migrated": True, "tuning_subset": named and named[1], **entries})
 
 
-def is_open(entry: Mapping[str, Any]) -> bool:
-    """Whether a stored verdict is a failure that a resumed run tries again.
-
-    Earlier releases stored some refusals for lack of credit as final.
-    """
-    return bool(entry.get("transient") or _NO_CREDIT.search(str(entry.get("reason"))))
+def reopen_refusals(folder: Path) -> None:
+    """Mark as transient each refusal for lack of credit that an earlier release stored as final."""
+    if "migrated" in json.loads((folder / MANIFEST).read_bytes()):
+        return  # No earlier release wrote that key, so this has been done or is not needed.
+    journal = Journal(folder / VERDICTS)
+    latest = {
+        str(entry.get("position")): entry if _NO_CREDIT.search(str(entry.get("reason"))) else None
+        for _, entry in journal
+    }
+    for entry in filter(None, latest.values()):
+        journal.append(entry | {"transient": True})
 
 
 def precision_of(stored: Manifest | None) -> str | None:
@@ -67,102 +76,101 @@ def require_same_protocol(folder: Path, stored: Manifest, wanted: Manifest) -> N
         )
 
 
-def with_stored_steps(items: Iterable[Item], folder: Path, stored: Manifest) -> Iterator[Item]:
-    """The items, each with the folder's solution where that is the same text, cut otherwise."""
-    earlier, kept = _stored_items(folder, stored), 0
-    for item in items:
-        old = next(earlier, item)
-        if old.solution != item.solution and _was_cut_otherwise(old, item, stored):
-            item = replace(item, solution=old.solution)
-            kept += old.labels.get("split") != "model"  # Where a model cut them, no release did.
-        yield item
-    if kept:
-        warnings.warn(
-            f"{folder} was begun by an earlier release, which cut {counted(kept, 'solution')} into "
-            "other steps. The run goes on with those. For today's steps, give --out a new folder.",
-            stacklevel=1,
-        )
+@dataclass(frozen=True)
+class AsItWas:
+    """Items, each with the solution that an earlier release made of the same row.
 
-
-def stored_hash(folder: Path, stored: Manifest) -> str:
-    """The hash of a folder's items as it is taken today. Its manifest may have an older one."""
-    return digest(item.hashed() for item in _stored_items(folder, stored))
-
-
-def holds(folder: Path, stored: Manifest, items: Iterable[Item]) -> bool:
-    """Whether an earlier release's folder is a run on these items, although its hash is another.
-
-    Format 1 read fewer references. No verdict depends on one, so today's references are used.
+    They can be iterated repeatedly, if `items` can.
     """
-    if stored.format > 1 and not any(map(_has_a_models_rule, _stored_items(folder, stored))):
-        return False
-    if not (_file_of_items(folder, stored).exists() or (folder / VERDICTS).exists()):
-        return True  # It has only replies, and each is kept under a hash of its whole request.
-    return all(
-        old and new and new.labels.items() <= old.labels.items()
-        and is_cut_otherwise(old.solution, new.solution)
-        for old, new in zip_longest(_stored_items(folder, stored), items)
-    )  # fmt: skip
+
+    items: Iterable[Item]
+    folder: Path
+    stored: Manifest
+
+    def __iter__(self) -> Iterator[Item]:
+        return (replace(given, solution=solution) for given, solution, _ in self._each())
+
+    def with_its_references(self) -> Iterator[Item]:
+        """The same, as the earlier release hashed them.
+
+        Format 1 found no reference in many rows, and took a whole worked one for the answer.
+        """
+        for given, solution, old in self._each():
+            item = replace(given, solution=solution)
+            reference = old.reference if old else None
+            is_worked = reference and len(reference.split()) > 2
+            is_as_read = not reference or (is_worked and str(item.reference) in reference)
+            yield replace(item, reference=reference) if is_as_read else item
+
+    def count_recut(self) -> int:
+        """How many of the solutions are not as they are read today."""
+        return sum(given.solution != solution for given, solution, _ in self._each())
+
+    def _each(self) -> Iterator[tuple[Item, Solution, Item | None]]:
+        """Each given item, its solution as it was, and the folder's item in the same place."""
+        earlier = stored_items(self.folder, self.stored)
+        cut = _in_format_1 if self.stored.format == 1 else _in_format_2
+        for item in self.items:
+            old = next(earlier, None)
+            solution = old.solution if old and old.solution.id == item.solution.id else None
+            is_too_long = solution and min(map(_length, (solution, item.solution))) > MAX_CHARACTERS
+            kept = solution if solution and is_too_long else cut(item, solution)
+            yield item, kept, old
 
 
-def _has_a_models_rule(item: Item) -> bool:
-    """Whether a model has cut the steps, which may leave a line of "---" within a step."""
-    words = (word for step in item.solution.steps for word in step.split())
-    return item.labels.get("split") == "model" and any(map(is_rule, words))
-
-
-def _was_cut_otherwise(old: Item, new: Item, stored: Manifest) -> bool:
-    if stored.format > 1 and not _has_a_models_rule(old):
-        without_rules = [step for step in old.solution.steps if not is_rule(step)]
-        is_same = (
-            without_rules == new.solution.steps and old.solution.problem == new.solution.problem
-        )
-        if not (is_same or _are_too_long(old.solution, new.solution)):
-            return False
-    return is_cut_otherwise(old.solution, new.solution)
-
-
-def is_cut_otherwise(old: Solution, new: Solution) -> bool:
-    """Whether `old` may be what an earlier release made of the row that now gives `new`."""
-    if old.id != new.id:
-        return False
-    if old == new or _are_too_long(old, new):
-        return True
-    ours, theirs = _words(*new.steps), _words(*old.steps)
-    if new.problem and not old.problem and theirs != ours:
-        # A document's headings were not known, so its problem stands among the steps.
-        return _are_among(_words(new.problem, *new.steps), theirs)
-    is_dialogue = new.problem.startswith("User: ")
-    is_same_problem = old.problem == new.problem or (
-        is_dialogue and _are_among(_words(old.problem), _words(new.problem))
-    )
-    # Reasoning in a field of its own was not read.
-    return is_same_problem and theirs in (ours, _words(*new.steps[new.answer_starts or 0 :]))
-
-
-def _are_too_long(*solutions: Solution) -> bool:
-    """No verifier is given such a solution, however it is cut."""
-    return all(sum(map(len, each.steps)) > MAX_CHARACTERS for each in solutions)
-
-
-def _words(*texts: str) -> list[str]:
-    """Without the tags of reasoning, and without horizontal lines."""
-    steps = Solution.from_text("", "\n\n".join(texts)).steps
-    return [word for step in steps for word in step.split() if not is_rule(word)]
-
-
-def _are_among(words: list[str], others: list[str]) -> bool:
-    remaining = iter(others)
-    return all(word in remaining for word in words)
-
-
-def _file_of_items(folder: Path, stored: Manifest) -> Path:
-    solutions = folder / SOLUTIONS
-    return solutions if solutions.exists() else folder / OUTPUTS.get(stored.task, SOLUTIONS)
-
-
-def _stored_items(folder: Path, stored: Manifest) -> Iterator[Item]:
-    """As far as they can be read, since a resumed run writes them anew."""
+def stored_items(folder: Path, stored: Manifest) -> Iterator[Item]:
+    """A folder's items, as far as they can be read. An unfinished `sample` or `split` has none."""
+    has_solutions = (folder / SOLUTIONS).exists()
+    file = folder / (SOLUTIONS if has_solutions else OUTPUTS.get(stored.task, SOLUTIONS))
     with suppress(MisstepError, TypeError):
-        for _, entry in Journal(_file_of_items(folder, stored)):
-            yield Item.from_dict({"steps": [], **entry})  # A pool's row has only a problem.
+        for _, entry in Journal(file):
+            item = Item.from_dict({"steps": [], **entry})  # A pool's row has only a problem.
+            yield item if has_solutions else replace(item, labels={})
+
+
+def _in_format_2(item: Item, old: Solution | None) -> Solution:
+    """The item's solution with its lines of "---", which were steps."""
+    new = item.solution
+    if item.text is not None and not (old and _has_rules_besides(old, new)):
+        old = replace(new, steps=paragraphs_of(item.text), answer_starts=None)
+    return old if old and _has_rules_besides(old, new) else new
+
+
+def _has_rules_besides(old: Solution, new: Solution) -> bool:
+    others = [step for step in old.steps if not is_rule(step)]
+    return (old.problem, others) == (new.problem, new.steps) and others != old.steps
+
+
+def _in_format_1(item: Item, old: Solution | None) -> Solution:
+    """The item's solution as format 1 read it. `old` is the folder's, if the folder has one."""
+    new = item.solution
+    if old and item.text is not None and _is_the_whole_document(old, new):
+        return old
+    steps = new.steps if item.text is None else paragraphs_of(item.text)
+    if old and old.steps == [item.text]:  # A list of one text was one step.
+        steps = old.steps
+    elif old and item.text is None and new.answer_starts is not None:
+        # A program has cut the trace itself, with Solution.from_text.
+        is_same = Solution.from_text("", "\n\n".join(old.steps)).steps == new.steps
+        steps = old.steps if is_same else steps
+    problem = new.problem
+    if problem.startswith("User: ") and not (old and old.problem == problem):
+        # Of a dialogue, only the user's turns were read.
+        _, *turns = re.split(r"(?:^|\n\n)(User|Assistant|Tool): ", problem)
+        spoken = zip(turns[::2], turns[1::2], strict=True)
+        problem = "\n\n".join(text for role, text in spoken if role == "User")
+    return replace(new, problem=problem, steps=steps, answer_starts=None)
+
+
+def _is_the_whole_document(old: Solution, new: Solution) -> bool:
+    """Whether format 1 missed a document's headings, and left the problem among the steps."""
+    problem, work, whole = (
+        " ".join(" ".join(texts).split()) for texts in ([new.problem], new.steps, old.steps)
+    )
+    heading = whole.removesuffix(work).rpartition(problem or " ")[2]
+    has_both = bool(problem) and problem in whole and whole.endswith(work)
+    return not old.problem and has_both and len(heading.split()) <= 3
+
+
+def _length(solution: Solution) -> int:
+    return sum(map(len, solution.steps))

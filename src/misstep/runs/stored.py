@@ -7,7 +7,6 @@ from typing import Any
 
 from misstep.errors import RunError
 from misstep.item import Item
-from misstep.runs import migrate
 from misstep.runs.folder import read_manifest
 from misstep.runs.format import SOLUTIONS, VERDICTS, WITHOUT_VERDICTS
 from misstep.support.jsonl import Journal
@@ -34,7 +33,7 @@ class StoredRun:
             if position not in range(self.manifest.count):
                 raise RunError(f"{self.journal.path} holds a verdict that is not of this run.")
             self.offsets[position] = offset
-            if migrate.is_open(entry):
+            if entry.get("transient"):
                 self.retries.add(position)
             else:
                 self.retries.discard(position)

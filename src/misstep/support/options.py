@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from functools import reduce, wraps
 from operator import or_
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
@@ -71,14 +72,15 @@ def kinds_in(annotation: Any) -> list[Any]:
     return [kind for kind in listed if kind is not NoneType]
 
 
-def checked(name: str, value: Any, annotation: Any) -> Any:
+def checked(name: str, value: Any, annotation: Any, *, exactly: bool = False) -> Any:
     """The value as one of the annotation's types. A text is never taken for a number or a switch.
 
-    Any value passes for an annotation that has none of the types that TOML has.
+    Unless it must fit `exactly`, 1e9 serves as a whole number and 1 as true. Any value passes for
+    an annotation with a type that TOML does not have.
     """
-    listed = (get_origin(kind) or kind for kind in kinds_in(annotation))
-    kinds = [kind for kind in listed if kind in list(_KINDS)]
-    if not kinds or type(value) in kinds or (type(value) is int and float in kinds):
+    kinds = [str if kind is Path else get_origin(kind) or kind for kind in kinds_in(annotation)]
+    is_known = kinds and all(kind in list(_KINDS) for kind in kinds)
+    if not is_known or type(value) in kinds or (type(value) is int and float in kinds):
         return value
     from pydantic import TypeAdapter, ValidationError  # Slow to import, and seldom needed.
 
@@ -87,7 +89,7 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
         return str(plain)  # Such as a path, or a device of PyTorch's.
     try:
         is_literal = isinstance(plain, str | bool)
-        return TypeAdapter(reduce(or_, kinds)).validate_python(plain, strict=is_literal)
+        return TypeAdapter(reduce(or_, kinds)).validate_python(plain, strict=exactly or is_literal)
     except ValidationError:
         # The value is not shown, since it may be a key.
         raise InputError(f"{name} must be {_KINDS[kinds[0]]}.") from None
@@ -121,7 +123,7 @@ def takes(
         ]
         owner = function.__qualname__.removesuffix(".__init__")
         whole = signature.replace(parameters=[*own, *shared])
-        takes_no_text = {
+        numeric = {
             p.name: p.annotation for p in own if set(kinds_in(p.annotation)) <= {bool, int, float}
         }
 
@@ -132,8 +134,8 @@ def takes(
                     advice = suggestion(name, whole.parameters)
                     listed = f" It takes {', '.join(n for n in whole.parameters if n != 'self')}."
                     raise InputError(f'{owner} has no option "{name}".{advice or listed}')
-                if name in takes_no_text and isinstance(value, str):
-                    checked(name, value, takes_no_text[name])
+                if name in numeric and value is not None:
+                    options[name] = checked(name, value, numeric[name])
             return function(*arguments, **options)
 
         vars(call)["__signature__"] = whole

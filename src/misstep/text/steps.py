@@ -57,6 +57,11 @@ def is_rule(step: str) -> bool:
     return bool(_RULE.fullmatch(step))
 
 
+def paragraphs_of(text: str) -> list[str]:
+    """A text's paragraphs as they stand, with any tags and horizontal lines."""
+    return texts_at(_paragraphs(_with_plain_line_ends(text)), text)
+
+
 def texts_at(spans: Iterable[Span], text: str) -> list[str]:
     return [re.sub(r"\r\n?", "\n", text[start:end]) for start, end in spans]
 

@@ -142,7 +142,7 @@ class Config:
                 advice = suggestion(name, accepted) or f" It takes {', '.join(accepted)}."
                 raise InputError(f'{where}: its model has no option "{name}".{advice}')
             if where:
-                checked(f"{where}: {name}", value, accepted.get(name))
+                checked(f"{where}: {name}", value, accepted.get(name), exactly=True)
 
 
 def anchored(spec: str, folder: Path, written: Callable[[Path], str] = str) -> str:

@@ -119,7 +119,10 @@ def _with_checked_threshold(config: Config) -> tuple[Config, float | None]:
 
 
 def _with_key(config: Config, options: dict[str, Any]) -> dict[str, Any]:
-    """An empty key keeps a verifier from reading its usual variable."""
+    """The options with the `api_key` that `--api-key-env` names for the verifier's server.
+
+    If only a file names that server, the key is empty, so that no default variable is sent there.
+    """
     options = dict(options)
     if key := keys.named_key(config.address or keys.default_url(), options.pop(KEY_VARIABLES, [])):
         return options | {"api_key": key}

@@ -44,18 +44,31 @@ class Setting:
 
 @dataclass(frozen=True, eq=False)
 class _Loan:
+    """A user's wrapper that is at work, and the setting that its threads may borrow."""
+
     setting: Setting
     wrapper: object
     members: Callable[[], Iterable[object]]
     waiting: Mapping[int, Solution]
     """The solutions that the wrapper has been given, and has not yet judged."""
 
-    def is_judging(self, solution: Solution, *, same_id: bool) -> bool:
-        return any(
-            each.problem.strip() == solution.problem.strip()
-            and (each.id == solution.id or not same_id)
-            for each in list(self.waiting.values())
+    def likeness(self, solution: Solution) -> int:
+        """How much of a waiting solution is in this one: its problem counts 2, and its steps 1."""
+        text = "\n".join(solution.steps)
+        return max(
+            (
+                2 * _is_within(each.problem, solution.problem)
+                + (each.steps == solution.steps or _is_within(max(each.steps, key=len), text))
+                for each in list(self.waiting.values())
+            ),
+            default=0,
         )
+
+
+def _is_within(original: str, text: str) -> bool:
+    """A short text may stand in another by chance, so it counts only as the whole of that."""
+    original, text = original.strip(), text.strip()
+    return bool(original) and (original == text or (len(original) >= 20 and original in text))
 
 
 _OUTSIDE_ANY_RUN = Setting()
@@ -100,11 +113,13 @@ def setting_of(verifier: object, solution: Solution | None = None) -> Setting:
     loans = list(_loans)
     if solution is None:
         loans = [each for each in loans if _is_among(verifier, [each.wrapper, *each.members()])]
-    elif holding := [each for each in loans if _is_among(verifier, each.members())]:
-        loans = [each for each in holding if each.is_judging(solution, same_id=False)] or holding
-    else:  # A wrapper may keep its member in a global variable, where nothing shows it.
-        others = (each for each in loans if each.wrapper is not verifier)
-        loans = [each for each in others if each.is_judging(solution, same_id=True)]
+    else:
+        holding = [each for each in loans if _is_among(verifier, each.members())]
+        # A wrapper may keep its member where nothing shows it, as in a global variable.
+        others = holding or [each for each in loans if each.wrapper is not verifier]
+        likeness = {each: each.likeness(solution) for each in others}
+        most = max(likeness.values(), default=0)
+        loans = [each for each in others if likeness[each] == most] if most else holding
     settings = {each.setting for each in loans}
     if len(settings) > 1:
         raise InputError(

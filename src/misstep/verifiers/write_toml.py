@@ -25,7 +25,7 @@ _NEVER_SAVED = (KEY_VARIABLES, *(each.name for each in fields(Copying)))
 
 
 def save(config: Config, path: Path, remark: str = "") -> None:
-    """Without what may be secret, and without the options that only run copies."""
+    """Write the file. It leaves out what may be secret, and the options that run copies."""
     _write(path, remark, _table(config, partial(_as_seen_from, path.absolute().parent)))
 
 

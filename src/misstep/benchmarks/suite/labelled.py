@@ -65,7 +65,7 @@ def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[
             "label": row.label(item.solution),
         }
         known = {name: value for name, value in labels.items() if value is not None}
-        return Item(item.solution, known, metadata=item.metadata)
+        return Item(item.solution, known, metadata=item.metadata, text=item.text)
 
     found = list(labelled_rows(source, fields).read(labelled))
     items = [item for item in found if item]
