@@ -233,10 +233,12 @@ def test_a_small_context_limits_the_reply_or_leaves_one_item_unjudged():
     ],
 )
 def test_a_wrong_setup_stops_the_run_at_once(waits, reply, advice):
-    with serving(lambda *_: reply) as server, pytest.raises(ServerError, match=advice):
-        critic(server, concurrency=4).verify(solutions(500))
+    with serving(lambda *_: reply) as server:
+        with pytest.raises(ServerError, match=advice):
+            critic(server, concurrency=4).verify(solutions(500))
+        # Once the server has closed, the requests still in flight fail and wait.
+        assert not waits or isinstance(reply, dict)
     assert len(server.requests) <= 20
-    assert not waits or isinstance(reply, dict)
 
 
 def test_a_server_that_is_not_there(waits):
