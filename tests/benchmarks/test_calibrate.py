@@ -183,3 +183,11 @@ def test_a_members_tuning_counts_beside_that_of_the_cascade(rows, labels, subset
 def test_a_subset_without_an_f1_is_named(rows, labels):
     labelled(labels, [*rows, ([0.9], -1, {"subset": "easy"})])
     assert "easy plays no part" in misstep.calibrate(labels, SPELLED)["warnings"][0]
+
+
+def test_a_given_threshold_replaces_the_one_that_a_recorded_run_was_tuned_with(tmp_path):
+    rows = [([0.9, 0.3], 1, {"subset": "gsm8k"}), ([0.9, 0.8], -1, {"subset": "gsm8k"})] * 3
+    file, run = labelled(tmp_path / "labels.jsonl", rows), tmp_path / "run"
+    misstep.evaluate(file, Spelled(), tune_threshold=True, out=run)
+    replays = [misstep.load(f"recorded:{run}", threshold=given) for given in (None, 0.4)]
+    assert [misstep.evaluate(file, replay)["tuned_on"] for replay in replays] == [6, 0]

@@ -102,11 +102,10 @@ def evaluate(
         if (seen - own) & {problem_hash(item.solution.problem) for item in items}:
             manifest = _with_tuning(manifest, items, seen | own)
         results = [(item, verdict.at_threshold(tuned)) for item, verdict in results]
-        with opened(out, manifest):
-            pass  # Opening stores the manifest, from which later commands take the threshold.
     evaluation = summarise(chosen, results, manifest, chosen.tally(results))
-    if out is not None:
-        jsonl.write_json(Path(out).expanduser() / FIGURES, evaluation.to_dict())
+    with opened(out, manifest) as run:  # This also stores a threshold that was just tuned.
+        if run.folder:
+            jsonl.write_json(run.folder / FIGURES, evaluation.to_dict())
     if official_out is not None:
         write_official(Path(official_out).expanduser(), results)
     return evaluation

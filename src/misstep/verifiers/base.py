@@ -54,6 +54,8 @@ class BaseVerifier:
     loaded_from: Config | None = None
     """The spec and the options from which `load` or `combine` made it."""
     _is_prepared = False
+    _tuned_on: frozenset[str] = frozenset()
+    """For verdicts that a folder or a server has decided: the problems of that threshold."""
 
     def __init_subclass__(cls) -> None:
         if (
@@ -129,8 +131,9 @@ class BaseVerifier:
     def tuned_problems(self, *, own_threshold: bool = True) -> frozenset[str]:
         """Hashes of the problems on which its members were tuned, and perhaps its own threshold."""
         threshold = self.loaded_from and self.loaded_from.threshold
-        own = threshold.tuned_on if threshold and own_threshold else frozenset()
-        return own.union(*(member.tuned_problems() for member in self.deciding_members()))
+        own = threshold.tuned_on if threshold else self._tuned_on
+        of_members = (member.tuned_problems() for member in self.deciding_members())
+        return frozenset(own if own_threshold else ()).union(*of_members)
 
     def deciding_members(self) -> "list[BaseVerifier]":
         """The members whose own thresholds play a part in its verdicts."""

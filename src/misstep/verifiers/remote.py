@@ -51,13 +51,6 @@ class Remote(BaseVerifier):
     def stops_at(self) -> set[float]:
         return set(map(float, of_each_member(self._served, STOPS)))
 
-    def tuned_problems(self, *, own_threshold: bool = True) -> frozenset[str]:
-        return (
-            super()
-            .tuned_problems(own_threshold=own_threshold)
-            .union(self._tuned_on if own_threshold else ())
-        )
-
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         batches = (part for window in windows(jobs, _WINDOW) for part in self._fitting(window))
         for batch, verdicts in concurrently(self._verdicts, batches, self._concurrency):

@@ -56,7 +56,6 @@ class Recorded(BaseVerifier):
     def __init__(self, path: str, **options: Any) -> None:
         """With `reading`, raw critiques are read anew, even where a decision is recorded."""
         self._reading = ReadingOptions(**options).reading
-        self._tuned_on: frozenset[str] = frozenset()
         self._path = Path(path).expanduser()
         self._entries: dict[str, list[_Entry]] = {}
         self._origin: dict[str, str] = {}
@@ -76,10 +75,6 @@ class Recorded(BaseVerifier):
 
     def stops_at(self) -> set[float]:
         return set(map(float, of_each_member(self._origin, STOPS)))
-
-    def tuned_problems(self, *, own_threshold: bool = True) -> frozenset[str]:
-        own = super().tuned_problems(own_threshold=own_threshold)
-        return own.union(self._tuned_on if own_threshold else ())
 
     @cached_property
     def _companion(self) -> "Recorded | None":
