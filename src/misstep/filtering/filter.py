@@ -23,7 +23,6 @@ from misstep.inputs.sources import Source
 from misstep.item import Item
 from misstep.support import jsonl
 from misstep.support.options import picked, takes
-from misstep.usage import Usage
 from misstep.verdict import Verdict, has_an_opinion, is_right_by_a_wrong_step
 from misstep.verifiers.loading import VerifierLike, resolve
 
@@ -48,7 +47,8 @@ class Filtered:
     """The counts of a language model's tokens and replies."""
 
     def add(self, outcome: dict[str, Any], verdicts: list[Verdict]) -> None:
-        self.usage.update(Usage.total(verdict.usage for verdict in verdicts).to_dict())
+        for verdict in verdicts:
+            self.usage.update(verdict.usage or {})
         self.unjudged += sum(not v.judged and v.reason != NEEDLESS for v in verdicts)
         self.right_by_a_wrong_step += sum(map(is_right_by_a_wrong_step, verdicts))
         if outcome["kept"]:

@@ -6,7 +6,6 @@ journal as it arrives, and a resumed run asks only for what the journals lack.
 
 import json
 import logging
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -21,7 +20,6 @@ from misstep.runs.format import FORMAT, MANIFEST, OUTPUTS, SOLUTIONS, VERDICTS, 
 from misstep.runs.identity import NOT_COMPARED, WRAPS, differences
 from misstep.runs.reply_log import ReplyLog
 from misstep.support import jsonl
-from misstep.support.tables import counted
 
 Out = str | Path | None
 
@@ -89,20 +87,9 @@ def planned(
     stored = manifest_in(out)
     if not (stored and stored.migrated) or stored.data == manifest.data:
         return items, manifest
-    folder = Path(str(out)).expanduser()
-    earlier = migrate.AsItWas(items, folder, stored)
-    # Format 2 once hashed the answers that it had found. Its items are hashed anew without them.
-    hashes = (stored.data, jsonl.digest(map(Item.hashed, migrate.stored_items(folder, stored))))
-    readings: list[Iterable[Item]] = [earlier]
-    readings += [earlier.with_its_references()] if stored.format == 1 else []
-    if not any(jsonl.digest(map(hashed, reading)) in hashes for reading in readings):
+    earlier = migrate.as_it_was(items, Path(str(out)).expanduser(), stored, hashed)
+    if earlier is None:
         return items, manifest  # It is other work, and opening the folder says so.
-    if recut := earlier.count_recut():
-        warnings.warn(
-            f"{folder} was begun by an earlier release, which cut {counted(recut, 'solution')} "
-            "into other steps. The run goes on with those. For today's, give --out a new folder.",
-            stacklevel=2,
-        )
     return earlier, replace(manifest, data=stored.data)
 
 
@@ -160,8 +147,7 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest) -> None
     differing = differences(old, new)
     for name in ("task", "data", "verifier", "options") if members_unknown else old | new:
         if name in differing:
-            is_older = name == "data" and stored.format == 1 and stored.task == "check"
-            advice = ", or resume with the folder itself as the input" if is_older else ""
+            advice = migrate.advice_on_other_data(stored) if name == "data" else ""
             raise RunError(
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
                 f"{name} {new.get(name, 'unset')}. Give --out another folder{advice}."

@@ -10,7 +10,8 @@ proves whether those were found: nothing is resumed on a likeness alone.
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,7 +22,8 @@ from misstep.item import Item
 from misstep.runs.format import MANIFEST, OUTPUTS, SOLUTIONS, VERDICTS, Manifest
 from misstep.runs.identity import WRAPS, of_each_member
 from misstep.solution import MAX_CHARACTERS, Solution
-from misstep.support.jsonl import Journal
+from misstep.support.jsonl import Journal, digest
+from misstep.support.tables import counted
 from misstep.text.steps import is_rule, paragraphs_of
 
 DEVICES_OWN = "the device's own"
@@ -76,8 +78,34 @@ def require_same_protocol(folder: Path, stored: Manifest, wanted: Manifest) -> N
         )
 
 
+def advice_on_other_data(stored: Manifest) -> str:
+    """How a message goes on that refuses an input, which today's reader may read otherwise."""
+    can_be_its_input = stored.format == 1 and stored.task == "check"
+    return ", or resume with the folder itself as the input" if can_be_its_input else ""
+
+
+def as_it_was(
+    items: Iterable[Item], folder: Path, stored: Manifest, hashed: Callable[[Item], object]
+) -> Iterable[Item] | None:
+    """The items as the folder's release read them, or None if the folder holds other data."""
+    earlier = _AsItWas(items, folder, stored)
+    # Format 2 once hashed the answers that it had found. Its items are hashed anew without them.
+    hashes = (stored.data, digest(map(Item.hashed, _stored_items(folder, stored))))
+    readings: list[Iterable[Item]] = [earlier]
+    readings += [earlier.with_its_references()] if stored.format == 1 else []
+    if not any(digest(map(hashed, reading)) in hashes for reading in readings):
+        return None
+    if recut := earlier.count_recut():
+        warnings.warn(
+            f"{folder} was begun by an earlier release, which cut {counted(recut, 'solution')} "
+            "into other steps. The run goes on with those. For today's, give --out a new folder.",
+            stacklevel=3,
+        )
+    return earlier
+
+
 @dataclass(frozen=True)
-class AsItWas:
+class _AsItWas:
     """Items, each with the solution that an earlier release made of the same row.
 
     They can be iterated repeatedly, if `items` can.
@@ -108,7 +136,7 @@ class AsItWas:
 
     def _each(self) -> Iterator[tuple[Item, Solution, Item | None]]:
         """Each given item, its solution as it was, and the folder's item in the same place."""
-        earlier = stored_items(self.folder, self.stored)
+        earlier = _stored_items(self.folder, self.stored)
         cut = _in_format_1 if self.stored.format == 1 else _in_format_2
         for item in self.items:
             old = next(earlier, None)
@@ -118,7 +146,7 @@ class AsItWas:
             yield item, kept, old
 
 
-def stored_items(folder: Path, stored: Manifest) -> Iterator[Item]:
+def _stored_items(folder: Path, stored: Manifest) -> Iterator[Item]:
     """A folder's items, as far as they can be read. An unfinished `sample` or `split` has none."""
     has_solutions = (folder / SOLUTIONS).exists()
     file = folder / (SOLUTIONS if has_solutions else OUTPUTS.get(stored.task, SOLUTIONS))

@@ -95,7 +95,7 @@ def _essence(config: Config) -> Any:
     return [
         (
             each.spec,
-            each.members == () and {n: each.options[n] for n in each.options.keys() - ignored},
+            {n: v for n, v in each.options.items() if n not in ignored and not each.members},
         )
         for each in config.with_paths(os.path.realpath).all()
     ]
