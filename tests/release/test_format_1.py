@@ -30,6 +30,7 @@ def resume(server, source, name, command="check"):
     [
         ("check", "mixed.jsonl", "mixed"),
         ("check", "note.md", "note"),
+        ("check", "ruled.md", "ruled"),
         ("label judge", "mixed.jsonl", "judge"),
         ("select", "pool.jsonl", "select"),
     ],
@@ -82,7 +83,10 @@ def test_other_data_are_refused_and_change_nothing(server, change):
         assert Path("runs/mixed", file.name).read_bytes() == file.read_bytes()
 
 
-def test_only_a_refusal_for_lack_of_credit_is_asked_again(server):
+@pytest.mark.parametrize("words", ["credit balance is too low", "API usage limits are reached"])
+def test_only_a_refusal_for_lack_of_credit_is_asked_again(server, words):
+    stored = Path("runs/refused/verdicts.jsonl")
+    stored.write_text(stored.read_text().replace("credit balance is too low", words))
     verdicts = parse_lines(resume(server, "refused.jsonl", "refused").stdout)
     assert [(v["id"], v["first_error"]) for v in verdicts] == [
         ("paid", -1),
@@ -113,6 +117,17 @@ def test_a_split_that_has_only_its_replies_takes_its_own_data_alone(server):
     assert read_lines(Path("runs/split/solutions.jsonl")) == read_lines(
         STORED / "runs/split/solutions.jsonl"
     )
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_a_split_of_a_list_of_one_text_resumes(server, is_finished):
+    output = Path("runs/listed/solutions.jsonl")
+    if not is_finished:
+        output.unlink()
+    editor = f"openai:editor@{server.url}"
+    result = cli("split", "inputs/listed.jsonl", "-m", editor, "--out", output.parent)
+    assert (result.exit_code, server.requests) == (0, [])
+    assert read_lines(output) == read_lines(STORED / output)
 
 
 def test_a_refusal_of_todays_stays_final_whatever_it_says(tmp_path):

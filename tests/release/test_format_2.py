@@ -47,3 +47,19 @@ def test_a_folder_of_todays_is_never_taken_for_an_earlier_one(tmp_path):
     misstep.check_many([{"problem": "p", "steps": ["a", "---", "1 + 1 = 3"]}], out=tmp_path)
     with pytest.raises(misstep.RunError, match="holds a run with data"):
         misstep.check_many([{"problem": "p", "steps": ["a", "1 + 1 = 3"]}], out=tmp_path)
+
+
+@pytest.mark.parametrize("earlier_resumes", [0, 2])
+def test_edited_solutions_do_not_inherit_their_verdicts(earlier_resumes, tmp_path):
+    run = shutil.copytree(STORED / "runs" / "ruled", tmp_path / "run")
+    with serving(model) as server:
+        critic = f"openai:critic@{server.url}"
+        for _ in range(earlier_resumes):
+            misstep.check_many(STORED / "inputs" / "ruled.jsonl", critic, out=run)
+        stored = run / "solutions.jsonl"
+        stored.write_bytes(stored.read_bytes().replace(b"= 381", b"= 391"))
+        edited = tmp_path / "edited.jsonl"
+        edited.write_bytes((STORED / "inputs/ruled.jsonl").read_bytes().replace(b"= 381", b"= 391"))
+        with pytest.raises(misstep.RunError, match="holds a run with data"):
+            misstep.check_many(edited, critic, out=run)
+    assert server.requests == []

@@ -90,7 +90,7 @@ def planned(
     earlier = migrate.as_it_was(items, Path(str(out)).expanduser(), stored, hashed)
     if earlier is None:
         return items, manifest  # It is other work, and opening the folder says so.
-    return earlier, replace(manifest, data=stored.data)
+    return earlier, replace(manifest, data=stored.data, rehashed=jsonl.digest(map(hashed, earlier)))
 
 
 @contextmanager

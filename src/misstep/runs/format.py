@@ -45,6 +45,8 @@ class Manifest:
     """The subset on which `--tune-threshold` chose the threshold."""
     migrated: bool = False
     """Whether an earlier release began the folder, and so may have read its rows otherwise."""
+    rehashed: str | None = None
+    """The hash that a migrated run's items have today. `data` stays, so that runs still compare."""
     version: str = __version__
 
     @classmethod

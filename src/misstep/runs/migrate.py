@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,8 @@ DEVICES_OWN = "the device's own"
 _NO_CREDIT = re.compile(
     r"the server answered 4\d\d: .*(?:\b|_)(?:credits?|billing|quota|payment|afford"
     r"|(?:insufficient|account|your)[ _](?:balance|funds)"
-    r"|(?:key|spend|spending|usage|monthly) limit|budget(?: has been)?[ _]exceeded|exceeded budget"
-    r")(?:\b|_)",
+    r"|(?:key|spend|spending|usage|monthly) limits?|budget(?: has been)?[ _]exceeded"
+    r"|exceeded budget)(?:\b|_)",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -88,12 +89,14 @@ def as_it_was(
     items: Iterable[Item], folder: Path, stored: Manifest, hashed: Callable[[Item], object]
 ) -> Iterable[Item] | None:
     """The items as the folder's release read them, or None if the folder holds other data."""
-    earlier = _AsItWas(items, folder, stored)
-    # Format 2 once hashed the answers that it had found. Its items are hashed anew without them.
-    hashes = (stored.data, digest(map(Item.hashed, _stored_items(folder, stored))))
-    readings: list[Iterable[Item]] = [earlier]
-    readings += [earlier.with_its_references()] if stored.format == 1 else []
-    if not any(digest(map(hashed, reading)) in hashes for reading in readings):
+    hashes = _hashes_of_its_data(folder, stored)
+    for cut in (_in_format_1, _as_one_step) if stored.format == 1 else (_in_format_2,):
+        earlier = _AsItWas(items, folder, stored, cut)
+        readings: list[Iterable[Item]] = [earlier]
+        readings += [earlier.with_its_references()] if stored.format == 1 else []
+        if any(digest(map(hashed, reading)) in hashes for reading in readings):
+            break
+    else:
         return None
     if recut := earlier.count_recut():
         warnings.warn(
@@ -102,6 +105,20 @@ def as_it_was(
             stacklevel=3,
         )
     return earlier
+
+
+def _hashes_of_its_data(folder: Path, stored: Manifest) -> set[str | None]:
+    """Format 2 hashed the answers that it had found, so its items are hashed anew without them.
+
+    Verdicts are matched by position. So beside verdicts, the items must be the ones first hashed.
+    """
+    hashes = {stored.data, stored.rehashed}
+    with suppress(MisstepError):
+        lines = (entry for _, entry in Journal(folder / SOLUTIONS))
+        rows = ({key: entry[key] for key in entry if key != "how_drawn"} for entry in lines)
+        if not (folder / VERDICTS).exists() or digest(rows) == stored.data:
+            hashes.add(digest(map(Item.hashed, _stored_items(folder, stored))))
+    return hashes
 
 
 @dataclass(frozen=True)
@@ -114,6 +131,7 @@ class _AsItWas:
     items: Iterable[Item]
     folder: Path
     stored: Manifest
+    cut: Callable[[Item, Solution | None], Solution]
 
     def __iter__(self) -> Iterator[Item]:
         return (replace(given, solution=solution) for given, solution, _ in self._each())
@@ -137,12 +155,11 @@ class _AsItWas:
     def _each(self) -> Iterator[tuple[Item, Solution, Item | None]]:
         """Each given item, its solution as it was, and the folder's item in the same place."""
         earlier = _stored_items(self.folder, self.stored)
-        cut = _in_format_1 if self.stored.format == 1 else _in_format_2
         for item in self.items:
             old = next(earlier, None)
             solution = old.solution if old and old.solution.id == item.solution.id else None
             is_too_long = solution and min(map(_length, (solution, item.solution))) > MAX_CHARACTERS
-            kept = solution if solution and is_too_long else cut(item, solution)
+            kept = solution if solution and is_too_long else self.cut(item, solution)
             yield item, kept, old
 
 
@@ -190,10 +207,17 @@ def _in_format_1(item: Item, old: Solution | None) -> Solution:
     return replace(new, problem=problem, steps=steps, answer_starts=None)
 
 
+def _as_one_step(item: Item, old: Solution | None) -> Solution:
+    """Format 1 read a list of one text as one step, which a model's `split` does not show."""
+    solution = _in_format_1(item, old)
+    return solution if item.text is None else replace(solution, steps=[item.text])
+
+
 def _is_the_whole_document(old: Solution, new: Solution) -> bool:
     """Whether format 1 missed a document's headings, and left the problem among the steps."""
     problem, work, whole = (
-        " ".join(" ".join(texts).split()) for texts in ([new.problem], new.steps, old.steps)
+        " ".join(" ".join(filterfalse(is_rule, "\n".join(texts).splitlines())).split())
+        for texts in ([new.problem], new.steps, old.steps)
     )
     heading = whole.removesuffix(work).rpartition(problem or " ")[2]
     has_both = bool(problem) and problem in whole and whole.endswith(work)

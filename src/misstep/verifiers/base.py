@@ -239,7 +239,7 @@ def in_batches(verifier: Verifier, jobs: Iterable[Job], size: int) -> Iterator[t
             )
         ids = {solution.id for solution in solutions}
         if any(v.id != s.id and v.id in ids for v, s in zip(verdicts, solutions, strict=True)):
-            raise InputError(f"{method} must keep the solutions' order.")
+            raise InputError(f"{method} must keep the solutions' order and ids.")
         yield from zip(positions, verdicts, strict=True)
 
 
