@@ -65,8 +65,8 @@ def stock_scores(backbone, head, family, solutions, size):
 
 def against_stock(prm, folder, device, solutions, seconds, scores):
     checkpoint = Checkpoint(str(folder))
-    head = load_head(checkpoint, prm._family.head).to(device)
-    model = load_backbone(checkpoint, device, torch.bfloat16), head, prm._family
+    head = load_head(checkpoint, prm.family.head).to(device)
+    model = load_backbone(checkpoint, device, torch.bfloat16), head, prm.family
     stock_scores(*model, solutions[:1], 1)
     ways = {"one at a time": 1, "padded batches of 8": 8}
     results = {}
@@ -99,7 +99,7 @@ def main():
     prm = misstep.load(folder, device=device, dtype=arguments.dtype)
     loading, _ = timed(prm.verify, [misstep.Solution("Load the model.", ["Warm it up."])])
     seconds, verdicts = timed(prm.verify, solutions)
-    tokens = sum(len(prm._family.encode(solution).ids) for solution in solutions)
+    tokens = sum(len(prm.family.encode(solution).ids) for solution in solutions)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     peak = peak if device == "cpu" else torch.cuda.max_memory_allocated()
     print(

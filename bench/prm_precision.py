@@ -95,7 +95,7 @@ def main():
     rows = [row for file in files for row in json.loads(file.read_text())[::2]]
     rows = random.Random(arguments.seed).sample(rows, arguments.solutions)
     pairs = [[row["problem"], row["steps"]] for row in rows]
-    family = misstep.load(model, family="rlhflow")._family
+    family = misstep.load(model, family="rlhflow").family
     lengths = [family.encode(misstep.Solution(*pair)).reads[-1] + 1 for pair in pairs]
 
     with tempfile.TemporaryDirectory() as earlier:

@@ -101,7 +101,7 @@ def main():
         backbone, head = make_prm(folder)
         backbone.to(arguments.device)
         prm = misstep.load(folder, device=arguments.device, dtype="float32", cache_bytes=0)
-        encodings = [prm._family.encode(solution) for solution in solutions]
+        encodings = [prm.family.encode(solution) for solution in solutions]
         prm.verify(solutions[:1])
         padded(backbone, head, encodings[:1], 1)
 

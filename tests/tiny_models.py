@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 from torch import nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 WIDTH = 32
 SYSTEM = "Please reason step by step, and put your final answer within \\boxed{}."
@@ -25,6 +25,12 @@ LLAMA = (
     "{{ bos_token }}{% for m in messages %}<|start_header_id|>{{ m.role }}<|end_header_id|>\n\n"
     "{{ m.content | trim }}<|eot_id|>{% endfor %}"
 )
+GRANITE = {
+    "embedding_multiplier": 3.0,
+    "residual_multiplier": 0.4,
+    "attention_multiplier": 0.2,
+    "logits_scaling": 4.0,
+}
 
 
 def byte_tokenizer(specials, **settings):
@@ -88,7 +94,7 @@ class Tiny:
     head: nn.Module
 
     def __post_init__(self):
-        self.tokenizer = AutoTokenizer.from_pretrained(self.folder, config=self.backbone.config)
+        self.tokenizer = PreTrainedTokenizerFast.from_pretrained(self.folder)
         plain = self.family in ("math-shepherd", "rlhflow")
         self.options = {"family": self.family} if plain else {}
 

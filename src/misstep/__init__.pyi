@@ -12,6 +12,8 @@ from .benchmarks.evaluate import evaluate as evaluate
 from .benchmarks.result import Evaluation as Evaluation
 from .checking.check import check as check
 from .checking.check import check_many as check_many
+from .diagnosis.doctor import doctor as doctor
+from .diagnosis.results import Diagnosis as Diagnosis
 from .errors import CostLimitError as CostLimitError
 from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError

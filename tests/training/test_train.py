@@ -92,14 +92,14 @@ def test_loss_and_gradients_on_the_tree_are_those_of_a_row_a_step(
 
 
 def test_qwen3s_norms_do_not_widen_attention_under_autocast(tmp_path, monkeypatch):
-    fused = attention._fused
+    by_branch = attention._ByBranch.__call__
 
-    def as_strict_as_cuda(query, context, scale):
-        assert {part.dtype for part in (query, *context)} == {torch.bfloat16}
-        return fused(query, context, scale)
+    def as_strict_as_cuda(self, query, states, past, scale):
+        assert {query.dtype, states.dtype} == {torch.bfloat16}
+        return by_branch(self, query, states, past, scale)
 
-    monkeypatch.setattr(attention, "_has_fused_causal", lambda tensor: True)
-    monkeypatch.setattr(attention, "_fused", as_strict_as_cuda)
+    monkeypatch.setattr(attention, "has_fused_kernels", lambda device: True)
+    monkeypatch.setattr(attention._ByBranch, "__call__", as_strict_as_cuda)
     rows = [{"problem": "p", "steps": ["x = 2.", f"y = {n}."], "label": n - 1} for n in range(3)]
     base = make_base(tmp_path / "base", "qwen3")
     report = misstep.train(rows, base, tmp_path / "prm", precision="bfloat16")

@@ -17,6 +17,7 @@ from misstep.cli import (
     calibrate,
     check,
     compare,
+    doctor,
     evaluate,
     filter,
     label,
@@ -108,6 +109,7 @@ _add(app, calibrate=calibrate.command, compare=compare.command, table=table.comm
 _add(app, audit=audit.command, breakdown=breakdown.command)
 _add(app, report=report.command, search=search.command)
 _add(app, sample=sample.command, split=split.command, train=train.command, serve=serve.command)
+_add(app, doctor=doctor.command)
 _add(_labelling, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
 _add(_labelling, page=label.page, votes=label.votes)
 app.add_typer(_labelling, name="label")

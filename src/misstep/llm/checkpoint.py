@@ -1,14 +1,14 @@
-"""A model's files, in a folder or on the hub. Nothing in them is ever run."""
+"""A transformers model's config, tokenizer and weights, with any adapter merged in."""
 
-import hashlib
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Collection
+from fnmatch import fnmatch
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from misstep.errors import InputError, MissingExtraError, MisstepError
+from misstep.errors import InputError, MissingExtraError
+from misstep.llm.adapter import SETTINGS, Adapter
+from misstep.llm.files import Files
 from misstep.support.extras import require
 
 if TYPE_CHECKING:
@@ -16,80 +16,40 @@ if TYPE_CHECKING:
 
 CHECKPOINT_FORMAT = 1
 """Of the checkpoints that misstep trains."""
+EMBEDDINGS = "model.embed_tokens.weight"
 
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
-# Only what transformers fetches too. Offline, a cache that lacks a file asked for is refused.
-_SMALL_FILES = [
-    "config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "added_tokens.json",
-    "chat_template.jinja",
-]
 _IN_PLACE_OF_TOKENIZER_JSON = ["*.model", "vocab.*", "merges.txt", "tekken.json"]
-_LONGEST_CAUSE = 300
-_LABEL_DIGITS = 8
-_HASHED_BLOCKS = 256
-_BLOCK_BYTES = 64 * 1024
 
 
 class Checkpoint:
-    """From the hub, only the small files are fetched until the weights are needed."""
-
     def __init__(self, name: str) -> None:
-        self.name = name
-        self.folder = Path(name).expanduser()
-        self._is_local = self.folder.is_dir()
-        if not self._is_local:
-            self.folder = self._download(_SMALL_FILES, None)
-        if not (self.folder / "config.json").is_file():
-            raise InputError(f"{name} has no config.json, so it is no transformers checkpoint.")
-        with self.reading("config.json"):
-            self.config: dict[str, Any] = dict(
-                json.loads((self.folder / "config.json").read_bytes())
+        self.name, self._own = name, Files(name)
+        self._adapter = _adapter_in(self._own)
+        self._base = self._adapter.base() if self._adapter else self._own
+        self.folder, self.reading = self._base.folder, self._base.reading
+        if not self._base.has("config.json"):
+            raise InputError(
+                f"{self._base.name} has no config.json, so it is no transformers checkpoint."
             )
+        self.config = self._base.settings("config.json")
+        with self.reading("config.json"):
             version = int(self.config.get("misstep", {}).get("format", 0))
+            stated = "".join(self.config.get("architectures") or [])
         if version > CHECKPOINT_FORMAT:
             raise InputError(f"{name} has the checkpoint format {version}. Upgrade misstep.")
+        self.architecture = (self._adapter and self._adapter.architecture) or stated
 
-    def _fetch(self, patterns: list[str]) -> None:
-        if not self._is_local:
-            # With a file that is there, the hub's client does not warn if none of the others is.
-            self._download(["config.json", *patterns], self.folder.name)
+    def is_named(self, pattern: str) -> bool:
+        """Whether its hub id or folder ends so, in any letter case. `*` stands for any text."""
+        parts = self.name.lower().rstrip("/").split("/")
+        return fnmatch("/".join(parts[-1 - pattern.count("/") :]), pattern)
 
-    def _download(self, patterns: list[str], revision: str | None) -> Path:
-        from huggingface_hub import snapshot_download
-
-        try:
-            return Path(snapshot_download(self.name, allow_patterns=patterns, revision=revision))
-        # The hub's client raises its own, its transport's and OS errors.
-        except Exception as error:
-            raise InputError(
-                f"{self.name} is no folder, and could not be downloaded from the Hugging Face hub "
-                f"({type(error).__name__}). Check the name, your access and the connection."
-            ) from error
-
-    @contextmanager
-    def reading(self, what: str) -> Iterator[None]:
-        """Quiets transformers, and names what could not be read, whichever library failed."""
-        from transformers.utils import logging
-
-        hub: Any = logging
-        verbosity, bars = hub.get_verbosity(), hub.is_progress_bar_enabled()
-        hub.set_verbosity_error()
-        hub.disable_progress_bar()
-        try:
-            yield
-        except MisstepError:
-            raise
-        except Exception as error:
-            cause = str(error).strip().partition("\n")[0][:_LONGEST_CAUSE]
-            raise InputError(f"{self.name}: could not read {what} ({cause}).") from error
-        finally:
-            hub.set_verbosity(verbosity)
-            if bars:
-                hub.enable_progress_bar()
+    def card(self) -> str:
+        """Its README, or nothing."""
+        self._own.fetch(["README.md"])
+        path = self._own.folder / "README.md"
+        return path.read_text("utf-8", "replace") if path.is_file() else ""
 
     @cached_property
     def stock_config(self) -> Any:
@@ -114,83 +74,87 @@ class Checkpoint:
     def context_length(self) -> int | None:
         return getattr(self.stock_config, "max_position_embeddings", None)
 
-    def tokenizer(self, *, as_saved: bool = False) -> Any:
-        """`as_saved` keeps the rules of tokenizer.json, where transformers' class has its own."""
+    def tokenizer(self, *, as_saved: bool = True) -> Any:
+        """With the rules of tokenizer.json. Without `as_saved`, with those of transformers' class.
+
+        They can differ: the class drops SmolLM2's rule for digits. An adapter may have its own.
+        """
         from transformers import AutoTokenizer, TokenizersBackend
 
+        files = self._own if any(self._own.folder.glob("tokenizer*")) else self._base
         kind: Any = AutoTokenizer
-        if not (self.folder / "tokenizer.json").is_file():
-            self._fetch(_IN_PLACE_OF_TOKENIZER_JSON)
-            if (self.folder / "tokenizer.model").is_file():
-                _require_sentencepiece(f"The tokenizer.model of {self.name}")
+        if not files.has("tokenizer.json"):
+            files.fetch(_IN_PLACE_OF_TOKENIZER_JSON)
+            if files.has("tokenizer.model"):
+                _require_sentencepiece(f"The tokenizer.model of {files.name}")
                 # Llama's own class would merge runs of spaces first, as SentencePiece does not.
                 kind = TokenizersBackend if self.config.get("model_type") == "llama" else kind
         elif as_saved:
             kind = TokenizersBackend
-        if not any(self.folder.glob("tokenizer.*")) and not any(self.folder.glob("vocab.*")):
-            raise InputError(f"{self.name} has no tokenizer files. Save the tokenizer beside it.")
-        config = self.stock_config
-        with self.reading("the tokenizer"):
-            return kind.from_pretrained(self.folder, config=config, trust_remote_code=False)
+        if not any(files.folder.glob("tokenizer.*")) and not any(files.folder.glob("vocab.*")):
+            raise InputError(f"{files.name} has no tokenizer files. Save the tokenizer beside it.")
+        given = {"config": self.stock_config} if kind is AutoTokenizer else {}
+        with files.reading("the tokenizer"):
+            return kind.from_pretrained(files.folder, trust_remote_code=False, **given)
 
     @cached_property
     def weight_files(self) -> dict[str, str]:
-        """The file that holds each weight."""
-        for name in _WEIGHT_FILES:
-            index = self.folder / f"{name}.index.json"
-            self._fetch([index.name])
-            if index.is_file():
-                with self.reading(index.name):
-                    return dict(json.loads(index.read_bytes())["weight_map"])
-            self._fetch([name])
-            if (self.folder / name).is_file():
-                with self._opened(name) as weights:
-                    return dict.fromkeys(weights.keys(), name)
-        raise InputError(f"{self.name} has no weights: neither {' nor '.join(_WEIGHT_FILES)}.")
+        """The file that holds each weight. For an adapter, those of its base."""
+        if not (found := self._base.weight_files(_WEIGHT_FILES)):
+            raise InputError(
+                f"{self._base.name} has no weights: neither {' nor '.join(_WEIGHT_FILES)}."
+            )
+        return found
+
+    @cached_property
+    def adapted(self) -> Collection[str]:
+        """The weights that an adapter changes or adds."""
+        parts = self._adapter.parts if self._adapter else {}
+        for name in parts:
+            if "whole" not in parts[name] and self._stored_name(name) not in self.weight_files:
+                raise InputError(f"{self.name} adapts {name}, which {self._base.name} lacks.")
+        return parts.keys()
+
+    @cached_property
+    def weights(self) -> set[str]:
+        """The names of all."""
+        return {*self.weight_files, *self.adapted}
 
     def fetch_weights(self) -> None:
-        self._fetch(sorted(set(self.weight_files.values())))
+        self._base.fetch(sorted(set(self.weight_files.values())))
 
     def tensor(self, name: str) -> "Tensor":
-        if name not in self.weight_files:
+        if self._adapter and name in self.adapted:
+            return self._adapter.merged(name, self.stored)
+        return self.stored(name)
+
+    def stored(self, name: str) -> "Tensor":
+        """A weight without an adapter's change."""
+        if (name := self._stored_name(name)) not in self.weight_files:
             raise InputError(f"{self.name} lacks the weight {name}, so it is incomplete.")
-        file = self.weight_files[name]
-        if not (self.folder / file).is_file():
-            self._fetch([file])
-        with self._opened(file) as weights:
-            tensor: Tensor = (
-                weights[name] if isinstance(weights, dict) else weights.get_tensor(name)
-            )
-        return tensor
+        return self._base.tensor(self.weight_files[name], name)
 
-    @contextmanager
-    def _opened(self, name: str) -> Iterator[Any]:
-        import torch
-        from safetensors import safe_open
-
-        with self.reading(name):
-            if name.endswith(".safetensors"):
-                with safe_open(self.folder / name, "pt") as weights:
-                    yield weights
-            else:
-                yield torch.load(self.folder / name, "cpu", weights_only=True, mmap=True)
+    def _stored_name(self, name: str) -> str:
+        is_tied = name == "lm_head.weight" and self.stock_config.tie_word_embeddings
+        return EMBEDDINGS if is_tied and name not in self.weight_files else name
 
     def label(self) -> str:
         """The name with a hub commit, or with a hash that changes when the files do."""
-        if not self._is_local:
-            return f"{self.name}@{self.folder.name[:_LABEL_DIGITS]}"
-        state = hashlib.sha256()
-        settings = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
-        for name in (*settings, *sorted(set(self.weight_files.values()))):
-            if (path := self.folder / name).is_file():
-                # Hashing 145 GB would take minutes, and training changes every part of a file.
-                with path.open("rb") as file:
-                    size = path.stat().st_size
-                    stride = max(size // _HASHED_BLOCKS, _BLOCK_BYTES)
-                    for offset in [*range(0, size, stride), size - _BLOCK_BYTES]:
-                        file.seek(max(offset, 0))
-                        state.update(file.read(_BLOCK_BYTES))
-        return f"{self.folder.resolve().name}#{state.hexdigest()[:_LABEL_DIGITS]}"
+        base = self._base.label("config.json", self.weight_files.values())
+        return f"{self._adapter.label()} on {base}" if self._adapter else base
+
+
+def _adapter_in(files: Files) -> Adapter | None:
+    if not files.has(SETTINGS):
+        return None
+    if files.has("config.json") and files.weight_files(_WEIGHT_FILES):
+        warnings.warn(
+            f"{files.name} has a whole model beside an adapter. The adapter is taken to be merged "
+            "into it. If it is not, give it a folder of its own.",
+            stacklevel=3,
+        )
+        return None
+    return Adapter(files)
 
 
 def _require_sentencepiece(purpose: str) -> None:

@@ -16,8 +16,8 @@ class ChatTemplate:
         require("tokenizer", "Rendering a chat template")
         try:
             checkpoint = Checkpoint(name)
-            self._tokenizer = checkpoint.tokenizer()
-            self._as_trained = checkpoint.tokenizer(as_saved=True)
+            self._tokenizer = checkpoint.tokenizer(as_saved=False)
+            self._as_trained = checkpoint.tokenizer()
         except InputError as error:
             raise InputError(f"{error} --tokenizer names the policy's hub id or folder.") from None
         if not self._tokenizer.chat_template:

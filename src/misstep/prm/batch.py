@@ -27,6 +27,11 @@ class Branch(NamedTuple):
     context: list[Source]
     """All that the last one attends to: its ancestors, and itself."""
 
+    @property
+    def end(self) -> int:
+        """The length of that context."""
+        return int(self.depth + self.rows.stop - self.rows.start)
+
 
 class Batch:
     def __init__(self, paths: Sequence[Path]) -> None:
@@ -40,17 +45,29 @@ class Batch:
         earlier = dict.fromkeys(s for path in paths for s, _ in path if s not in starts)
         numbers = {segment: number for number, segment in enumerate(earlier)}
         self.past: list[Any] = [segment.states for segment in earlier]
+        self._past_sizes = [len(segment.marks) for segment in earlier]
         self.branches: list[Branch] = []
         for path in paths:
             context = [
                 Source(None, slice(starts[segment], starts[segment] + length))
                 if segment in starts
-                else Source(numbers[segment], slice(length))
+                else Source(numbers[segment], slice(0, length))
                 for segment, length in path
             ]
             self.branches.append(Branch(context[-1].rows, length_of(path[:-1]), context))
         self.positions: Integers = np.concatenate(
-            [depth + np.arange(rows.stop - rows.start) for rows, depth, _ in self.branches]
+            [np.arange(branch.depth, branch.end) for branch in self.branches]
+        )
+
+    def context_rows(self) -> Integers:
+        """Each branch's context in turn, as rows of the batch with all of `past` behind it."""
+        starts = list(accumulate(self._past_sizes, initial=len(self.ids)))
+        return np.concatenate(
+            [
+                np.arange(rows.start, rows.stop) + (0 if past is None else starts[past])
+                for branch in self.branches
+                for past, rows in branch.context
+            ]
         )
 
     def record(self, outputs: Iterator[Any], states: Iterator[Any]) -> None:

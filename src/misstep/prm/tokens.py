@@ -4,12 +4,16 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
+from datetime import date
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from misstep.errors import InputError
 
 _SLOT = "\ue000slot\ue000"
+_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_TODAY = date(2025, 6, 23)
+"""For a chat template that writes the date, so that scores do not change from day to day."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -100,12 +104,13 @@ class Tokens:
     ) -> list[Piece]:
         """Turns set in the checkpoint's chat template, which never sees users' text."""
         roles, contents = zip(*turns, strict=True)
-        template = self.tokenizer.chat_template or fallback
+        template = self.tokenizer.get_chat_template() if self.tokenizer.chat_template else fallback
         if not template:
             raise InputError("The checkpoint has no chat template, which this family needs.")
+        slots, contents = zip(*map(_slotted, contents), strict=True)
         frame = self.tokenizer.apply_chat_template(
-            [{"role": role, "content": _SLOT} for role in roles],
-            chat_template=None if self.tokenizer.chat_template else template,
+            [{"role": role, "content": slot} for role, slot in zip(roles, slots, strict=True)],
+            chat_template=_DATE.sub(lambda call: repr(_TODAY.strftime(call[2])), template),
             tokenize=False,
         ).split(_SLOT)
         if len(frame) != len(contents) + 1:
@@ -114,6 +119,15 @@ class Tokens:
         for content, after in zip(contents, frame[1:], strict=True):
             pieces += [*content, own(after)]
         return pieces
+
+
+def _slotted(content: Sequence[Piece]) -> tuple[str, Sequence[Piece]]:
+    """The template gets the spaces around a plain text, since it may trim them."""
+    text = content[0].text
+    if len(content) > 1 or content[0] != Piece(text):
+        return _SLOT, content
+    inner = text.strip()
+    return text.replace(inner, _SLOT, 1), [Piece(inner)]
 
 
 def _encodable(text: str) -> str:

@@ -136,6 +136,9 @@ def opened(out: Out, manifest: Manifest, *, is_read_only: bool = False) -> Itera
 
 
 def _resumed(folder: Path, stored: Manifest, wanted: Manifest) -> Manifest:
+    is_untouched = [path.name for path in folder.glob("[!.]*")] == [MANIFEST]
+    if is_untouched and stored.task == wanted.task == "train":
+        return wanted  # The model may not have fitted with the other options.
     # A search's turns depend on its limit, so nothing of it would stay valid.
     raised = set() if stored.task == "search" else more_room(stored.verifier, wanted.verifier)
     _refuse_other_work(folder, stored, wanted, raised)

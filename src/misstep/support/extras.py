@@ -17,6 +17,10 @@ _MODULES = {
 _PART_OF = {"sentencepiece": "tokenizer"}
 
 
+def has(need: str) -> bool:
+    return all(map(_is_installed, _MODULES[need]))
+
+
 def require(need: str, purpose: str) -> None:
     if missing := [module for module in _MODULES[need] if not _is_installed(module)]:
         raise MissingExtraError(

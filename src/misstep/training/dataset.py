@@ -18,6 +18,11 @@ from misstep.support.progress import progress_bar
 from misstep.text.problems import problem_key
 from misstep.training.settings import Settings
 
+_CONTEXTS = 8
+"""Each branch keeps a copy of the keys and values that it attends to, for the backward pass. All
+those copies may have this many times a batch's tokens, and then weigh less than its activations.
+"""
+
 Problem = list[Example]
 _Labelled = tuple[Encoding, list[tuple[int, float]]]
 """An input, and each labelled step with its target."""
@@ -90,7 +95,8 @@ class Packer:
         if not encoded:
             return
         batch, reads = one_batch([encoding for encoding, _ in encoded])
-        if len(encoded) > 1 and (not self.as_trees or len(batch.ids) > self.batch_tokens):
+        size = max(len(batch.ids), sum(branch.end for branch in batch.branches) / _CONTEXTS)
+        if len(encoded) > 1 and (not self.as_trees or size > self.batch_tokens):
             yield from self._pieces(encoded[: len(encoded) // 2])
             yield from self._pieces(encoded[len(encoded) // 2 :])
             return

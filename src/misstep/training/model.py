@@ -11,9 +11,10 @@ from torch import Tensor, nn
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import CHECKPOINT_FORMAT, Checkpoint
-from misstep.prm.backends.torch.devices import native_dtype
-from misstep.prm.backends.torch.forward import runs_as_tree, tree_forward
+from misstep.prm.backends.torch.devices import is_cpu, native_dtype
+from misstep.prm.backends.torch.forward import tree_forward
 from misstep.prm.backends.torch.head import load_head
+from misstep.prm.backends.torch.self_test import tested_network
 from misstep.prm.backends.torch.stock import load_backbone, stock_network
 from misstep.prm.families.qwen import CHAT_TEMPLATE, SEPARATOR, QwenPrm
 from misstep.support import jsonl
@@ -42,6 +43,12 @@ def prm_tokenizer(base: Checkpoint) -> Any:
         return Checkpoint(folder).tokenizer()
 
 
+def is_mixed(settings: Settings, device: str) -> bool:
+    """Whether products are in bfloat16."""
+    has_bfloat16 = native_dtype(device) == torch.bfloat16
+    return settings.precision == "bfloat16" if settings.precision else has_bfloat16
+
+
 class Trainee(nn.Module):
     def __init__(
         self,
@@ -52,12 +59,12 @@ class Trainee(nn.Module):
         recompute: bool,
     ) -> None:
         super().__init__()
-        has_bfloat16 = native_dtype(device.type) == torch.bfloat16
-        self._mixed = settings.precision == "bfloat16" if settings.precision else has_bfloat16
+        self._mixed = is_mixed(settings, str(device))
         # Weights that are updated stay in float32, whose steps are fine enough.
         dtype = torch.bfloat16 if self._mixed and settings.lora else torch.float32
         self.model = load_backbone(base, str(device), dtype)
-        self.takes_trees = runs_as_tree(self.model.config)
+        network_of = stock_network if is_cpu(str(device)) else tested_network
+        self.takes_trees = network_of(self.model) is not None
         self._recompute = recompute
         torch.manual_seed(settings.seed)
         if (known := self.model.get_input_embeddings().num_embeddings) < len(tokenizer):
@@ -66,7 +73,7 @@ class Trainee(nn.Module):
             table[known:] = table[:known].mean(0)
         width = self.model.config.hidden_size
         self.score = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 2))
-        if "score.2.weight" in base.weight_files:
+        if "score.2.weight" in base.weights:
             self.score = load_head(base, QwenPrm.head)
         self.score.to(device)
         self._merge = _with_lora(self.model, settings.lora) if settings.lora else None
@@ -77,7 +84,7 @@ class Trainee(nn.Module):
         """The two logits of each labelled step."""
         batch, device = piece.batch, self.model.device
         with torch.autocast(device.type, torch.bfloat16, enabled=self._mixed):
-            if network := stock_network(self.model):
+            if network := self.takes_trees and stock_network(self.model):
                 hidden, _ = tree_forward(
                     network, batch, recompute=self._recompute and self.training
                 )
@@ -97,6 +104,10 @@ class Trainee(nn.Module):
             {name: weight.to("cpu", dtype) for name, weight in self.state_dict().items()}, folder
         )
         tokenizer.save_pretrained(folder)
+        # By this name, transformers 4 and 5 both keep the rules of tokenizer.json.
+        path = folder / "tokenizer_config.json"
+        named = json.loads(path.read_bytes()) | {"tokenizer_class": "PreTrainedTokenizerFast"}
+        jsonl.write_json(path, named)
         config = json.loads(self.model.config.to_json_string(use_diff=False))
         config.pop("_name_or_path", None)
         config |= {

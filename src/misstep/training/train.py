@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,10 @@ Paths = str | Path | Sequence[str | Path]
 
 _REPORT = "training.json"
 _LONGEST = 4_096
+_IF_OUT_OF_MEMORY = (
+    "Add --gradient-checkpointing or lower --batch-tokens, and training resumes from any state "
+    "that was saved. --lora and a lower --max-length also take less."
+)
 
 
 @takes(Settings, Resources, Fields, without=NOT_FOR_LABELS)
@@ -73,6 +77,8 @@ def train(
     import torch
     from accelerate import PartialState
 
+    from misstep.prm.backends.torch import memory
+
     checkpoint = Checkpoint(str(base))
     processes = PartialState(
         cpu=not (torch.cuda.is_available() or torch.backends.mps.is_available())
@@ -89,7 +95,8 @@ def train(
         processes.wait_for_everyone()
         if not (folder / _REPORT).is_file():
             job = _Job(checkpoint, chosen, processes, resources)
-            job.run(problems, counts, folder, progress and processes.is_main_process)
+            with memory.or_else(_IF_OUT_OF_MEMORY):
+                job.run(problems, counts, folder, progress and processes.is_main_process)
         processes.wait_for_everyone()
     report: dict[str, Any] = json.loads((folder / _REPORT).read_bytes())
     return report
@@ -103,20 +110,19 @@ class _Job:
         processes: Any,
         resources: Resources,
     ) -> None:
-        from misstep.training.model import Trainee, prm_tokenizer
+        from misstep.prm.backends.torch.forward import runs_as_tree
+        from misstep.training.model import prm_tokenizer
 
         context = base.context_length()
         if context and (settings.max_length or 0) > context:
             raise InputError(f"--max-length is beyond the base's context of {context:,} tokens.")
         self._base, self._settings, self._processes = base, settings, processes
-        self._tokenizer = prm_tokenizer(base)
-        self._model = Trainee(
-            base, self._tokenizer, settings, processes.device, resources.gradient_checkpointing
-        )
-        self._save_minutes = resources.save_minutes
-        length = settings.max_length or min(context or _LONGEST, _LONGEST)
+        self._resources, self._tokenizer = resources, prm_tokenizer(base)
         self._packer = Packer(
-            QwenPrm(self._tokenizer, {}), length, resources.batch_tokens, self._model.takes_trees
+            QwenPrm(self._tokenizer, {}),
+            settings.max_length or min(context or _LONGEST, _LONGEST),
+            resources.batch_tokens,
+            runs_as_tree(base.stock_config),
         )
 
     def run(
@@ -127,13 +133,20 @@ class _Job:
         progress: bool,
     ) -> None:
         from misstep.training.loop import STATE, Loop
+        from misstep.training.memory import require_room
+        from misstep.training.model import Trainee
 
         packed = self._packer.pack(problems, counts, progress)
         held = int(self._settings.validation * len(packed))
         if not packed:
             raise InputError(f"Nothing is left to train on: {_listed(counts)}.")
-        loop = Loop(self._model, self._settings, self._processes)
-        steps = loop.fit(packed[held:], folder, self._save_minutes, progress)
+        device, recompute = self._processes.device, self._resources.gradient_checkpointing
+        require_room(self._base, self._settings, str(device), recompute, packed)
+        model = Trainee(self._base, self._tokenizer, self._settings, device, recompute)
+        if self._packer.as_trees and not model.takes_trees:
+            packed = replace(self._packer, as_trees=False).pack(problems, Counter(), progress)
+        loop = Loop(model, self._settings, self._processes)
+        steps = loop.fit(packed[held:], folder, self._resources.save_minutes, progress)
         pieces = [piece for problem in packed[held:] for piece in problem]
         report = {
             "base": self._base.label(),
@@ -148,7 +161,7 @@ class _Job:
         }
         if self._processes.is_main_process:
             with saving(folder):
-                self._model.save(folder, self._tokenizer)
+                model.save(folder, self._tokenizer)
             separator = self._tokenizer.convert_tokens_to_ids(SEPARATOR)
             card = model_card(report, self._base.config["model_type"], separator)
             (folder / "README.md").write_text(card, encoding="utf-8")

@@ -33,14 +33,15 @@ class Prm(BaseVerifier):
 
     def __init__(
         self,
+        checkpoint: Checkpoint,
         family: Family,
         backend: Backend,
         context: int | None,
         options: PrmOptions,
         separator: str | None = None,
     ) -> None:
-        self._family, self._backend = family, backend
-        self._context, self._separator = context, separator
+        self.checkpoint, self.family, self.backend = checkpoint, family, backend
+        self.context, self._separator = context, separator
         self._uses_windows, self._stops = options.long == "window", options.stop_at_error
         self.signature, self.runs_on = backend.name, backend.runs_on
         self.batch_size = backend.window * backend.concurrency
@@ -48,21 +49,21 @@ class Prm(BaseVerifier):
     def identity(self) -> dict[str, str]:
         options = {
             "separator": self._separator and repr(self._separator),
-            **self._backend.identity(self.setting().precision),
+            **self.backend.identity(self.setting().precision),
             "long": "window" if self._uses_windows else None,
             STOPS: str(self._passes_above) if self._stops else None,
         }
-        named = {"verifier": self.signature, "prompt": self._family.name}
+        named = {"verifier": self.signature, "prompt": self.family.name}
         return named | {name: value for name, value in options.items() if value}
 
     def stops_at(self) -> set[float]:
         return {self._passes_above} if self._stops else set()
 
     def prepare(self) -> None:
-        self._backend.prepare(self.setting().precision)
+        self.backend.prepare(self.setting().precision)
 
     def as_copy(self, number: int, gpus: float | None) -> None:
-        self._backend.as_copy(number, gpus)
+        self.backend.as_copy(number, gpus)
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
         jobs = ((position, with_context_as_text(solution)) for position, solution in jobs)
@@ -71,7 +72,7 @@ class Prm(BaseVerifier):
         )
 
     def _scored(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:
-        batches, in_flight = windows(jobs, self._backend.window), self._backend.concurrency
+        batches, in_flight = windows(jobs, self.backend.window), self.backend.concurrency
         counts = self.setting().counts_tokens
         if self.runs_on == "server":
             for _, verdicts in concurrently(
@@ -98,22 +99,22 @@ class Prm(BaseVerifier):
         admitted: list[tuple[int, Solution, bool, int]] = []
         tasks = []
         for position, solution in _neighbours_sharing_most(window):
-            tokens = len(self._family.encode(solution).ids)
-            context = self._context or tokens
+            tokens = len(self.family.encode(solution).ids)
+            context = self.context or tokens
             is_long = tokens > context
             if is_long and (reason := self._too_long(solution, tokens, context)):
                 advance(len(solution.steps))
                 yield position, Verdict.unjudged(solution, reason)
                 continue
             inputs = (
-                window_inputs(self._family, solution, context)
+                window_inputs(self.family, solution, context)
                 if is_long
-                else self._family.inputs(solution)
+                else self.family.inputs(solution)
             )
             tasks.append(Task(inputs, min(tokens, context), self._passes if self._stops else None))
             admitted.append((position, solution, is_long, tokens))
         rows: list[list[Logits]] = [[] for _ in tasks]
-        for index, logits in self._backend.outputs(tasks, self.setting().precision):
+        for index, logits in self.backend.outputs(tasks, self.setting().precision):
             position, solution, is_long, tokens = admitted[index]
             rows[index].append(logits)
             advance(1)
@@ -124,7 +125,7 @@ class Prm(BaseVerifier):
                 yield position, replace(self._verdict(solution, rows[index], is_long), usage=usage)
 
     def _too_long(self, solution: Solution, tokens: int, context: int) -> str | None:
-        oversized = oversized_step(self._family, solution, context)
+        oversized = oversized_step(self.family, solution, context)
         if self._uses_windows:
             return oversized
         advice = "" if oversized else " (--long window scores it in parts)"
@@ -135,14 +136,14 @@ class Prm(BaseVerifier):
         return DEFAULT_THRESHOLD if self.threshold is None else float(self.threshold)
 
     def _passes(self, logits: Logits) -> bool:
-        return self._family.verdict([logits]).at_threshold(self._passes_above).first_error == -1
+        return self.family.verdict([logits]).at_threshold(self._passes_above).first_error == -1
 
     def _verdict(self, solution: Solution, rows: list[Logits], is_long: bool) -> Verdict:
-        verdict = self._family.verdict(rows)
+        verdict = self.family.verdict(rows)
         if len(rows) < len(solution.steps):
             verdict = stopped(verdict, len(solution.steps))
-            scored = self._family.encode(Solution(solution.problem, solution.steps[: len(rows)]))
-            is_long = is_long and len(scored.ids) > (self._context or 0)
+            scored = self.family.encode(Solution(solution.problem, solution.steps[: len(rows)]))
+            is_long = is_long and len(scored.ids) > (self.context or 0)
         return replace(verdict, windowed=is_long or None)
 
 
@@ -168,7 +169,8 @@ def local(name: str, **given: Any) -> Prm:
         batch_tokens=options.batch_tokens,
         cache_bytes=options.cache_bytes,
     )
-    return Prm(family, backend, checkpoint.context_length(), options, options.step_separator)
+    context = checkpoint.context_length()
+    return Prm(checkpoint, family, backend, context, options, options.step_separator)
 
 
 @takes(VllmOptions)
@@ -187,4 +189,4 @@ def on_vllm(target: str, **given: Any) -> Prm:
     context = checkpoint.context_length()
     if context and family.head.rows:
         context -= 1  # The server also needs room for the token that it predicts.
-    return Prm(family, backend, context, options)
+    return Prm(checkpoint, family, backend, context, options)

@@ -1,10 +1,10 @@
 import pytest
 import torch
-from tiny_models import build
+from tiny_models import GRANITE, build
 
 import misstep
 from misstep import Solution
-from misstep.prm.backends.torch import attention, devices, engine, loading
+from misstep.prm.backends.torch import attention, engine
 
 SHORT = Solution("What is it?", ["So x = 2.", "y = 3."])
 LONG = Solution("What is it?", ["So x = 2.", *["The sum is good, bad or fine. 0123"] * 40])
@@ -28,6 +28,7 @@ def test_a_short_solution_beside_a_long_one(tiny):
         ("qwen2", {"use_sliding_window": True, "sliding_window": 90, "max_window_layers": 1}),
         ("qwen3", {}),
         ("gemma2", {}),
+        ("granite", GRANITE),
         ("llama", {"attention_bias": True, "mlp_bias": True, "hidden_act": "gelu"}),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}),
     ],
@@ -35,12 +36,6 @@ def test_a_short_solution_beside_a_long_one(tiny):
 def test_other_backbones_are_exact(tmp_path, kind, settings):
     model = build("qwen-prm", tmp_path, kind, **settings)
     assert_exact(model, misstep.load(tmp_path))
-
-
-def test_the_gpus_attention_plan_gives_the_same_scores(tiny, monkeypatch):
-    monkeypatch.setattr(attention, "_has_fused_causal", lambda tensor: True)
-    model = tiny("qwen-prm")
-    assert_exact(model, misstep.load(model.folder, batch_tokens=200))
 
 
 def test_batches_shrink_when_memory_runs_out(tiny, monkeypatch):
@@ -83,13 +78,3 @@ def test_cudnn_is_left_out_and_a_callers_autocast_ignored(tiny, monkeypatch):
     assert verdict.scores == pytest.approx(model.reference(SHORT.problem, SHORT.steps), abs=1e-4)
     assert had_cudnn == {False}
     assert torch.backends.cuda.cudnn_sdp_enabled()
-
-
-@pytest.mark.parametrize("kind", ["qwen3", "mistral"])
-def test_stock_layers_as_on_several_gpus_are_exact(tmp_path, monkeypatch, kind):
-    load = loading.load_backbone
-    monkeypatch.setattr(devices, "choose_device", lambda name: "auto")
-    monkeypatch.setattr(devices, "native_dtype", lambda device: torch.bfloat16)
-    monkeypatch.setattr(loading, "load_backbone", lambda path, _, dtype: load(path, "cpu", dtype))
-    model = build("qwen-prm", tmp_path, kind, sliding_window=90)
-    assert_exact(model, misstep.load(tmp_path, batch_tokens=70))

@@ -50,7 +50,7 @@ def test_markers_in_users_text_stay_text(tiny, family):
         }
         return [token for token in encoding.ids if token in added]
 
-    hostile, plain = (prm._family.encode(s) for s in (solution, Solution("p", ["a"] * 6)))
+    hostile, plain = (prm.family.encode(s) for s in (solution, Solution("p", ["a"] * 6)))
     assert specials(hostile) == specials(plain)
     if family in ("qwen-prm", "math-shepherd", "skywork", "trl"):
         assert [hostile.ids[n] for n in hostile.reads] == [plain.ids[n] for n in plain.reads]
@@ -58,7 +58,7 @@ def test_markers_in_users_text_stay_text(tiny, family):
 
 def test_qwens_ids_are_those_of_the_model_card(tiny):
     model = tiny("qwen-prm")
-    encoding = misstep.load(model.folder)._family.encode(Solution("p", ["x = 2.", "So y = 3."]))
+    encoding = misstep.load(model.folder).family.encode(Solution("p", ["x = 2.", "So y = 3."]))
     assert encoding.ids == qwen_ids(model, "p", "x = 2.<extra_0>So y = 3.<extra_0>")
 
 

@@ -117,7 +117,7 @@ def test_a_checkpoint_with_only_a_sentencepiece_model(data, tmp_path, kind, monk
     (tmp_path / "tokenizer.json").unlink()
     for file in (data / "checkpoints" / "mistral-7b").iterdir():
         shutil.copyfile(file, tmp_path / file.name)
-    family = misstep.load(tmp_path, family="math-shepherd")._family
+    family = misstep.load(tmp_path, family="math-shepherd").family
     encoding = family.encode(misstep.Solution("Sue has 3.  How many?", ["x  =   3", "So 3."]))
     text = "Sue has 3.  How many? Step 1: x  =   3 ки\nStep 2: So 3. ки"
     pieces = SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
@@ -168,3 +168,25 @@ def test_each_of_a_trainers_processes_takes_its_own_gpu(monkeypatch):
     assert choose_device(None) == "auto"
     monkeypatch.setenv("LOCAL_RANK", "2")
     assert (choose_device(None), choose_device("auto")) == ("cuda:2", "auto")
+
+
+def test_smollm2s_rule_for_digits_is_kept_in_scoring_and_training():
+    from tokenizers import Tokenizer
+
+    from misstep.training.model import prm_tokenizer
+
+    name, text = "HuggingFaceTB/SmolLM2-135M-Instruct", "So x =  12.\n\n3 more"
+    checkpoint = Checkpoint(name)
+    expected = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json")).encode(text).ids
+    assert misstep.load(name, family="rlhflow").family.tokens.text(text) == expected
+    assert prm_tokenizer(checkpoint).encode(text) == expected
+
+
+def test_a_checkpoint_trained_without_that_rule_keeps_its_tokens(tiny, tmp_path):
+    from transformers import AutoTokenizer
+
+    text = "So x =  12.\n\n3 more"
+    as_trained = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    as_trained.save_pretrained(tmp_path)
+    shutil.copy(tiny("rlhflow").folder / "config.json", tmp_path)
+    assert Checkpoint(str(tmp_path)).tokenizer().encode(text) == as_trained.encode(text)

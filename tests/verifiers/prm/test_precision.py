@@ -31,7 +31,7 @@ def without_onednn(monkeypatch):
 
     cpu.packs.cache_clear(), int8._hadamard.cache_clear()
     monkeypatch.setattr(cpu, "packed", missing)
-    monkeypatch.setattr(cpu, "packed_int8", missing)
+    monkeypatch.setattr(cpu, "Int8Weight", missing)
     yield
     cpu.packs.cache_clear(), int8._hadamard.cache_clear()
 
@@ -48,7 +48,7 @@ def assert_near_the_recipe(folder, kind, settings, dtype):
     assert scores(prm) == pytest.approx(expected, abs=TOLERANCES[dtype])
 
 
-@pytest.mark.filterwarnings("ignore:This CPU has no fast int8")
+@pytest.mark.filterwarnings("ignore:PyTorch has no fast int8")
 @pytest.mark.parametrize("dtype", TOLERANCES)
 @pytest.mark.parametrize(
     ("kind", "settings"),
@@ -75,7 +75,8 @@ def test_the_private_calls_are_there_if_the_cpu_has_the_instructions():
         pytest.skip("no x86 CPU")
     assert cpu.packs(torch.float32) == has["avx512_f"]
     assert cpu.packs(torch.bfloat16) == has["avx512_bf16"]
-    assert cpu.packs(torch.int8) == (has["avx512_vnni"] or has["avx_vnni"])
+    assert cpu.packs(torch.int8)
+    assert cpu.takes_full_int8_range() == (has["avx512_vnni"] or has["avx_vnni"])
 
 
 @pytest.mark.slow
@@ -85,23 +86,37 @@ def test_int8_does_not_saturate_on_a_cpu_with_only_avx2(narrow):
     result = subprocess.run(
         [*COMMAND, "check", SOLUTIONS, *options], env=os.environ | older, capture_output=True
     )
-    assert b"no fast int8 product" in result.stderr
+    assert b"no fast int8 product" not in result.stderr
     first = next(iter(misstep.read_solutions(SOLUTIONS)))
     found = parse_lines(result.stdout.decode())[0]["scores"]
     assert found == pytest.approx(narrow.reference(first.problem, first.steps), abs=0.05)
+
+
+@pytest.mark.parametrize("has_vnni", [False, True])
+def test_weights_take_the_range_that_the_instructions_can_add(monkeypatch, has_vnni):
+    monkeypatch.setattr(cpu, "packs", lambda dtype: True)
+    monkeypatch.setattr(cpu, "takes_full_int8_range", lambda: has_vnni)
+    weight = torch.randn(500, 256, generator=torch.Generator().manual_seed(0))
+    whole, scales = int8._rounded(weight.clone())
+    assert ((whole * scales[:, None] - weight).abs() <= 0.5001 * scales[:, None]).all()
+    pairs = whole.int().view(500, -1, 2).sum(-1).abs().amax(1)
+    if has_vnni:
+        assert (whole.int().abs().amax(1) == 127).all()
+    else:
+        assert 126 * 255 <= pairs.median() * 255 <= pairs.max() * 255 < 2**15
 
 
 def test_a_huge_activation_leaves_int8_precise_for_the_rest():
     torch.manual_seed(0)
     rows, weight = torch.randn(9, 256), torch.randn(64, 256)
     rows[:, 7], weight[:, 7] = 150, 0
-    product = int8.Int8(torch.device("cpu"), torch.int8).product(Linear(weight, None))
+    product = int8.Int8(torch.int8).product(Linear(weight, None))
     step = 150 / 127
     plain_error = ((rows / step).round() * step - rows) @ weight.T
     assert (product(rows) - rows @ weight.T).norm() < 0.4 * plain_error.norm()
 
 
-@pytest.mark.filterwarnings("ignore:This CPU has no fast int8")
+@pytest.mark.filterwarnings("ignore:PyTorch has no fast int8")
 @pytest.mark.parametrize(
     ("dtype", "most"), [("bfloat16", 0.06), pytest.param("int8", 0.25, marks=pytest.mark.long)]
 )
@@ -182,7 +197,7 @@ def test_so_does_a_wrapped_prm_in_format_1_and_only_for_that_folder(narrow, tmp_
     [
         (23e9, {"dtype": "float32"}, r"28\.0 GB .* 23\.0 GB .* --dtype bfloat16 \(14\.0 GB\) or"),
         (10e9, {}, r"fit with --dtype int8 \(7\.5 GB\)\.$"),
-        (5e9, {}, "Even --dtype int8 needs 7.5 GB"),
+        (5e9, {}, "No --dtype or --device would fit"),
         (16e9, {"cache_bytes": 4 * 10**9}, "smaller --cache-bytes"),
     ],
 )
@@ -194,7 +209,7 @@ def test_a_model_that_will_not_fit_is_refused_before_its_weights_are_read(
     seven_billion = {"hidden_size": 3584, "intermediate_size": 18944, "num_hidden_layers": 28}
     seven_billion |= {"num_attention_heads": 28, "num_key_value_heads": 4, "head_dim": 128}
     seven_billion |= {"layer_types": ["full_attention"] * 28}
-    prm._backend._checkpoint.stock_config.update(seven_billion)
+    prm.backend._checkpoint.stock_config.update(seven_billion)
     monkeypatch.setattr(memory, "free_bytes", lambda device: int(free))
     with pytest.raises(InputError, match=advice):
         prm.prepare()

@@ -11,8 +11,9 @@ from misstep.llm.endpoint import Endpoint
 from misstep.llm.failures import RequestError
 from misstep.llm.options import Client
 from misstep.prm.backends.base import Backend, Logits, Task, one_by_one
-from misstep.prm.families.base import Family, Outputs
-from misstep.prm.families.qwen import QwenPrm, QwenRm
+from misstep.prm.families.base import Family, OutcomeFamily, Outputs
+from misstep.prm.families.classifier import Classifier
+from misstep.prm.families.qwen import QwenPrm
 from misstep.prm.tokens import Encoding
 from misstep.solution import Solution
 
@@ -25,7 +26,7 @@ class VllmBackend(Backend):
     window = 1  # The server does the batching.
 
     def __init__(self, model: str, family: Family, url: str, client: Client) -> None:
-        if not (isinstance(family, QwenPrm | QwenRm) or family.head.rows):
+        if not (isinstance(family, QwenPrm | OutcomeFamily) or family.head.rows):
             raise InputError(f"vLLM does not serve the family {family.name}. Run it locally.")
         root = url.rstrip("/").removesuffix("/v1")
         key = os.environ.get(_KEY) if client.api_key is None else client.api_key
@@ -44,6 +45,12 @@ class VllmBackend(Backend):
 
     def _logits(self, encoding: Encoding, *, is_control: bool = False) -> Iterator[Logits]:
         ask = partial(self._endpoint.ask, is_control=is_control)
+        if isinstance(self._family, Classifier):
+            # vLLM reads the very last token, and transformers the last that is no padding.
+            ids = encoding.ids[: encoding.reads[0] + 1]
+            body = {"input": [ids], "task": "classify", "use_activation": False}
+            yield ask("/pooling", {"model": self._model, **body}, _reward)
+            return
         if not (signs := self._family.head.rows):
             per_step = isinstance(self._family, QwenPrm)
             body = {"input": [encoding.ids], "task": "token_classify", "use_activation": per_step}
@@ -76,6 +83,12 @@ class VllmBackend(Backend):
             raise ValueError("the rows are no probabilities")
         read = rows[-len(encoding.reads) :]
         return [[math.log(share) if share else -math.inf for share in row] for row in read]
+
+
+def _reward(answer: Any) -> Logits:
+    [result] = answer["data"]
+    [reward] = result["data"]
+    return [float(reward)]
 
 
 def _predicted(signs: Sequence[int], answer: Any) -> Logits:

@@ -19,7 +19,9 @@ class Head(NamedTuple):
     outputs: int
     bias: bool = True
     rows: tuple[int, ...] | None = None
-    """For a language model's head, the only vocabulary rows that are computed."""
+    """For a language model's head, the tokens that are read. A single token's output is its
+    log-probability in the whole vocabulary.
+    """
 
 
 class Family:
@@ -42,6 +44,17 @@ class Family:
     def verdict(self, outputs: Outputs) -> Verdict:
         """By default, the second of two classes means "correct"."""
         return Verdict(scores=[softmax(logits)[1] for logits in outputs])
+
+
+class OutcomeFamily(Family):
+    """A model that rewards a whole reply. A step's score is the raw reward up to that step."""
+
+    def inputs(self, solution: Solution, first: int = 0) -> Iterator[Encoding]:
+        for step in range(first, len(solution.steps)):
+            yield self.encode(Solution(solution.problem, solution.steps[: step + 1]))
+
+    def verdict(self, outputs: Outputs) -> Verdict:
+        return Verdict(scores=[reward for [reward] in outputs], outcome=outputs[-1][0])
 
 
 def softmax(logits: Sequence[float]) -> list[float]:

@@ -7,7 +7,9 @@ from typing import Any
 from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
 from misstep.prm.families.base import Family
+from misstep.prm.families.classifier import AceMath, Classifier
 from misstep.prm.families.described import Described
+from misstep.prm.families.granite import Granite
 from misstep.prm.families.qwen import QwenPrm, QwenRm
 from misstep.prm.families.reasoneval import ReasonEval
 from misstep.prm.families.rlhflow import Rlhflow
@@ -17,14 +19,21 @@ from misstep.prm.families.trl import Trl
 from misstep.support.tables import counted
 
 _FAMILIES: dict[str, type[Family]] = {
-    f.name: f for f in (QwenPrm, QwenRm, Shepherd, Rlhflow, Skywork, ReasonEval, Trl)
+    family.name: family
+    for families in (
+        (QwenPrm, Shepherd, Rlhflow, Granite, Skywork, ReasonEval, Trl),
+        (QwenRm, Classifier, AceMath),
+    )
+    for family in families
 }
 
-# The checkpoints whose input is known. The first three are plain language models.
+# The checkpoints whose input is known. The first five are plain language models.
 _PUBLISHED: dict[str, type[Family]] = {
     "math-shepherd-mistral-7b-prm": Shepherd,
     "llama3.1-8b-prm-mistral-data": Rlhflow,
     "llama3.1-8b-prm-deepseek-data": Rlhflow,
+    "granite-3.3-8b-lora-math-prm": Granite,
+    "granite-3.3-8b-math-prm-v2": Granite,
     "qwen2.5-math-prm-7b": QwenPrm,
     "qwen2.5-math-prm-72b": QwenPrm,
     "qwen/qwen2.5-math-7b-prm800k": QwenPrm,  # PURE has the same name under another owner.
@@ -33,6 +42,10 @@ _PUBLISHED: dict[str, type[Family]] = {
     "skywork-o1-open-prm-qwen-2.5-7b": Skywork,
     "reasoneval-7b": ReasonEval,
     "reasoneval-34b": ReasonEval,
+    "acemath-7b-rm": AceMath,
+    "acemath-72b-rm": AceMath,
+    "skywork-reward-v2-*": Classifier,
+    "fsfairx-llama3-rm-v0.1": Classifier,
 }
 _ARCHITECTURES: dict[str, type[Family]] = {
     "ForProcessRewardModel": QwenPrm,
@@ -40,6 +53,7 @@ _ARCHITECTURES: dict[str, type[Family]] = {
     "ForPrmModel": Skywork,
     "ReasonEval": ReasonEval,
     "ForTokenClassification": Trl,
+    "ForSequenceClassification": Classifier,
 }
 
 Guess = tuple[type[Family], str]
@@ -72,7 +86,7 @@ def family_of(
 
 
 def _require_whole_head(checkpoint: Checkpoint, layers: tuple[str, ...]) -> None:
-    modules = {name.rpartition(".")[0] for name in checkpoint.weight_files}
+    modules = {name.rpartition(".")[0] for name in checkpoint.weights}
     stems = {layer.partition(".")[0] for layer in layers} - {"model"}
     stored = sorted(module for module in modules if module.partition(".")[0] in stems)
     if set(stored) - set(layers):
@@ -82,10 +96,9 @@ def _require_whole_head(checkpoint: Checkpoint, layers: tuple[str, ...]) -> None
 
 
 def _detected(checkpoint: Checkpoint, has_weights: bool) -> type[Family]:
-    path = checkpoint.name.lower().rstrip("/").split("/")
-    published = _PUBLISHED.get(path[-1]) or _PUBLISHED.get("/".join(path[-2:]))
+    published = next((kind for name, kind in _PUBLISHED.items() if checkpoint.is_named(name)), None)
     guess = (_by_weights(checkpoint) if has_weights else None) or _by_config(checkpoint)
-    if guess is None and published:
+    if published and (guess is None or issubclass(published, guess[0])):
         return published
     if guess is None:
         raise InputError(
@@ -94,7 +107,7 @@ def _detected(checkpoint: Checkpoint, has_weights: bool) -> type[Family]:
             "TOML file. A chat model can be served, and used as a critic with -m openai:NAME."
         )
     kind, sign = guess
-    if kind is not published and "misstep" not in checkpoint.config:
+    if "misstep" not in checkpoint.config:
         logging.getLogger("misstep").warning(
             "%s is assumed to be of the family %s, because %s. A model that was trained on another "
             "input gives wrong scores. Confirm it with --family %s, or describe it in a TOML file.",
@@ -104,7 +117,7 @@ def _detected(checkpoint: Checkpoint, has_weights: bool) -> type[Family]:
 
 
 def _by_weights(checkpoint: Checkpoint) -> Guess | None:
-    modules = {name.rpartition(".")[0] for name in checkpoint.weight_files}
+    modules = {name.rpartition(".")[0] for name in checkpoint.weights}
     if "v_head.summary" in modules:
         return Skywork, "its head is called v_head.summary"
     if "score_head" in modules:
@@ -117,6 +130,6 @@ def _by_weights(checkpoint: Checkpoint) -> Guess | None:
 
 
 def _by_config(checkpoint: Checkpoint) -> Guess | None:
-    architecture = "".join(checkpoint.config.get("architectures") or [])
+    architecture = checkpoint.architecture
     kind = next((kind for sign, kind in _ARCHITECTURES.items() if sign in architecture), None)
     return (kind, f"its config names the class {architecture}") if kind else None

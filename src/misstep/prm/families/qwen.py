@@ -1,14 +1,13 @@
 """Qwen2.5-Math-PRM, and the outcome model Qwen2.5-Math-RM."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.llm.template import QWEN_SYSTEM_PROMPT
-from misstep.prm.families.base import Family, Head, Outputs
+from misstep.prm.families.base import Family, Head, OutcomeFamily
 from misstep.prm.tokens import Encoding, Piece, Tokens, own
 from misstep.solution import Solution
-from misstep.verdict import Verdict
 
 SEPARATOR = "<extra_0>"
 CHAT_TEMPLATE = (
@@ -44,19 +43,10 @@ class QwenPrm(Family):
         return _dialogue(self.tokens, solution.problem, reply)
 
 
-class QwenRm(Family):
-    """A step's score is the raw reward of the solution up to that step."""
-
+class QwenRm(OutcomeFamily):
     name = "qwen-rm"
     head = Head(("score.0", "score.2"), outputs=1)
 
     def encode(self, solution: Solution) -> Encoding:
         ids, _ = _dialogue(self.tokens, solution.problem, [Piece("\n\n".join(solution.steps))])
         return Encoding(ids, [len(ids) - 1])
-
-    def inputs(self, solution: Solution, first: int = 0) -> Iterator[Encoding]:
-        for step in range(first, len(solution.steps)):
-            yield self.encode(Solution(solution.problem, solution.steps[: step + 1]))
-
-    def verdict(self, outputs: Outputs) -> Verdict:
-        return Verdict(scores=[reward for [reward] in outputs], outcome=outputs[-1][0])

@@ -14,6 +14,7 @@ from misstep.prm.backends.torch.engine import Engine
 from misstep.prm.backends.torch.forward import runs_as_tree
 from misstep.prm.backends.torch.head import load_head
 from misstep.prm.backends.torch.loading import Loader
+from misstep.prm.backends.torch.self_test import Agreement
 from misstep.prm.families.base import Head
 from misstep.runs.migrate import DEVICES_OWN
 
@@ -54,8 +55,9 @@ class TorchBackend(Backend):
             )
         if not runs_as_tree(self._checkpoint.stock_config):
             raise InputError(
-                "--dtype int8 is for Llama, Mistral, Qwen2 and Qwen3 backbones that are not stored "
-                f"quantised and have no dynamic rotary scaling. {self._checkpoint.name} is none."
+                "--dtype int8 is for Llama, Mistral, Qwen2, Qwen3 and Granite backbones that are "
+                "not stored quantised and have no dynamic rotary scaling. "
+                f"{self._checkpoint.name} is none."
             )
 
     def as_copy(self, number: int, gpus: float | None) -> None:
@@ -104,6 +106,10 @@ class TorchBackend(Backend):
     def outputs(self, tasks: Sequence[Task], begun_in: str | None) -> Iterator[tuple[int, Logits]]:
         return self._engine(begun_in).outputs(tasks)
 
+    def self_test(self) -> Agreement | None:
+        """None for a backbone that only ever takes the plain forward pass."""
+        return self._loader.self_test(self._device, self._dtype(None))
+
 
 def _stored_dtype(checkpoint: Checkpoint) -> torch.dtype:
     """That of the backbone's matrices, which a config need not state truly."""
@@ -111,7 +117,7 @@ def _stored_dtype(checkpoint: Checkpoint) -> torch.dtype:
     matrices = [name for name in files if name.endswith("proj.weight")] or list(files)
     # The head's file is there already. Any other may have to be downloaded.
     name = max(matrices, key=lambda name: (checkpoint.folder / files[name]).is_file())
-    dtype = checkpoint.tensor(name).dtype
+    dtype = checkpoint.stored(name).dtype
     if dtype.itemsize == 1:  # Stored quantised.
         return torch.bfloat16
     return dtype if dtype in devices.DTYPES.values() else torch.float32

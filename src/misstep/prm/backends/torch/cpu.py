@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 _TYPICAL_ROWS = 512
-_ZERO = 128
+INT8_ZERO = 128
 """An int8 product's inputs are unsigned, and this stands for 0."""
 
 
@@ -33,20 +33,38 @@ def packed_product_times(
     return result
 
 
-def packed_int8(weight: Tensor) -> Tensor:
-    result: Tensor = torch.ops.onednn.qlinear_prepack(weight, [_TYPICAL_ROWS, weight.shape[1]])
-    return result
+class Int8Weight:
+    """Whole numbers, and a scale for each output."""
+
+    def __init__(self, weight: Tensor, scales: Tensor) -> None:
+        self._packed = torch.ops.onednn.qlinear_prepack(weight, [_TYPICAL_ROWS, weight.shape[1]])
+        self._scales, self._zero = scales, torch.zeros(1, dtype=torch.int64)
+        # Told of the inputs' zero, oneDNN would work this out anew in every call.
+        self._offsets = -INT8_ZERO * scales * weight.sum(1, dtype=torch.int32)
+
+    def times(self, rows: Tensor) -> Tensor:
+        """In float32. Signed rows would take a reference loop."""
+        weight = self._packed, self._scales, self._zero, self._offsets
+        result: Tensor = torch.ops.onednn.qlinear_pointwise(
+            rows, 1.0, 0, *weight, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return result
 
 
-def int8_product(rows: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
-    """In float32, with each output times its scale."""
-    # With signed inputs, oneDNN falls back to a reference loop.
-    unsigned = rows.view(torch.uint8).bitwise_xor(_ZERO)
-    no_offset = torch.zeros(1, dtype=torch.int64)
-    result: Tensor = torch.ops.onednn.qlinear_pointwise(
-        unsigned, 1.0, _ZERO, weight, scales, no_offset, None, 1.0, 0, torch.float32, "none", [], ""
-    )
-    return result
+@cache
+def takes_full_int8_range() -> bool:
+    """Without VNNI or AMX, the products of two neighbouring weights are added in 16 bits.
+
+    Inputs reach 255, so the sum of those two weights must then stay within ±127.
+    """
+    return _int8_is_exact([127, 127])
+
+
+def _int8_is_exact(pair: list[int]) -> bool:
+    weight = torch.tensor(pair, dtype=torch.int8).repeat(64, 32)
+    rows = torch.tensor([[255, 255], [255, 0], [0, 255]], dtype=torch.uint8).repeat(1, 32)
+    result = Int8Weight(weight, torch.ones(len(weight))).times(rows)
+    return torch.equal(result, (rows.float() - INT8_ZERO) @ weight.float().T)
 
 
 @cache
@@ -56,12 +74,9 @@ def packs(dtype: torch.dtype) -> bool:
     def is_right() -> bool:
         if dtype == torch.bfloat16 and not _has_bfloat16_instructions():
             return False
-        rows = torch.full((2, 64), 127, dtype=dtype)
         if dtype == torch.int8:
-            # Without VNNI or AMX, sums of such numbers saturate.
-            result = int8_product(rows, packed_int8(rows), torch.ones(2))
-            return bool((result == 64 * 127**2).all())
-        ones = torch.ones_like(rows)
+            return _int8_is_exact([127, -127]) and _int8_is_exact([-64, -63])
+        ones = torch.ones(2, 64, dtype=dtype)
         gate = packed_product(ones, packed(ones), None, "swish")
         return bool((packed_product_times(ones, packed(ones), None, gate) == 64 * 64).all())
 

@@ -15,7 +15,7 @@ DTYPES = {
 
 
 def choose_device(name: str | None) -> str:
-    """A device's name, or "auto" to spread over several GPUs."""
+    """A device's name, or "auto" for one or all of several GPUs, as the model's size decides."""
     gpus = torch.cuda.device_count()
     rank = os.environ.get("LOCAL_RANK", "")
     if name is None and gpus > 1 and rank.isdigit():
@@ -24,16 +24,21 @@ def choose_device(name: str | None) -> str:
         other = "mps" if torch.backends.mps.is_available() else "cpu"
         return "auto" if gpus > 1 else "cuda" if gpus else other
     try:
-        torch.empty(1, device=name)
+        torch.zeros(1, device=name).item()
     except (RuntimeError, AssertionError, ImportError):
         raise InputError(
             f'There is no device "{name}" here. Try cpu, cuda, cuda:1 or mps.'
         ) from None
-    return str(name)
+    return kind_of(str(name)) if kind_of(str(name)) in ("cpu", "mps") else str(name)
+
+
+def kind_of(device: str) -> str:
+    """Its name without a number."""
+    return "cuda" if device == "auto" else device.partition(":")[0]
 
 
 def is_cpu(device: str) -> bool:
-    return device.partition(":")[0] == "cpu"
+    return kind_of(device) == "cpu"
 
 
 def named_dtype(name: str) -> torch.dtype:
@@ -51,5 +56,6 @@ def native_dtype(device: str) -> torch.dtype:
     """The one in which stock PyTorch is fast there."""
     if is_cpu(device):
         return torch.float32
-    is_old_gpu = device != "mps" and not torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.float16 if is_old_gpu else torch.bfloat16
+    if kind_of(device) == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.float16
+    return torch.bfloat16

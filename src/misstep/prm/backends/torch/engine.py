@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from misstep.errors import InputError
 from misstep.prm.backends.base import Logits, Task, one_by_one
+from misstep.prm.backends.torch import memory
 from misstep.prm.backends.torch.attention import without_cudnn
 from misstep.prm.backends.torch.forward import Network, tree_forward
 from misstep.prm.batch import Batch
@@ -23,13 +23,11 @@ class Engine:
         self._head = head
 
     def outputs(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Logits]]:
-        try:
+        failure = (
+            "The smallest batch does not fit. Free some, or choose another --device or --dtype."
+        )
+        with memory.or_else(failure):
             yield from self._outputs(tasks)
-        except MemoryError:
-            raise InputError(
-                "The device ran out of memory on the smallest batch. Free some, or choose another "
-                "--device or --dtype."
-            ) from None
 
     def _outputs(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Logits]]:
         raise NotImplementedError
@@ -56,9 +54,10 @@ class TreeEngine(Engine):
     def _compute(self, batch: Batch) -> tuple[Iterator[Logits], Iterator[Tensor]]:
         with _scoring():
             hidden, layers = tree_forward(self._network, batch)
-            layers = [states.to(layers[0].device) for states in layers]
+            sizes = [branch.end - branch.depth for branch in batch.branches]
+            parts = [states.to(layers[0].device).split_with_sizes(sizes) for states in layers]
             # A copy for each branch, so that each can be forgotten alone.
-            kept = [torch.stack([each[rows] for each in layers]) for rows, *_ in batch.branches]
+            kept = list(map(torch.stack, zip(*parts, strict=True)))
             return iter(self._read(hidden)), iter(kept)
 
 
@@ -82,16 +81,11 @@ class PlainEngine(Engine):
 @contextmanager
 def _scoring() -> Iterator[None]:
     """Apart from a trainer's autocast, and with any device's lack of memory as MemoryError."""
-    try:
-        with (
-            torch.inference_mode(),
-            torch.autocast("cpu", enabled=False),
-            torch.autocast("cuda", enabled=False),
-            without_cudnn(),
-        ):
-            yield
-    except RuntimeError as error:
-        signs = ("out of memory", "can't allocate memory")
-        if isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs):
-            raise MemoryError from None
-        raise
+    with (
+        memory.as_memory_error(),
+        torch.inference_mode(),
+        torch.autocast("cpu", enabled=False),
+        torch.autocast("cuda", enabled=False),
+        without_cudnn(),
+    ):
+        yield

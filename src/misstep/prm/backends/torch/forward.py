@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from misstep.prm.backends.torch.attention import TreeAttention
+from misstep.prm.backends.torch.attention import Attention, planned
 from misstep.prm.batch import Batch
 
-_BACKBONES = ("llama", "mistral", "qwen2", "qwen3")
+_BACKBONES = ("granite", "llama", "mistral", "qwen2", "qwen3")
 _LENGTH_FREE_ROPE = ("default", "linear", "llama3", "yarn")
 
 
@@ -19,6 +19,8 @@ class Layer(Protocol):
     device: torch.device
     window: int | None
     """How far back it attends, if not to the start."""
+    scale: float
+    """The factor of a query's product with a key."""
 
     def project(self, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values, each shaped (tokens, heads, size)."""
@@ -52,6 +54,11 @@ def window_of(layer: Any) -> int | None:
     return getattr(attention, "sliding_window", for_all)
 
 
+def multiplier(module: Any, name: str) -> float:
+    """Granite scales its "embedding", and what a layer adds to the "residual" stream."""
+    return float(getattr(module, f"{name}_multiplier", 1))
+
+
 def tree_forward(
     network: Network, batch: Batch, *, recompute: bool = False
 ) -> tuple[Tensor, list[Tensor]]:
@@ -67,11 +74,11 @@ def tree_forward(
         turns = cos[0].to(device), sin[0].to(device)
         return _Plan(batch, turns, window, network.state_dtype, last)
 
-    states = []
+    states, pasts = [], [earlier.unbind() for earlier in batch.past]
     for index, layer in enumerate(network.layers):
         step = partial(plan(layer.device, layer.window, layer is network.layers[-1]).run, layer)
         run = partial(checkpoint, step, use_reentrant=False) if recompute else step
-        past = [earlier[index].to(layer.device) for earlier in batch.past]
+        past = [earlier[index].to(layer.device) for earlier in pasts]
         hidden, own = run(hidden.to(layer.device), past)
         states.append(own)
     return network.norm(hidden), states
@@ -89,22 +96,26 @@ class _Plan:
         last: bool,
     ) -> None:
         cos, sin = turns
-        half = sin.shape[-1] // 2
-        self._cos = cos[:, None]
-        self._sin = torch.cat([-sin[:, :half], sin[:, half:]], -1)[:, None]
-        self._attend = TreeAttention(batch, window, reads_only=last)
+        self._half = sin.shape[-1] // 2
+        self._cos, self._sin = cos[:, None], sin[:, None, : self._half]
+        self._planned = partial(planned, batch, window=window, reads_only=last)
+        self._attend: Attention | None = None
         self._rows = torch.as_tensor(batch.reads, device=cos.device) if last else slice(None)
         self._state_dtype = state_dtype
 
     def run(self, layer: Layer, hidden: Tensor, past: list[Tensor]) -> tuple[Tensor, Tensor]:
         query, key, value = layer.project(hidden)
-        # Under autocast, a norm of queries or keys leaves them wider than the values.
+        # Norms and the rotation leave queries and keys wider than the values.
         query, key = (self._rotated(each).to(value.dtype) for each in (query, key))
         states = torch.cat([key, value], 1).to(self._state_dtype or value.dtype)
         if not len(hidden := hidden[self._rows]):
             return hidden, states
-        attended = self._attend(query, states, past, query.shape[-1] ** -0.5)
+        self._attend = self._attend or self._planned(query, states)
+        attended = self._attend(query, states, past, layer.scale)
         return layer.finish(hidden, attended[self._rows]), states
 
     def _rotated(self, states: Tensor) -> Tensor:
-        return torch.addcmul(states * self._cos, states.roll(states.shape[-1] // 2, -1), self._sin)
+        rotated, half = states * self._cos, self._half
+        rotated[..., :half].addcmul_(states[..., half:], self._sin, value=-1)
+        rotated[..., half:].addcmul_(states[..., :half], self._sin)
+        return rotated

@@ -1,4 +1,4 @@
-"""A checkpoint → layers made for scoring on one device, read one weight at a time.
+"""A checkpoint → layers made for scoring on a CPU, read one weight at a time.
 
 Only the matrix products are in the chosen precision. Norms and the residual stream are float32.
 """
@@ -8,22 +8,19 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.linalg import vector_norm
-from torch.nn.functional import rms_norm
 
 from misstep.errors import InputError
 from misstep.llm.checkpoint import Checkpoint
 from misstep.prm.backends.torch import cpu
-from misstep.prm.backends.torch.forward import Network, window_of
+from misstep.prm.backends.torch.forward import Network, multiplier, window_of
 from misstep.prm.backends.torch.int8 import Int8
-from misstep.prm.backends.torch.products import Kernels, Linear, Packed, Product, Widened, fused
+from misstep.prm.backends.torch.products import Kernels, Linear, Packed, Product, Widened
 from misstep.prm.backends.torch.stock import refuse_missing
 from misstep.support.progress import progress_bar
 
 
-def load_network(
-    checkpoint: Checkpoint, skeleton: Any, device: torch.device, dtype: torch.dtype
-) -> Network:
-    weights, kernels = _Weights(checkpoint, skeleton, device), _kernels(device, dtype)
+def load_network(checkpoint: Checkpoint, skeleton: Any, dtype: torch.dtype) -> Network:
+    weights, kernels = _Weights(checkpoint, skeleton), _kernels(dtype)
     checkpoint.fetch_weights()
     # A copy, like every weight, since its file may be overwritten while the model is in use.
     table = weights.tensor(skeleton.embed_tokens).clone()
@@ -33,8 +30,8 @@ def load_network(
             layers.append(_Layer(layer, weights, kernels))
             advance()
     return Network(
-        embed=lambda ids: table[ids].to(device).float(),
-        rotary=type(skeleton.rotary_emb)(skeleton.config).to(device),
+        embed=lambda ids: table[ids].float() * multiplier(skeleton, "embedding"),
+        rotary=type(skeleton.rotary_emb)(skeleton.config),
         layers=layers,
         norm=weights.norm(skeleton.norm),
         state_dtype=state_dtype(dtype),
@@ -45,22 +42,20 @@ def state_dtype(dtype: torch.dtype) -> torch.dtype:
     return torch.bfloat16 if dtype == torch.int8 else dtype
 
 
-def _kernels(device: torch.device, dtype: torch.dtype) -> Kernels:
+def _kernels(dtype: torch.dtype) -> Kernels:
     if dtype == torch.int8:
-        return Int8(device, dtype)
-    if device.type == "cpu" and cpu.packs(dtype):
-        return Packed(device, dtype)
-    if device.type == "cpu" and dtype != torch.float32:
-        return Widened(device, dtype)
-    return Kernels(device, dtype)
+        return Int8(dtype)
+    if cpu.packs(dtype):
+        return Packed(dtype)
+    return Kernels(dtype) if dtype == torch.float32 else Widened(dtype)
 
 
 class _Weights:
     """The stored weights of a skeleton's modules."""
 
-    def __init__(self, checkpoint: Checkpoint, skeleton: Any, device: torch.device) -> None:
-        self._checkpoint, self._device = checkpoint, device
-        stored = {name.removeprefix("model."): name for name in checkpoint.weight_files}
+    def __init__(self, checkpoint: Checkpoint, skeleton: Any) -> None:
+        self._checkpoint = checkpoint
+        stored = {name.removeprefix("model."): name for name in checkpoint.weights}
         shapes = dict(skeleton.named_parameters())
         refuse_missing(checkpoint, sorted(shapes.keys() - stored.keys()))
         self._names = {shape: stored[name] for name, shape in shapes.items()}
@@ -81,10 +76,8 @@ class _Weights:
         return Linear(self.tensor(module), bias)
 
     def norm(self, module: Any) -> Product:
-        weight = self.tensor(module).to(self._device, torch.float32, copy=True)
+        weight = self.tensor(module).to(torch.float32, copy=True)
         epsilon = module.variance_epsilon
-        if not weight.is_cpu:
-            return lambda rows: rms_norm(rows.float(), weight.shape, weight, epsilon)
 
         def normed(rows: Tensor) -> Tensor:
             """On a CPU, `rms_norm` makes twice as many passes."""
@@ -95,29 +88,31 @@ class _Weights:
 
 
 class _Layer:
+    device = torch.device("cpu")
+
     def __init__(self, stock: Any, weights: _Weights, kernels: Kernels) -> None:
         attention, mlp = stock.self_attn, stock.mlp
-        self.device, self.window = kernels.device, window_of(stock)
+        self.window, self.scale = window_of(stock), attention.scaling
+        self._share = multiplier(stock, "residual")
         inputs = attention.q_proj, attention.k_proj, attention.v_proj
         self._head_size = attention.head_dim
         self._heads = [module.out_features // self._head_size for module in inputs]
         self._before_attention = weights.norm(stock.input_layernorm)
-        self._projected = kernels.product(fused(*map(weights.linear, inputs)))
+        query, key, value, output = map(weights.linear, (*inputs, attention.o_proj))
+        self._projected, self._mixed = kernels.attention(query, key, value, output, self._head_size)
         self._head_norms = (
             (weights.norm(attention.q_norm), weights.norm(attention.k_norm))
             if hasattr(attention, "q_norm")
             else None
         )
-        self._mixed = kernels.product(weights.linear(attention.o_proj))
         self._before_mlp = weights.norm(stock.post_attention_layernorm)
         gate, up, down = map(weights.linear, (mlp.gate_proj, mlp.up_proj, mlp.down_proj))
         activation = None if mlp.config.hidden_act == "silu" else mlp.act_fn
         self._mlp = kernels.mlp(gate, up, down, activation)
 
     def project(self, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        projected = self._projected(self._before_attention(hidden))
         # A CPU attends no faster in 16 bits.
-        projected = projected.float() if hidden.is_cpu else projected
+        projected = self._projected(self._before_attention(hidden)).float()
         heads = projected.view(len(hidden), -1, self._head_size)
         query, key, value = heads.split_with_sizes(self._heads, 1)
         if self._head_norms:
@@ -126,5 +121,5 @@ class _Layer:
         return query, key, value
 
     def finish(self, hidden: Tensor, attended: Tensor) -> Tensor:
-        hidden += self._mixed(attended)
-        return hidden.add_(self._mlp(self._before_mlp(hidden)))
+        hidden.add_(self._mixed(attended), alpha=self._share)
+        return hidden.add_(self._mlp(self._before_mlp(hidden)), alpha=self._share)

@@ -1,4 +1,4 @@
-"""A linear layer's matrix product, in the fastest form that the device has."""
+"""A linear layer's matrix product, in the fastest form that the CPU has."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -19,9 +19,9 @@ class Linear(NamedTuple):
     weight: Tensor
     bias: Tensor | None
 
-    def to(self, device: torch.device, dtype: torch.dtype) -> "Linear":
+    def to(self, dtype: torch.dtype) -> "Linear":
         """A copy, so that the file's pages can go."""
-        weight = self.weight.to(device, dtype, copy=True)
+        weight = self.weight.to(dtype, copy=True)
         return Linear(weight, None if self.bias is None else self.bias.to(weight, copy=True))
 
 
@@ -34,12 +34,18 @@ def fused(*parts: Linear) -> Linear:
 class Kernels:
     """PyTorch's own product, in the weights' type."""
 
-    def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
-        self.device, self.dtype = device, dtype
+    def __init__(self, dtype: torch.dtype) -> None:
+        self.dtype = dtype
 
     def product(self, layer: Linear) -> Product:
-        weight, bias = layer.to(self.device, self.dtype)
+        weight, bias = layer.to(self.dtype)
         return lambda rows: linear(rows.to(self.dtype), weight, bias)
+
+    def attention(
+        self, query: Linear, key: Linear, value: Linear, output: Linear, head_size: int
+    ) -> tuple[Product, Product]:
+        """The product before the attention, with all heads side by side, and the one after it."""
+        return self.product(fused(query, key, value)), self.product(output)
 
     def mlp(self, gate: Linear, up: Linear, down: Linear, activation: Product | None) -> Product:
         """Without an activation, it is SiLU."""
@@ -52,7 +58,7 @@ class Widened(Kernels):
     """For 16-bit weights on a CPU without such products: multiplied in float32, part by part."""
 
     def product(self, layer: Linear) -> Product:
-        weight, bias = layer.to(self.device, self.dtype)
+        weight, bias = layer.to(self.dtype)
         return lambda rows: with_bias(widened_product(rows, weight), bias)
 
 

@@ -1,0 +1,1 @@
+"""`misstep doctor`: this machine, a model or a server, tested against known answers."""
