@@ -40,7 +40,8 @@ class Int8Weight:
         self._packed = torch.ops.onednn.qlinear_prepack(weight, [_TYPICAL_ROWS, weight.shape[1]])
         self._scales, self._zero = scales, torch.zeros(1, dtype=torch.int64)
         # Told of the inputs' zero, oneDNN would work this out anew in every call.
-        self._offsets = -INT8_ZERO * scales * weight.sum(1, dtype=torch.int32)
+        sums = torch.from_numpy(weight.numpy().sum(1, dtype="int32"))  # torch.sum would widen it.
+        self._offsets = -INT8_ZERO * scales * sums
 
     def times(self, rows: Tensor) -> Tensor:
         """In float32. Signed rows would take a reference loop."""
