@@ -30,11 +30,13 @@ def test_this_machine():
     assert found["installed"]["misstep"] == misstep.__version__
 
 
-def server(*, context=None, refuses=False, logprobs=True, samples=True):
+def server(*, context=None, refuses=False, logprobs=True, samples=True, reasons=False):
     def answer(path, body):
         words = len(body["messages"][-1]["content"].split())
         if refuses and words > context:
             return failure(400, "This model's maximum context length is exceeded")
+        if reasons and body.get("max_tokens", body.get("max_completion_tokens")) < 100:
+            return failure(400, "Could not finish the message because max_tokens was reached")
         text = f"{random.random() * samples * body['temperature']} \\boxed{{-1}}"
         rivals = [{"token": word, "logprob": -1} for word in ("Yes", "No")]
         listed = {"content": [{"token": "Yes", "logprob": -1, "top_logprobs": rivals}]}
@@ -52,6 +54,7 @@ def server(*, context=None, refuses=False, logprobs=True, samples=True):
         ({}, {}, [], []),
         ({"context": 2048}, {}, ["context"], []),
         ({"context": 2048, "refuses": True}, {}, [], ["context"]),
+        ({"reasons": True}, {}, [], ["log-probabilities"]),
         ({"samples": False}, {}, ["sampling"], []),
         ({"logprobs": False}, {}, [], ["log-probabilities"]),
         ({"logprobs": False}, {"protocol": "logprobs"}, ["log-probabilities", "verdicts"], []),
@@ -70,10 +73,11 @@ def test_a_refused_key_fails_and_is_not_printed(without_the_engine, monkeypatch)
     with serving(lambda *_: failure(401, f"Incorrect API key: {KEY}")) as served:
         body = json.dumps({"api_key": f"other-{KEY}"})
         flags = ["--api-key-env", "MY_KEY", "--extra-body", body]
-        result = cli("doctor", "-m", f"openai:m@{served.url}", *flags)
+        result = cli("doctor", "-m", f"openai:m@{served.url}/v1/other-{KEY[::-1]}", *flags)
     assert (result.exit_code, len(served.requests)) == (1, 1)
     assert "FAILED  key: " in result.stdout
     assert KEY not in result.output
+    assert KEY[::-1] not in result.output
 
 
 def test_what_does_not_load_is_a_failed_check(without_the_engine):

@@ -1,11 +1,12 @@
 """What the doctor finds."""
 
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from misstep.errors import MisstepError
+from misstep.errors import CostLimitError, MisstepError
 from misstep.llm.failures import RequestError
 from misstep.support.secrets import without_credentials
 
@@ -44,6 +45,8 @@ class Diagnosis:
         """Records a check, and returns False if it has failed. Any error is a failure."""
         try:
             ok, detail = check()
+        except CostLimitError:
+            raise
         except (MisstepError, RequestError) as error:
             ok, detail = False, str(error)
         except Exception as error:  # A fault in a library is what a bug report should show.
@@ -57,4 +60,6 @@ class Diagnosis:
 
 
 def _shareable(text: str) -> str:
+    """Some gateways have their key in a URL's path."""
+    text = re.sub(r"(https?://[^/\s]+)/(?!v1\b[a-z/]*[:\s])\S*[^\s:]", r"\1/…", text)
     return without_credentials(text).replace(f"{Path.home()}/", "~/")

@@ -1,6 +1,8 @@
 """The checks of a language model's server."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from misstep.diagnosis.results import Outcome
@@ -15,6 +17,7 @@ from misstep.verifiers.base import BaseVerifier
 KEY = "key"
 
 _SHORT = Sampling(16, temperature=0)
+_ROOM = 4_096
 _QUESTION = "Is 17 a prime number? Answer Yes or No."
 _WORDS = 5_000
 """More tokens than a local server takes by default, and as many as a long solution has."""
@@ -33,7 +36,13 @@ def checks(verifier: BaseVerifier, model: LanguageModel) -> list[tuple[str, Call
 
 
 def _ask(model: LanguageModel, prompt: str, sampling: Sampling, count: int = 1) -> Replies:
-    return model.chat(prompt, count, sampling, Asker(ReplyStore()))
+    """A reasoning model may refuse a limit that its hidden reasoning does not fit in."""
+    try:
+        return model.chat(prompt, count, sampling, Asker(ReplyStore()))
+    except (RequestError, ServerError) as error:
+        if sampling.logprobs or not re.search(r"max_\w*tokens|output limit", str(error)):
+            raise
+        return model.chat(prompt, count, replace(sampling, max_tokens=_ROOM), Asker(ReplyStore()))
 
 
 def _key(model: LanguageModel) -> Outcome:
@@ -60,7 +69,7 @@ def _logprobs(model: LanguageModel, is_needed: bool) -> Outcome:
     try:
         [reply] = _ask(model, _QUESTION, Sampling(1, temperature=0, logprobs=20)).items
         rivals = len(reply.places[0][1])
-    except ServerError:
+    except (RequestError, ServerError):
         rivals = 0
     if rivals > 1:
         return True, f"the server lists a token's {rivals} likeliest choices"

@@ -23,6 +23,7 @@ _VARIANT = re.compile(
 )
 # Other ways to begin, such as PiSSA's, also change the base's weights.
 _PLAIN_BEGINNINGS = (True, False, "gaussian", "eva", "orthogonal")
+_USUAL_ALPHA = 8
 
 
 class Adapter:
@@ -72,6 +73,9 @@ class Adapter:
                 raise self._unsupported(f"the weight {name}")
             else:
                 parts.setdefault(name, {})["whole"] = stored
+        factors = [own.keys() & {"A", "B"} for own in parts.values()]
+        if not any(factors) or {"A"} in factors or {"B"} in factors:
+            raise InputError(f"{self.files.name} is incomplete: it lacks LoRA factors.")
         return parts
 
     def merged(self, name: str, of_the_base: Callable[[str], "Tensor"]) -> "Tensor":
@@ -96,7 +100,7 @@ class Adapter:
     def _scale(self, module: str, rank: int) -> float:
         patterns: dict[str, Any] = self._settings.get("alpha_pattern") or {}
         own = (alpha for key, alpha in patterns.items() if re.fullmatch(rf"(.*\.)?({key})", module))
-        alpha = next(own, self._settings["lora_alpha"])
+        alpha = next(own, self._settings.get("lora_alpha", _USUAL_ALPHA))
         return float(alpha / rank ** (0.5 if self._settings.get("use_rslora") else 1))
 
     def label(self) -> str:

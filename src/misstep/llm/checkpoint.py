@@ -95,6 +95,8 @@ class Checkpoint:
             raise InputError(f"{files.name} has no tokenizer files. Save the tokenizer beside it.")
         given = {"config": self.stock_config} if kind is AutoTokenizer else {}
         with files.reading("the tokenizer"):
+            if files is not self._own and self._own.has(template := "chat_template.jinja"):
+                given["chat_template"] = (self._own.folder / template).read_text("utf-8")
             return kind.from_pretrained(files.folder, trust_remote_code=False, **given)
 
     @cached_property

@@ -14,6 +14,8 @@ Compute = Callable[[Batch], tuple[Iterator[Logits], Iterator[Any]]]
 """From a batch to the logits at its reads, and each branch's keys and values."""
 
 _SMALLEST_BATCH = 16
+_MOST_CONTEXT = 2**18
+"""On a GPU, a layer copies the context of every branch. So many tokens take about 1 GB."""
 
 
 class _Goal(NamedTuple):
@@ -148,14 +150,14 @@ class Scheduler:
         return ready
 
     def _plan(self, call: _Call, new: list[Path]) -> None:
-        room = self._batch_tokens
+        room, context = self._batch_tokens, 0
         for goal in call.goals(max(self._cached_tokens, self._batch_tokens)):
             path = self._tree.find(goal.marks)
             missing = goal.marks[length_of(path) :][:room]
             if len(missing):
                 new.append(self._tree.extend(path, missing))
-                room -= len(missing)
-            if not room:
+                room, context = room - len(missing), context + length_of(new[-1])
+            if not room or context > _MOST_CONTEXT:
                 return
 
     def _trim(self) -> None:

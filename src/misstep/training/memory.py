@@ -55,7 +55,7 @@ def require_room(
         own = {name: changes.pop(name) for name in _Plan._fields if name in changes}
         other = plan._replace(settings=replace(settings, **changes), **own)
         if (size := _bytes(skeleton, other, device)) <= free:
-            advice = f"It would fit with {' '.join(flags)} ({memory.gigabytes(size)})."
+            advice = f"It should fit with {' '.join(flags)} ({memory.gigabytes(size)})."
             break
     raise InputError(
         f"Training {base.name} needs at least {memory.gigabytes(needed)} of memory on {device}, "
@@ -69,9 +69,14 @@ def _bytes(skeleton: Any, plan: _Plan, device: str) -> int:
     weights: int = skeleton.num_parameters()
     adapters = sum((rank or 0) * (each.in_features + each.out_features) for each in linears)
     held = size * weights + _TRAINED_BYTES * adapters if rank else _TRAINED_BYTES * weights
-    # For the backward pass, a token keeps at least as many numbers as each product's wider side.
-    kept = sum(max(each.in_features, each.out_features) for each in linears)
-    if plan.recompute:
-        layers = getattr(skeleton.config, "num_hidden_layers", 1)
-        kept = kept // layers + layers * skeleton.config.hidden_size
-    return held + size * kept * plan.tokens
+    # For the backward pass, a token keeps each product's wider side, the MLP's activation, and
+    # the input of two norms in float32.
+    widths = [max(each.in_features, each.out_features) for each in linears]
+    layers, stream = (
+        getattr(skeleton.config, "num_hidden_layers", 1),
+        4 * skeleton.config.hidden_size,
+    )
+    layer = size * (sum(widths) // layers + max(widths, default=0)) + 2 * stream
+    # The last layer is finished only where a step ends.
+    kept: int = layer + layers * stream if plan.recompute else (layers - 1) * layer
+    return held + plan.tokens * kept

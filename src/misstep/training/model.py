@@ -14,7 +14,7 @@ from misstep.llm.checkpoint import CHECKPOINT_FORMAT, Checkpoint
 from misstep.prm.backends.torch.devices import is_cpu, native_dtype
 from misstep.prm.backends.torch.forward import tree_forward
 from misstep.prm.backends.torch.head import load_head
-from misstep.prm.backends.torch.self_test import tested_network
+from misstep.prm.backends.torch.self_test import trains_as_tree
 from misstep.prm.backends.torch.stock import load_backbone, stock_network
 from misstep.prm.families.qwen import CHAT_TEMPLATE, SEPARATOR, QwenPrm
 from misstep.support import jsonl
@@ -63,8 +63,9 @@ class Trainee(nn.Module):
         # Weights that are updated stay in float32, whose steps are fine enough.
         dtype = torch.bfloat16 if self._mixed and settings.lora else torch.float32
         self.model = load_backbone(base, str(device), dtype)
-        network_of = stock_network if is_cpu(str(device)) else tested_network
-        self.takes_trees = network_of(self.model) is not None
+        self.takes_trees = stock_network(self.model) is not None and (
+            is_cpu(str(device)) or trains_as_tree(self.model, mixed=self._mixed)
+        )
         self._recompute = recompute
         torch.manual_seed(settings.seed)
         if (known := self.model.get_input_embeddings().num_embeddings) < len(tokenizer):

@@ -27,6 +27,7 @@ def saved(folder, loader, kind, template, **settings):
         tokenizer.bos_token = "<s>"
         adds_bos = TemplateProcessing("<s> $A", special_tokens=[("<s>", tokenizer.bos_token_id)])
         tokenizer.backend_tokenizer.post_processor = adds_bos
+    tokenizer.bos_token = settings.pop("bos", tokenizer.bos_token)
     if "pad" in settings:
         settings["pad_token_id"] = tokenizer.convert_tokens_to_ids(settings.pop("pad"))
     model = loader.from_config(backbone_for(kind, tokenizer, **settings).config).eval()
@@ -61,6 +62,7 @@ def verdict_of(spec, **options):
         ("llama", LLAMA, {}),
         ("llama", LLAMA, {"pad": "<|eot_id|>"}),
         ("qwen3", CHATML, {"pad": "<|im_end|>"}),
+        ("llama", CHATML, {"bos": "<|im_start|>"}),
         ("gemma2", LLAMA, {}),
     ],
 )
@@ -154,6 +156,12 @@ def test_an_adapter_can_make_a_classifier_of_a_language_model(reward_adapter):
     folder, expected = reward_adapter
     assert verdict_of(folder).scores == expected
     assert " on base0#" in misstep.load(folder).signature
+
+
+def test_an_adapters_own_chat_template_is_used(reward_adapter, tmp_path):
+    folder = shutil.copytree(reward_adapter[0], tmp_path / "copy")
+    (folder / "chat_template.jinja").write_text(CHATML)
+    assert misstep.load(folder).family.tokens.tokenizer.chat_template == CHATML
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import misstep
 from misstep import InputError, Solution
 from misstep.llm.checkpoint import Checkpoint
-from misstep.prm.backends.torch import attention, devices, loading, memory, stock
+from misstep.prm import schedule
+from misstep.prm.backends.torch import attention, devices, engine, loading, memory, self_test, stock
 from misstep.prm.backends.torch.engine import PlainEngine, TreeEngine
 from misstep.prm.backends.torch.forward import tree_forward
 from misstep.prm.batch import one_batch
@@ -107,7 +108,7 @@ def wrong_keys(branch, states, past, context=attention._context):
 
 
 def broken(*arguments):
-    raise RuntimeError("CUDA error: no kernel image is available\nMore lines.")
+    raise ValueError("CUDA error: no kernel image is available\nMore lines.")
 
 
 @pytest.mark.parametrize("fault", [wrong_keys, broken])
@@ -132,6 +133,32 @@ def test_training_falls_back_too_and_gives_the_same_model(as_on_a_gpu, monkeypat
     monkeypatch.setattr("misstep.prm.batch.Batch.context_rows", lambda batch: broken())
     with pytest.warns(UserWarning, match="plain forward pass is used"):
         assert scores("rows") == pytest.approx(in_one_call, abs=1e-3)
+
+
+def test_the_test_before_training_covers_the_backward_pass(as_on_a_gpu, monkeypatch):
+    def without_gradients_for_keys(query, keys, values, *lengths, **options):
+        assert query.dtype == torch.bfloat16
+        return as_flash_attention(query, keys.detach(), values, *lengths, **options)
+
+    backbone = backbone_for("qwen2", qwen_tokenizer())
+    monkeypatch.setattr(varlen, "varlen_attn", as_flash_attention)
+    assert self_test.trains_as_tree(backbone, mixed=True)
+    monkeypatch.setattr(varlen, "varlen_attn", without_gradients_for_keys)
+    with pytest.warns(UserWarning, match="differs from the plain forward pass"):
+        assert not self_test.trains_as_tree(backbone, mixed=True)
+
+
+def test_a_batch_ends_before_its_gathered_contexts_grow_too_large(monkeypatch, tiny):
+    forward, gathered = engine.tree_forward, []
+
+    def noting(network, batch):
+        gathered.append(len(batch.context_rows()))
+        return forward(network, batch)
+
+    monkeypatch.setattr(engine, "tree_forward", noting)
+    monkeypatch.setattr(schedule, "_MOST_CONTEXT", 500)
+    misstep.check("What is it?", STEPS * 6, tiny("qwen-rm").folder)
+    assert max(gathered) < 1_000 < sum(gathered) / 2
 
 
 @pytest.fixture

@@ -23,9 +23,10 @@ class Classifier(OutcomeFamily):
         turns += [("user", [Piece(solution.problem)])]
         turns += [("assistant", [Piece("\n\n".join(solution.steps))])]
         first, *rest = tokens.chat(turns, None)
-        # The template's BOS gives way to the tokenizer's own, as on the models' cards.
-        first = own(first.text.removeprefix(tokens.tokenizer.bos_token or ""))
-        ids, _ = tokens.joined([first, *rest], tokens.opening())
+        if opening := tokens.opening():
+            # The template's BOS gives way to the tokenizer's own, as on the models' cards.
+            first = own(first.text.removeprefix(tokens.tokenizer.bos_token or ""))
+        ids, _ = tokens.joined([first, *rest], opening)
         # transformers passes over the padding token, even where it closes a turn.
         return Encoding(ids, [max(n for n, token in enumerate(ids) if token != self._padding)])
 

@@ -61,7 +61,7 @@ def takes_one_call(device: torch.device, dtype: torch.dtype, head_size: int) -> 
     ends = [torch.tensor([0, end], device=device, dtype=torch.int32) for end in (2, 3)]
     try:
         means = _varlen(query, states, (ends[0], ends[1], 2, 3), 1.0)
-    except (ImportError, RuntimeError, TypeError):
+    except Exception:  # Each release of PyTorch refuses in its own way.
         return False
     return means.float().mean((1, 2)).round(decimals=1).tolist() == [1, 2]
 
