@@ -64,6 +64,7 @@ class _Trail:
             (result.step, result.span[1]): result.rule
             for result in results
             if result.ruling.outcome in (Outcome.CONFIRMED, Outcome.NEARLY)
+            and result.rule != "premise"  # A value that fits the problem may be a guess.
         }
         self._to_be_shown = numbers_in(answer)
         """These never pass for mental arithmetic: the answer, and what came of unknown numbers."""

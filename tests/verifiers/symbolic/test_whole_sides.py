@@ -70,3 +70,53 @@ def test_a_fragment_is_not_refuted(text):
 )
 def test_a_slip_beside_a_fragment_is_found_and_told_in_the_writers_form(text, message):
     assert findings(text) == [message]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3 cells in the top row - 3 cells in the bottom row = 6.",
+        "2 boxes of red paint - 2 boxes of blue paint = 8.",
+        "900 pupils under 12 years old * 1/2 = 450 girls",
+        "The cost of the 2 x 6 x 8 planks = 9 * 5 = 45.",
+        r"They are \(1!, 2!, 3!, 4!, 5! = 1, 2, 6, 24, 120\).",
+        r"We have 25\\pi = \\pi r^2. Dividing both sides by \\pi, we get 25 = r^2.",
+        "We get 5/3 = 1.66⅔.",
+        "With the side s, 2 * 30 = 4 s.",
+        r"$\log_2(2^{500} - 1) < \log_2(2^{500})$",
+        r"$\sqrt{10^{80} + 1} > 10^{40}$",
+    ],
+)
+def test_part_of_a_phrase_is_no_side_and_a_near_tie_is_undecided(text):
+    assert findings(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("120 / 1.5 = 90 km/h.", "120 / 1.5 is 80, not 90"),
+        ("12 * 5 = 70 m/s", "12 * 5 is 60, not 70"),
+        ("12 * 5 = 70 g", "12 * 5 is 60, not 70"),
+        ("$12 \\cdot 5 = 70 L$", "12 · 5 is 60, not 70"),
+        ("3 m * 4 m = 14 m^2", "3 m * 4 m is 12, not 14"),
+        (
+            "5 pens in a box + 3 pens on a desk = 9 pens",
+            "5 pens in a box + 3 pens on a desk is 8, not 9",
+        ),
+        ("$x = 1, 2 + 3 = 6, y = 2$", "2 + 3 is 5, not 6"),
+        ("256/25 = 64/5", "256/25 is 10.24, but 64/5 is 12.8"),
+        ("75/2 < 30", "75/2 < 30 is false: 75/2 is 37.5"),
+        ("2^5 < 4 * 8", "2^5 < 4 * 8 is false: both are 32"),
+        (
+            r"$\sqrt{74666882} < 8641$",
+            r"\sqrt{74666882} < 8641 is false: \sqrt{74666882} is about 8641.0001",
+        ),
+        (
+            r"$\sqrt{10^{10} + 1} < \sqrt{10^{10}}$",
+            r"\sqrt{10^{10} + 1} < \sqrt{10^{10}} is false: \sqrt{10^{10} + 1} is "
+            r"about 100000.000005 and \sqrt{10^{10}} is about 100000.0",
+        ),
+    ],
+)
+def test_a_unit_hides_no_slip_and_a_message_shows_the_difference(text, message):
+    assert findings(text) == [message]

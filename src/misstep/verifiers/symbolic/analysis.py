@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TypeVar
 
 from misstep.solution import Solution
+from misstep.verifiers.symbolic.arithmetics import Arithmetics
 from misstep.verifiers.symbolic.chains import Chain, Link, Side, chains
 from misstep.verifiers.symbolic.context import Context
 from misstep.verifiers.symbolic.continuity import connected, restatements, rewordings
@@ -31,6 +32,7 @@ _NO_OPINION = left_alone("")
 class Analysis:
     def __init__(self, solution: Solution) -> None:
         self.context = Context(plain(solution.problem), [plain(step) for step in solution.steps])
+        self.arithmetics = Arithmetics(self.context.problem, self.context.steps, self.context.text)
         self.evaluator = Evaluator()
         self.rounding = Rounding(self.evaluator)
         self._notation = notation_of(self.context.text)
@@ -104,8 +106,9 @@ class Analysis:
             may_be_trial = (
                 isinstance(claim, Link)
                 and not claim.restates
-                and claim.right is chain.sides[-1]
+                and (claim.right is chain.sides[-1] or claim.relation not in "=≈")
+                and claim.relation != "≠"  # A rejection that follows is its conclusion.
                 and bool(chain.sides[0].tokens)
                 and not chain.sides[0].name
             )
-            yield Result(chain.step, (start, end), ruling, "", may_be_trial)
+            yield Result(chain.step, (start, end), ruling, "", may_be_trial, claim)

@@ -1,9 +1,12 @@
 """Whether a phrase is a whole side, or a fragment of one that goes on in words.
 
 A word may be an operand ("desk cost - 90") or take one ("day 1", "half of 10"). What it then stands
-for is unknown, so the side is not read.
+for is unknown, so the side is not read. Where that is only in doubt, the side is read, and can be
+confirmed but never refuted.
 """
 
+import re
+from collections.abc import Sequence
 from itertools import takewhile
 
 from misstep.verifiers.symbolic.lexer import Token
@@ -40,6 +43,8 @@ _NUMBERED = frozenset(
     " option group team class store box bag tank floor game trip lap test row".split()
 )
 _DETERMINERS = frozenset("a an the per each every one that this first second last".split())
+_PLACES = _PREPOSITIONS | set("in with under above below over".split())
+_TIME_OF_DAY = re.compile(r"\d ?(?:[AaPp]\.?[Mm]\b|o'clock)")
 _OPERATORS = ("+", "-", "*", "/", "÷")
 
 
@@ -72,8 +77,7 @@ def whole_left(before: list[Token], phrase: list[Token]) -> bool:
     if first.text == "-":
         return len(phrase) > 1 and phrase[1].start == first.end
     if word.text == "of":
-        is_counted = before[0].kind == "num" and first.kind == "num"  # 8 packs of 5 bags
-        if is_counted or previous.kind not in ("word", "stop") or previous.text in _TAKES_OF:
+        if previous.kind not in ("word", "stop") or previous.text in _TAKES_OF:
             return False
         if previous.text in _KEEPS_THE_VALUE:
             return True
@@ -141,3 +145,49 @@ def whole_right(after: list[Token], text: str) -> bool:
     rest = [token for token in after[1:] if token.text not in ("and", ",")]
     compound = len(rest) > 1 and rest[0].kind == "num" and rest[1].kind == "word"
     return not (compound and measure(words[0]) and measure(rest[1].text))
+
+
+def doubt(
+    before: list[Token], sides: Sequence[list[Token]], after: list[Token], text: str, left: int
+) -> str | None:
+    """Why the side with the number `left`, or the next one, may be part of something else."""
+    first, second = sides[left : left + 2]
+    opens = left == 0 and bool(first)
+    if _is_an_item(before[::-1]) and _is_an_item(after):
+        return "it may set two lists equal"
+    if (opens and _is_in_a_name(before, first)) or _counts_what_has_a_value(first, second, after):
+        return "words stand for a number in it"
+    if _TIME_OF_DAY.search(text, (first or second)[0].start, second[-1].end + len(" o'clock")):
+        return "it holds a time of day"
+    return None
+
+
+def _is_an_item(outward: list[Token]) -> bool:
+    """Whether a comma is followed by a term, and not by words or by a claim of its own."""
+    item = list(takewhile(lambda token: token.kind not in ("word", "stop", "soft"), outward[1:]))
+    is_term = bool(item) and all(token.kind != "rel" for token in item)
+    return is_term and outward[0].text == ","
+
+
+def _is_in_a_name(before: list[Token], side: list[Token]) -> bool:
+    """Numbers that describe a noun: "the 2 x 6 planks", or "900 pupils under 12 years * 1/2"."""
+    words = list(takewhile(lambda token: token.kind == "word", reversed(before)))
+    if not words or side[0].kind != "num":
+        return False
+    if words[0].text in _DETERMINERS and side[-1].kind == "unit":
+        return sum(token.kind == "unit" for token in side) == 1
+    is_counted = len(words) < len(before) and before[-1 - len(words)].kind == "num"
+    is_one_phrase = is_counted and not any(word.text in CONNECTIVES for word in words)
+    has_a_noun = words[0].text == "of" or any(token.kind == "unit" for token in side[1:2])
+    return is_one_phrase and words[0].text in _PLACES and len(words) > 1 and has_a_noun
+
+
+def _counts_what_has_a_value(side: list[Token], result: list[Token], after: list[Token]) -> bool:
+    """In "3 cells in the top row - 3 cells in the bottom row = 6", the 6 is no number of cells."""
+    phrases = [token.text.split() or [""] for token in side if token.kind == "unit"]
+    described = [words for words in phrases if _PLACES.intersection(words)]
+    if any(words[0] == "of" for words in described):
+        return True
+    noun = {word for token in [*result, *after[:1]] for word in token.text.split()}
+    adds = all(token.text in "+-" for token in side if token.kind == "op")
+    return adds and any(words[0] not in noun | _PLACES for words in described)

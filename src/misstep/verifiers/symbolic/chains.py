@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from misstep.verifiers.symbolic.boundaries import doubt
 from misstep.verifiers.symbolic.expression import Node, literal, variables
 from misstep.verifiers.symbolic.lexer import Token, tokenize
 from misstep.verifiers.symbolic.notation import Notation
@@ -106,6 +107,7 @@ class Chain:
     sides: list[Side]
     relations: list[str]
     span: tuple[int, int]
+    phrase: Phrase
     modulus: Node | None = None
     continues: bool = False
     """Whether its first side is the last one of the chain before."""
@@ -128,6 +130,13 @@ class Chain:
                 near = left.modulus or right.modulus or (self.modulus if relation == "≡" else None)
                 yield Link(left, relation, right, self, near if alike else None)
 
+    def doubt(self, right: Side) -> str | None:
+        """Why this side, or the one before it, may be part of something else."""
+        if right not in self.sides[1:]:
+            return None
+        sides, phrase = [side.tokens for side in self.sides], self.phrase
+        return doubt(phrase.before, sides, phrase.after, self.text, self.sides.index(right) - 1)
+
     def gap_after(self, earlier: "Chain", steps: Sequence[str] = ()) -> str | None:
         """The text between the two, if it is short. Given the steps, it may hold whole ones."""
         (_, start), (end, _) = earlier.span, self.span
@@ -143,7 +152,7 @@ class Chain:
 
 
 def chains(step: int, text: str, notation: Notation) -> Iterator[Chain]:
-    for phrase in phrases(tokenize(text), text):
+    for phrase in phrases(tokenize(text, notation.units), text):
         chain = _chain(step, text, phrase, notation)
         if len(chain.relations) > 1 and len(parts := list(_apart(phrase))) > 1:
             yield from (_chain(step, text, part, notation) for part in parts)
@@ -163,7 +172,7 @@ def _apart(phrase: Phrase) -> Iterator[Phrase]:
             if tokens[place].kind == "num" and _is_seam(tokens, place)
         ]
         if len(seams) == 1:
-            yield Phrase(tokens[start : seams[0]], phrase.whole_left or start > 0, True, [])
+            yield Phrase(tokens[start : seams[0]], phrase.whole_left or start > 0, True, [], [])
             [start] = seams
     yield phrase._replace(tokens=tokens[start:], whole_left=True) if start else phrase
 
@@ -206,7 +215,7 @@ def _chain(step: int, text: str, phrase: Phrase, notation: Notation) -> Chain:
         _allow_exclamation(side, phrase)
     span = phrase.tokens[0].start, phrase.tokens[-1].end
     moduli = [_split_off_modulus(side) for side in sides] if is_modular else []
-    return Chain(step, text, sides, relations, span, next(filter(None, moduli), None))
+    return Chain(step, text, sides, relations, span, phrase, next(filter(None, moduli), None))
 
 
 def _allow_exclamation(last: Side, phrase: Phrase) -> None:

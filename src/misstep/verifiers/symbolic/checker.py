@@ -53,7 +53,7 @@ def _verdict(solution: Solution) -> Verdict:
 def _of_claims(solution: Solution) -> Iterator[tuple[Outcome | None, Finding]]:
     """None is the outcome of a note that is on no claim."""
     for judged in judgements(solution):
-        for step, span, ruling, rule, _ in judged.judgement.results:
+        for step, span, ruling, rule, *_ in judged.judgement.results:
             step, span = judged.place(step, span)
             yield ruling.outcome, Finding(step, ruling.message, span, rule, _KIND)
         if not judged.is_finished:

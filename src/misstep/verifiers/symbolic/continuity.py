@@ -39,6 +39,7 @@ _STARTS_ANEW = re.compile(
     r"|^\W*into\b|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
     re.IGNORECASE,
 )
+_THE_PROBLEMS = re.compile(r"(?<=the )(?:given|original) ", re.IGNORECASE)
 _SENTENCES = re.compile(r"\w\.\s|\n")
 _BOTH_SIDES = re.compile(
     r"\W*(?:(?:now|next|then|first|finally|we|can|let's|\d+)\W+)*(?:add|subtract|multipl|divid)"
@@ -59,7 +60,7 @@ _BECOMES = re.compile(
 )
 _LATEX = re.compile(r"\\(?:begin|end)\{\w+\*?\}|\\(?:q?quad|text|boxed|left|right)|\\[ ,]")
 _NUMBERING = re.compile(r"\n[ #*]*(?:Step \d+[:.]\**|\d+\. )")
-_NEW_LINE = re.compile(r"[\s$\\\[\](){}.&]*|,\s*\\[\]\\][\s\\\[&]*")
+_NEW_LINE = re.compile(r"[\s$\\\[\](){}.?&]*|,\s*\\[\]\\][\s\\\[&]*")
 _LONGEST_GAP = 200
 _SHORTEST_CALCULATION = 3
 """In tokens: two operands and an operator."""
@@ -96,6 +97,14 @@ def tie(before: Chain, words: str | None, context: Context) -> Tie:
         return Tie.NONE
     announced = _FOLLOWS.search(lead) or re.search("substitut", lead, re.IGNORECASE)
     return Tie.SAID if announced else Tie.NEXT
+
+
+def tie_to_the_problem(chain: Chain, context: Context) -> Tie:
+    """How an equation is offered. NEXT means that nothing speaks of a new fact, case or trial."""
+    lead = _THE_PROBLEMS.sub("", _LATEX.sub(" ", context.before(chain.step, chain.span)))
+    if _STARTS_ANEW.search(lead):
+        return Tie.NONE
+    return Tie.SAID if _FOLLOWS.search(lead) or re.search("answer|solution", lead) else Tie.NEXT
 
 
 def connected(found: Iterable[Chain]) -> list[Chain]:

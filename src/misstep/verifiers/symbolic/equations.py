@@ -10,7 +10,14 @@ from zlib import crc32
 from misstep.verifiers.symbolic.chains import Chain, Side
 from misstep.verifiers.symbolic.evaluator import Evaluator, Point
 from misstep.verifiers.symbolic.expression import Node, apply, walk
-from misstep.verifiers.symbolic.numbers import UncheckableError, distance, equal, inexact, shown
+from misstep.verifiers.symbolic.numbers import (
+    UncheckableError,
+    distance,
+    equal,
+    inexact,
+    shown,
+    shown_apart,
+)
 from misstep.verifiers.symbolic.polynomials import roots
 
 _VALUES = (2, 3, 5, 7, 4, 6, 11, 13)
@@ -85,6 +92,12 @@ class Equation:
 
     def __str__(self) -> str:
         return f"{self.left.quote} = {self.right.quote}"
+
+    def shown_at(self, point: Point, evaluator: Evaluator) -> tuple[str, str]:
+        """The values of its sides at a point where they differ."""
+        return shown_apart(
+            *(evaluator.number(s.readings[0], point) for s in (self.left, self.right))
+        )
 
     def holds(self, point: Point, evaluator: Evaluator, *, rounded: bool = False) -> bool:
         """In some reading. Where decimals are involved, within a few percent."""

@@ -24,6 +24,7 @@ class Claim(NamedTuple):
 _CONFIRMED_BY = {
     "identity": "both sides agree at the points tried",
     "derivation": "it follows from the equation before",
+    "premise": "it agrees with the problem's equations",
     "root": "it solves the equation before",
     "substitution": "it holds for what was given",
     "final-answer": "it is the value just derived",
@@ -51,7 +52,7 @@ def _claims(solution: Solution, judgement: Judgement) -> list[Claim]:
         if chain.step < reached
         for span, reason in _as_read(chain)
     }
-    for step, span, ruling, rule, _ in results:
+    for step, span, ruling, rule, *_ in results:
         is_confirmed = ruling.outcome is Outcome.CONFIRMED
         reason = ruling.message or (_CONFIRMED_BY.get(rule, "computed") if is_confirmed else "")
         if reason:

@@ -247,6 +247,8 @@ class Grammar(Cursor):
         if not (self._next.kind == "num" or self._next.text in ("_", "frac")):
             return node
         if not token.text.isdigit():
+            if node.unit and self._next.text == "frac" and self._choose("mixed"):
+                return apply("add", node, apply("mul", number(node.unit), self._atom()))  # 1.66⅔
             return node
         if self._accept("_"):
             try:

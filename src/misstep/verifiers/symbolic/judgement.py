@@ -14,6 +14,7 @@ from misstep.verifiers.symbolic.rules import (
     final_answer,
     identity,
     inequality,
+    premises,
     prose,
     substitution,
 )
@@ -29,6 +30,7 @@ _RULES = (
     ("inequality", inequality.check),
     ("substitution", substitution.check_values),
     ("substitution", substitution.check_functions),
+    ("premise", premises.check),
     ("number-fact", prose.check_facts),
     ("worded-calculation", prose.check_calculations),
     ("final-answer", final_answer.check),
@@ -77,8 +79,8 @@ def _within_budget(
 
 
 def _named(rule: str, results: Iterator[Result]) -> Iterator[Result]:
-    for step, span, ruling, own_name, may_be_trial in results:
-        yield Result(step, span, ruling, own_name or rule, may_be_trial)
+    for step, span, ruling, own_name, may_be_trial, claim in results:
+        yield Result(step, span, ruling, own_name or rule, may_be_trial, claim)
 
 
 def _weakness(result: Result) -> tuple[int, bool]:

@@ -71,6 +71,7 @@ _GREEK = dict(
 _SYMBOLS |= {f"\\{name}": ("var", letter) for name, letter in _GREEK.items()}
 _SYMBOLS |= {letter: ("var", letter) for letter in _GREEK.values()}
 
+_UNIT_LETTERS = frozenset("gmhsL")
 # Most tokens mean the same whatever stands beside them, and are only looked up.
 _ALIKE_ANYWHERE = {
     piece: known
@@ -78,7 +79,9 @@ _ALIKE_ANYWHERE = {
     if piece not in ".,\n!…" and not piece.isalpha()
 }
 _ALIKE_ANYWHERE |= {str(number): ("num", str(number)) for number in range(100)}
-_ALIKE_IN_MATH = _ALIKE_ANYWHERE | {letter: ("var", letter) for letter in ascii_letters}
+_ALIKE_IN_MATH = _ALIKE_ANYWHERE | {
+    letter: ("var", letter) for letter in ascii_letters if letter not in _UNIT_LETTERS
+}
 
 _FULL_WIDTH = range(ord("！"), ord("～") + 1)
 # One character for one, so that spans stay true.
@@ -96,7 +99,8 @@ _TOKEN = re.compile(
         (?:\.[0-9]*\\(?:overline|bar)\{{[0-9]+\}}|\.[0-9]+(?:\.\.\.|…|\\l?dots)?)?
         (?:[eE][-+]?[0-9]{{1,3}}\b(?<![eE][-+][0-9]))?)
     | (?P<power>(?<=[0-9a-z)])\*\*(?=[0-9(])|(?<=[0-9a-z)]\ )\*\*(?=\ [0-9(]))
-    | (?P<skip>\\[,;:!\ $]|[$€£¥₹~`]|\*\*|\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?
+    | (?P<skip>\\(?=\\[a-zA-Z]{{2}})|\\[,;:!\ $]|[$€£¥₹~`]|\*\*
+        |\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?
         |\\(?:displaystyle|textstyle|limits|nonumber|notag|mathbf(?=\{{\d))(?![a-zA-Z])
         |\\(?:tag|label)\{{[^{{}}]*\}}|\\(?:euro|pounds)\b)
     | \\(?:text(?:bf|it|rm|normal)?|mbox|mathrm|operatorname)\ ?\{{(?P<text>[^{{}}]*)\}}
@@ -115,7 +119,7 @@ _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft
 _SHORT_WORDS = frozenset(
     "am an as at be by do go he if in is it me my no of oh ok on or pm so sq to up us vs we".split()
 )
-_METRES = re.compile(r"(?<=\d )m(?! ?[-+*=(]|.{0,40}\bm ?=)")
+_RATE = re.compile(r"(?<=[\d)}] )[mgL]/(?:[hs]|min|sec)\b")
 _TRAILS_OFF = re.compile(r"(?<=\d)(?:\.\.\.|…)(?= *$| +(?!plus|minus|times|and)[A-Za-z]{2}|\n\n)")
 _LOGARITHMS_BASE = re.compile(r"(?:2|10)\b")
 # Of a long run of words, only the ends can touch a calculation.
@@ -141,11 +145,11 @@ def plain(text: str) -> str:
     return text if text.isascii() else text.translate(_PLAIN)
 
 
-def tokenize(text: str) -> list[Token]:
+def tokenize(text: str, units: frozenset[str]) -> list[Token]:
     """`text` must be `plain`. Code blocks and sentences that claim nothing are passed over."""
     if not _may_claim(text, 0, len(text)):
         return []
-    lexer = _Lexer(text)
+    lexer = _Lexer(text, units)
     found = list(regions(text))
     edges = [edge for region in found for edge in (region.start, region.end)]
     # Edges come in pairs, so an even number of them precedes whatever is outside every region.
@@ -183,8 +187,8 @@ def _word(letters: str) -> str | None:
 
 
 class _Lexer:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, units: frozenset[str]) -> None:
+        self.text, self.units = text, units
         self.tokens: list[Token] = []
         self.calculations: list[Token] = []
         """GSM8K's <<2*3=6>> notes, set apart from the sentence that they interrupt."""
@@ -231,6 +235,8 @@ class _Lexer:
             self.add(*FUNCTIONS[letters.lower()], start, end)
             if letters == "log" and _LOGARITHMS_BASE.match(self.text, end):
                 self.add("op", "_", end, end)
+        elif letters in _UNIT_LETTERS and self._is_unit(letters, start):
+            self.add("word", letters.lower(), start, end)
         elif letters == "pi":
             self.add("cmd", "pi", start, end)
         elif mode == "math" and len(letters) > 1 and letters.isupper():
@@ -240,15 +246,17 @@ class _Lexer:
                 self.add("var", letter, offset, offset + 1)
         elif len(letters) > 1 and mode == "prose" and self._may_be_factors(letters, start):
             self.add("junk", letters, start, end)
-        elif (
-            len(letters) > 1
-            or mode == "text"
-            or (mode == "prose" and _METRES.match(self.text, start))
-        ):
+        elif len(letters) > 1 or mode == "text":
             self.add("word", letters.lower(), start, end)
         else:
             article = letters in "aAI" and _ARTICLE.match(self.text, end)
             self.add("word" if article else "var", letters, start, end)
+
+    def _is_unit(self, letter: str, start: int) -> bool:
+        if self.text[start - 1 : start] == "/":
+            return len(self.tokens) > 1 and self.tokens[-2].kind == "word"
+        is_rate = _RATE.match(self.text, start)
+        return bool(is_rate) or (letter in self.units and self.text[start - 1 : start] == " ")
 
     def _may_be_factors(self, letters: str, start: int) -> bool:
         """As in "2abc" or "bc - ca", which may as well be a name or a unit of the writer's own."""
@@ -289,7 +297,7 @@ class _Lexer:
         if kind == "text":
             self.scan(*match.span("text"), "text")
         elif kind == "calculation":
-            inner = _Lexer(self.text)
+            inner = _Lexer(self.text, self.units)
             inner.scan(*match.span(kind), "prose")
             self.calculations += [Token("stop", ".", start, start), *inner.tokens]
         elif kind == "environment":

@@ -8,18 +8,17 @@ from misstep.verifiers.symbolic import units
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link, Side
 from misstep.verifiers.symbolic.evaluator import Evaluator
-from misstep.verifiers.symbolic.expression import Node, apply, division, number, walk
+from misstep.verifiers.symbolic.expression import apply, division, walk
 from misstep.verifiers.symbolic.numbers import Number, equal, inexact, less, real
 from misstep.verifiers.symbolic.parser import readings
 from misstep.verifiers.symbolic.rounding import is_neighbour
 from misstep.verifiers.symbolic.running_totals import comes_soon, is_working_aloud
+from misstep.verifiers.symbolic.suppositions import is_instance
 
 Pairs = list[tuple[Number, Number]]
 """The values of the two sides, in each reading."""
 
-_TIME_OF_DAY = re.compile(r"\d ?(?:[AaPp]\.?[Mm]\b|o'clock)")
 _BROKEN_NUMBER = re.compile(r", \d{3}\b|\.\.\.|…|\\boxed")
-_LONGEST_TIME = len(" o'clock")
 _ROUNDS = re.compile(
     r"\b(?:round\w*|approx\w*|about|around|nearest|whole|at least|ceil\w*|floor|integers?|full"
     r"|left over)\b",
@@ -31,10 +30,7 @@ _SIGN_WORDS = re.compile(
 _AVERAGES = re.compile(r"\b(?:mean|average|median|midpoint|slope)\b", re.IGNORECASE)
 _SUBSTITUTES = re.compile(r"substitut|plug", re.IGNORECASE)
 _CENTS = re.compile(r"\bcents?\b|¢|\bpennies\b")
-_DEGREES = re.compile(r"°|\\circ|degree")
-_REDUCES = re.compile(r"mod(?:ulo)?\b|\\equiv|≡|remainder|digit|°|\\circ")
 _LEAST_CONVERSION = 1.9
-_FULL_TURN = 360
 _SHARES = (*range(2, 13), 100)
 """The denominators by which people name a part of a whole."""
 
@@ -42,7 +38,6 @@ _SHARES = (*range(2, 13), 100)
 def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
     """Why the sides are not two numbers that are said to be equal."""
     left, right, chain = link.left, link.right, link.chain
-    operators = {token.text for token in left.tokens + right.tokens if token.kind == "op"}
     first, second = pairs[0]
     is_quantity = left.units and not (
         any(token.text in "+-*/÷" for token in left.tokens)
@@ -55,8 +50,6 @@ def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
         right.units[:1] == ["of"] and _is_share(right, first, left)
     ):
         return "it gives the size of a share"
-    if any(token.kind == "unit" and token.text.startswith("of ") for token in left.tokens):
-        return "words stand for a number in it"
     if _may_convert(link, first, second) or _adds_unlike_things(link, first, second, analysis):
         return "its units differ"
     if _BROKEN_NUMBER.match(chain.text, right.span[1]) and less(abs(second) * 9, abs(first)):
@@ -68,11 +61,6 @@ def why_no_equation(link: Link, pairs: Pairs, analysis: Analysis) -> str | None:
         return "a word gives the sign"
     if left.follows_a_bullet and equal(-first, second):
         return "the dash before it may be a minus"
-    if _TIME_OF_DAY.search(chain.text, chain.span[0], chain.span[1] + _LONGEST_TIME):
-        return "it holds a time of day"
-    is_symbol = abs(second) == 1 and re.search("Legendre|Jacobi|reciprocity", analysis.context.text)
-    if is_symbol or ("*" in operators and analysis.context.has_own_operation):
-        return "its notation may have another meaning here"
     return None
 
 
@@ -142,18 +130,12 @@ def why_true_loosely(link: Link, pairs: Pairs, analysis: Analysis) -> str | None
     factors = _factors(link, sentence, analysis)
     if any(units.converts(left, right, factors) for left, right in pairs):
         return "it converts a unit"
-    if _is_reduced(link, pairs, sentence, analysis):
-        return "it holds modulo a number that the solution uses"
     if is_working_aloud(link, analysis):
         return "it is a running total"
     if _is_trial(link, pairs, sentence, analysis):
         return "it tries values in an equation, and is then worked out"
     if _AVERAGES.search(sentence) and _lacks_brackets(link, pairs, analysis.evaluator):
         return "it holds with brackets on either side of its slash"
-    marked = all(any(t.text == "_" for t in side.tokens) for side in (link.left, link.right))
-    bases = [] if marked else analysis.context.bases
-    if any(_holds_in_base(link, base, analysis.evaluator) for base in bases):
-        return "it holds in another base"
     return None
 
 
@@ -201,25 +183,10 @@ def _factors(link: Link, sentence: str, analysis: Analysis) -> set[Fraction]:
     return factors
 
 
-def _is_reduced(link: Link, pairs: Pairs, sentence: str, analysis: Analysis) -> bool:
-    moduli = analysis.context.moduli + ([_FULL_TURN] if _DEGREES.search(sentence) else [])
-    # A result must be a residue. On the way to it, any smaller number will do.
-    on_the_way = not link.right.literal and _REDUCES.search(link.chain.text)
-    return any(
-        (left - right) % modulus == 0 and (on_the_way or abs(right) < modulus)
-        for (left, right), modulus in product(pairs, moduli)
-        if type(left) is type(right) is Fraction
-    )
-
-
 def _is_trial(link: Link, pairs: Pairs, sentence: str, analysis: Analysis) -> bool:
-    if len(link.chain.sides) > 2 or not _SUBSTITUTES.search(sentence):
+    if not (_SUBSTITUTES.search(sentence) and is_instance(link, analysis)):
         return False
-    earlier, _ = analysis.around(link.chain)
-    is_instance = not link.right.literal or any(
-        equation.right.readings == link.right.readings for equation in earlier
-    )
-    return is_instance and all(comes_soon(value, link, analysis) for value in pairs[0])
+    return all(comes_soon(value, link, analysis) for value in pairs[0])
 
 
 def _lacks_brackets(link: Link, pairs: Pairs, evaluator: Evaluator) -> bool:
@@ -234,19 +201,3 @@ def _lacks_brackets(link: Link, pairs: Pairs, evaluator: Evaluator) -> bool:
         equal(evaluator.number(apply("mul", top, apply("inverse", bottom))), pairs[0][1])
         for top, bottom in product(tops, bottoms)
     )
-
-
-def _holds_in_base(link: Link, base: int, evaluator: Evaluator) -> bool:
-    def converted(node: Node) -> Node:
-        if node.op == "num":
-            return number(int(str(node.value), base))
-        return node._replace(args=tuple(map(converted, node.args)))
-
-    def values(node: Node) -> list[Number]:
-        try:
-            return [evaluator.value(node), evaluator.value(converted(node))]
-        except ValueError:
-            return [evaluator.value(node)]
-
-    sides = values(link.left.readings[0]), values(link.right.readings[0])
-    return any(equal(first, second) for first, second in product(*sides))

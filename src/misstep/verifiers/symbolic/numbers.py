@@ -108,6 +108,23 @@ def equal(first: Number, second: Number) -> bool:
     )
 
 
+def look_alike(*texts: str) -> bool:
+    return len({text.removeprefix("about ").removesuffix(".0") for text in texts}) == 1
+
+
+def shown_apart(first: Number, second: Number, *, decimal: bool = False) -> tuple[str, str]:
+    """Two numbers that differ, each with enough digits to show it."""
+    texts = shown(first, decimal=decimal), shown(second, decimal=decimal)
+    if not look_alike(*texts):
+        return texts
+    for digits in range(_ABOUT_DIGITS + 1, mp.dps):
+        one, other = (mp.nstr(inexact(value), digits) for value in (first, second))
+        if one != other:
+            return f"about {one}", f"about {other}"
+    word = "plus" if less(real(first), real(second)) else "minus"
+    return texts[0], f"that {word} {shown(distance(first, second))}"
+
+
 def shown(value: Number, *, decimal: bool = False) -> str:
     """As a finding prints it; with "about" where digits are dropped."""
     value = settled(value)

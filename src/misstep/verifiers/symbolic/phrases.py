@@ -25,6 +25,7 @@ _TRAILING_WORDS = 3
 # How many tokens are looked at.
 _BEFORE_PHRASE = 3
 _AFTER_PHRASE = 6
+_AROUND_PHRASE = 24
 _AFTER_BREAK = 40
 _AFTER_VALUE = 18
 
@@ -34,12 +35,19 @@ class Phrase(NamedTuple):
     whole_left: bool
     """False where words before it may be part of the calculation, as in "half of 10 + 2"."""
     whole_right: bool
-    trailing: list[str]
-    """The words right after it, which may be its last number's unit."""
+    before: list[Token]
+    after: list[Token]
+
+    @property
+    def trailing(self) -> list[str]:
+        """The words right after it, which may be its last number's unit."""
+        following = self.after[:_TRAILING_WORDS]
+        is_word = following and following[0].kind == "word"
+        return [word.text for word in following if word.kind == "word"] if is_word else []
 
 
 def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
-    tokens = _with_brackets_sorted(_with_units(_joined(tokens, text), text))
+    tokens = _with_brackets_sorted(_with_units(_joined(tokens, text)))
     depth = start = 0
     has_relation = False
     for index, token in enumerate([*tokens, Token("stop", ".", len(text), len(text))]):
@@ -54,12 +62,10 @@ def phrases(tokens: list[Token], text: str) -> Iterator[Phrase]:
             if start < index and (
                 has_relation or index - start > 2 or tokens[start - 1].text in ("to", "$(")
             ):
-                before = tokens[max(start - _BEFORE_PHRASE, 0) : start]
-                after = tokens[index : index + _AFTER_PHRASE]
-                phrase = tokens[start:index]
-                following = after[:_TRAILING_WORDS] if kind == "word" else []
-                trailing = [word.text for word in following if word.kind == "word"]
-                yield Phrase(phrase, whole_left(before, phrase), whole_right(after, text), trailing)
+                before = tokens[max(start - _AROUND_PHRASE, 0) : start]
+                phrase, after = tokens[start:index], tokens[index : index + _AROUND_PHRASE]
+                left = whole_left(before[-_BEFORE_PHRASE:], phrase)
+                yield Phrase(phrase, left, whole_right(after[:_AFTER_PHRASE], text), before, after)
             start, has_relation = index + 1, False
 
 
@@ -107,7 +113,7 @@ def _is_break(last: Token, breaks: list[Token], tokens: list[Token], index: int)
     return True
 
 
-def _with_units(tokens: list[Token], text: str) -> list[Token]:
+def _with_units(tokens: list[Token]) -> list[Token]:
     """Words inside a calculation become units: "6 girls * 2 boys/girl = 12"."""
     kept: list[Token] = []
     end = 0
@@ -120,7 +126,7 @@ def _with_units(tokens: list[Token], text: str) -> list[Token]:
                 token = token.read_as("op", "*")
             elif token.text == "boxed":
                 kept.append(token.read_as("stop", "."))  # The result once more.
-            elif (end := _unit_end(tokens, index, text)) > index:
+            elif (end := _unit_end(tokens, index)) > index:
                 words = [t.text.lower() for t in tokens[index:end] if t.text.isalpha()]
                 token = Token("unit", " ".join(words), token.start, tokens[end - 1].end)
         kept.append(token)
@@ -148,9 +154,9 @@ def _is_share_of(tokens: list[Token], index: int) -> bool:
     return before.endswith(("n%", "n/n", "(n/n)", "frac{n}{n}"))
 
 
-def _unit_end(tokens: list[Token], start: int, text: str) -> int:
+def _unit_end(tokens: list[Token], start: int) -> int:
     """Where the unit that starts here ends; `start` if there is none."""
-    if tokens[start].kind == "var" and tokens[start].text != "m":
+    if tokens[start].kind == "var":
         return start
     ahead = tokens[start : start + _AFTER_VALUE]
     if ahead[0].text == "(":
@@ -169,13 +175,11 @@ def _unit_end(tokens: list[Token], start: int, text: str) -> int:
             if token.text == "-" and not token.start + 1 == token.end == following[0].start:
                 break
             count += 2
-        elif token.text == "/" and count and following and following[0].text in ("s", "h", "sec"):
+        elif token.text == "/" and count and following and following[0].text == "sec":
             count += 2
         elif token.text == "^" and count and following:
             count += len("^{2}") if following[0].text == "{" else len("^2")
-        elif token.text == "sec" or (
-            token.text == "m" and text[token.start - 1] == " " and not count
-        ):
+        elif token.text == "sec":
             count += 1
         else:
             break
@@ -186,7 +190,7 @@ def _unit_end(tokens: list[Token], start: int, text: str) -> int:
 
 
 def _goes_on(tokens: list[Token], index: int) -> bool:
-    if index >= len(tokens):
+    if index >= len(tokens) or tokens[index].kind == "stop":  # Such as a list's bullet.
         return False
     token = tokens[index]
     if token.text == "-" and index + 1 < len(tokens):

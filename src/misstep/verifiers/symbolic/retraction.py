@@ -1,16 +1,24 @@
-"""Whether a solution stands by a false claim. It does, unless it asks, denies or corrects it."""
+"""Whether a solution stands by a false claim.
+
+It does, unless a side is in doubt, or it means another arithmetic, supposes the claim for a
+contradiction, or asks, denies or corrects it.
+ And whatever it says, it stands by a value that it goes on to use.
+"""
 
 import re
 from collections.abc import Iterator
 
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.corrections import is_corrected
+from misstep.verifiers.symbolic.other_arithmetic import why_it_may_hold
 from misstep.verifiers.symbolic.quoting import typeset
-from misstep.verifiers.symbolic.rulings import Outcome, Result, Ruling
+from misstep.verifiers.symbolic.rulings import Outcome, Result, Ruling, left_alone
+from misstep.verifiers.symbolic.suppositions import Suppositions
+from misstep.verifiers.symbolic.uses import is_built_on, last_mention
 
 _ASKS = re.compile(
     r"\b(?:whether|(?:check|see|test|verify|wonder)(?:ing)? if"
-    r"|(?:suppose|assume|assuming)(?: that)?"
+    r"|(?:suppos|assum)(?:e|ing)(?:[a-z, ]{0,40}(?:that|contradiction|contrary))?"
     r"|would (?:mean|imply|require)(?: that)?|(?:cannot|can't) have"
     r"|(?:false|not true|wrong|incorrect|impossible) (?:that|to say(?: that)?)|claims? that"
     r"|(?:contradiction|false statement|false equation))[\s:,$\\(\[]*$",
@@ -51,6 +59,7 @@ _REJECTS = re.compile(
 )
 _TYPOGRAPHY = re.compile(r"[\s,$]")
 _MODULUS = re.compile(r"^\W*[pb]?mod(?:ulo)?\W*\d+")
+_DENIED = "denies it"
 _SHORT = 16
 """In so few characters, a question mark still belongs to the claim."""
 
@@ -65,18 +74,36 @@ def reconsidered(results: list[Result], analysis: Analysis) -> Iterator[Result]:
         for result in results
         if result.ruling.outcome is Outcome.CONFIRMED and result.ruling.subject
     }
+    suppositions = Suppositions(analysis)
     for result in results:
-        ruling, place = result.ruling, (result.step, result.span)
-        how = None
-        if ruling.outcome is Outcome.REFUTED:
-            is_redone = last_confirmed.get(_key(ruling.subject), place) > place
-            how = _disowned(result, analysis)
-            if not how and (is_redone or is_corrected(result, analysis)):
-                how = "corrects it later"
-        if how:
-            message = f"{ruling.message}; the solution {how}"
-            result = result._replace(ruling=Ruling(Outcome.TAKEN_BACK, message))
+        if result.ruling.outcome is Outcome.REFUTED:
+            place = result.step, result.span
+            is_redone = last_confirmed.get(_key(result.ruling.subject), place) > place
+            result = result._replace(ruling=_ruling(result, is_redone, suppositions, analysis))
+        elif result.rule == "arithmetic" and result.ruling.message:
+            suppositions.contradiction_of(result)  # What was taken for rounding may be supposed.
         yield result
+
+
+def _ruling(
+    result: Result, is_redone: bool, suppositions: Suppositions, analysis: Analysis
+) -> Ruling:
+    ruling = result.ruling
+    analysis.evaluator.begin_claim(result.span[1] - result.span[0])
+    doubt = result.claim and result.claim.chain.doubt(result.claim.right)
+    if reason := doubt or why_it_may_hold(result, analysis):
+        return left_alone(reason)
+    contradiction, how = suppositions.contradiction_of(result), _disowned(result, analysis)
+    if contradiction and how != _DENIED:
+        how = "draws a contradiction from it"
+    excused_until = contradiction or 0
+    if is_redone or is_corrected(result, analysis):
+        how, excused_until = how or "corrects it later", last_mention(ruling.value, analysis)
+    if not how:
+        return ruling
+    if is_built_on(result, analysis, excused_until):
+        return ruling._replace(message=f"{ruling.message}, and the solution goes on to use it")
+    return Ruling(Outcome.TAKEN_BACK, f"{ruling.message}; the solution {how}")
 
 
 def _key(subject: str) -> str:
@@ -84,8 +111,8 @@ def _key(subject: str) -> str:
 
 
 def _disowned(result: Result, analysis: Analysis) -> str | None:
-    lead = analysis.context.before(result.step, result.span)
-    rest, following = analysis.context.after(result.step, result.span)
+    lead = analysis.context.before(result.step, result.statement)
+    rest, following = analysis.context.after(result.step, result.statement)
     rest = _MODULUS.sub("", rest)
     is_question = rest.endswith("?") and (len(rest) < _SHORT or _OPENS_A_QUESTION.match(lead))
     if is_question or _QUESTION_MARK.match(rest) or (result.may_be_trial and _ASKS.search(lead)):
@@ -95,4 +122,4 @@ def _disowned(result: Result, analysis: Analysis) -> str | None:
     remarks = [clause] if re.search(r"\w\W+\w+\W+\w", clause) else [clause, following]
     patterns = [_DENIES, _REJECTS] if result.may_be_trial else [_DENIES]
     denied = any(pattern.match(remark) for pattern in patterns for remark in remarks)
-    return "denies it" if denied else None
+    return _DENIED if denied else None

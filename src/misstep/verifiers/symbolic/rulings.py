@@ -4,7 +4,8 @@ from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
 
-from misstep.verifiers.symbolic.chains import Chain
+from misstep.verifiers.symbolic.chains import Chain, Link
+from misstep.verifiers.symbolic.equations import Equation
 
 
 class Outcome(Enum):
@@ -37,6 +38,13 @@ class Result(NamedTuple):
     rule: str = ""
     may_be_trial: bool = False
     """Whether it is a whole equation, put up to be tested. A value with a name is none."""
+    claim: Link | Equation | None = None
+    """None for a claim in words."""
+
+    @property
+    def statement(self) -> tuple[int, int]:
+        """The span of the claim's whole chain, which is what the words around it speak of."""
+        return self.claim.chain.span if self.claim else self.span
 
 
 CONFIRMED = Ruling(Outcome.CONFIRMED)

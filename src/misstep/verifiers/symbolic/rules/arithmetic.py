@@ -10,7 +10,16 @@ from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.expression import literal, walk
 from misstep.verifiers.symbolic.loose import Pairs
 from misstep.verifiers.symbolic.matrices import Matrix
-from misstep.verifiers.symbolic.numbers import Number, equal, inexact, less, real, shown
+from misstep.verifiers.symbolic.numbers import (
+    Number,
+    equal,
+    inexact,
+    less,
+    look_alike,
+    real,
+    shown,
+    shown_apart,
+)
 from misstep.verifiers.symbolic.quoting import in_the_form_of
 from misstep.verifiers.symbolic.rounding import Fit
 from misstep.verifiers.symbolic.rulings import (
@@ -25,6 +34,7 @@ from misstep.verifiers.symbolic.rulings import (
 _NAMES_A_QUANTITY = left_alone("it names or converts a quantity")
 _ROUGHEST = 100
 """No estimate is off by so large a factor."""
+_EXACT = frozenset("num add neg mul inverse percent abs factorial binom gcd lcm".split())
 _ROUGH = left_alone("it is only meant to hold roughly")
 
 
@@ -45,6 +55,8 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left_values = [analysis.evaluator.value(node) for node in left.readings]
     right_values = [analysis.evaluator.value(node) for node in right.readings]
     pairs = list(product(left_values, right_values))
+    if link.relation in "<>≠" and _is_too_close(link, pairs):
+        return left_alone("its sides agree in all digits that were computed")
     if link.relation == "≠":
         return _difference(link, pairs)
     if Matrix in map(type, left_values + right_values):
@@ -76,6 +88,17 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         return left_alone(reason)
     ruling = _refutation(link, *pairs[0])
     return ruling._replace(outcome=Outcome.NEARLY) if Fit.SLIP in fits else ruling
+
+
+def _is_too_close(link: Link, pairs: Pairs) -> bool:
+    """Sides that seem equal are known to be so only if no digit was lost on the way."""
+    if not any(Matrix not in map(type, pair) and equal(*pair) for pair in pairs):
+        return False
+    return not all(
+        part.op in _EXACT or (part.op == "pow" and literal(part.args[1]) and not part.args[1].unit)
+        for side in (link.left, link.right)
+        for part in walk(side.readings[0])
+    )
 
 
 def _is_far(first: Number, second: Number) -> bool:
@@ -115,11 +138,11 @@ def _inequality(link: Link, left: Number, right: Number) -> Ruling | None:
     ):
         return None
     sides = [(link.left, left), (link.right, right)]
-    values = " and ".join(
-        f"{side.quote} is {shown(value)}"
-        for side, value in sides
-        if side.quote != shown(value, decimal=True)
-    )
+    if equal(left, right):
+        values = f"both are {shown(left)}"
+    else:
+        told = zip((link.left, link.right), shown_apart(left, right, decimal=True), strict=True)
+        values = " and ".join(f"{side.quote} is {text}" for side, text in told if not side.literal)
     claim = f"{link.left.quote} {link.relation} {link.right.quote} is false"
     (subject, value), (_, other) = sides[::-1] if link.left.literal else sides
     message = f"{claim}: {values}" if values else claim
@@ -156,15 +179,17 @@ def _refutation(link: Link, left: Number, right: Number) -> Ruling:
     first, second = link.left, link.right
     if first.literal and not second.literal:
         first, second, left, right = second, first, right, left
-    value = in_the_form_of(second.quote, left, decimal=_has_decimals(link))
-    if value == first.quote.replace(" ", "").replace("÷", "/") and second.literal:
-        value = in_the_form_of(second.quote, left, decimal=True)  # Not "17 / 5 is 17/5".
-    other = shown(right, decimal=_has_decimals(link))
-    if second.literal or second.quote in (
-        other,
-        in_the_form_of(second.quote, right, decimal=False),
-    ):
-        return refuted(f"{first.quote} is {value}, not {second.quote}", first.quote, value, other)
-    return refuted(
-        f"{first.quote} is {value}, but {second.quote} is {other}", first.quote, value, other
+    decimal = _has_decimals(link)
+    value = in_the_form_of(second.quote, left, decimal=decimal)
+    if value == first.quote.replace(" ", "").replace("÷", "/"):  # Not "17 / 5 is 17/5".
+        if first.literal:
+            first, second, left, right = second, first, right, left
+        value, decimal = in_the_form_of(second.quote, left, decimal=True), True
+    other = shown(right, decimal=decimal)
+    if look_alike(value, other):
+        value, other = shown_apart(left, right)
+    is_plain = second.quote in (other, in_the_form_of(second.quote, right, decimal=decimal))
+    ending = (
+        f"not {second.quote}" if second.literal or is_plain else f"but {second.quote} is {other}"
     )
+    return refuted(f"{first.quote} is {value}, {ending}", first.quote, value, other)

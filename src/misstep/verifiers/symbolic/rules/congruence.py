@@ -50,7 +50,6 @@ def _congruence(link: Link, analysis: Analysis) -> Ruling | None:
         link.left.variables
         or link.right.variables
         or not 1 < modulus < _MODULUS_LIMIT
-        or analysis.context.may_be_in_a_base(link.chain.written)
         or not set(link.chain.relations) <= {"=", "≡"}
         or (link.left.modulus and link.right.readings[0] == number(modulus))  # mod 17² = 289
     ):
@@ -117,7 +116,7 @@ def _remainder(link: Link, analysis: Analysis) -> Ruling | None:
     if dividend == quotient.value * divisor + int(stated[1]):
         return CONFIRMED
     numerals = [str(value) for value in (dividend, divisor, quotient.value, stated[1])]
-    if any(_divides_in_base(numerals, base) for base in analysis.context.bases):
+    if any(_divides_in_base(numerals, base) for base in analysis.arithmetics.bases):
         return left_alone("it holds in another base")
     whole, rest = (shown(Fraction(part)) for part in divmod(dividend, divisor))
     return refuted(

@@ -64,7 +64,7 @@ def check(analysis: Analysis) -> Iterator[Result]:
             source = before if _follows(before, strength, after, deriving) else None
         elif not (_is_value(after) and _ALSO.fullmatch(words)):
             source = None  # Otherwise it is a second root of the same equation.
-        results = list(analysis.each([after], partial(_decide, source))) if source else []
+        results = list(analysis.each([after], partial(decide, source))) if source else []
         deriving = any(result.ruling.outcome is not Outcome.LEFT_ALONE for result in results)
         for result in results:
             yield result._replace(rule="root") if _is_value(after) else result
@@ -92,13 +92,10 @@ def _follows(before: Equation, strength: Tie, after: Equation, deriving: bool) -
     )
 
 
-def _decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None:
+def decide(source: Equation, claim: Equation, analysis: Analysis) -> Ruling | None:
+    """Both have the same variables."""
     evaluator = analysis.evaluator
-    if (
-        any(side.is_measured for side in (source.left, source.right, claim.left))
-        or analysis.context.is_modular(claim.chain.step)
-        or analysis.context.may_be_in_a_base(f"{source.chain.written} {claim.chain.written}")
-    ):
+    if any(side.is_measured for side in (source.left, source.right, claim.left)):
         return None
     first, second = (claim, source) if _is_value(claim) else (source, claim)
     agrees = first.agrees_with(second, evaluator)
@@ -209,10 +206,7 @@ def _goes_wrong_later(source: Equation, claim: Equation, analysis: Analysis) -> 
 
 def _wrong_root(source: Equation, claim: Equation, analysis: Analysis) -> Ruling:
     point = claim.solutions(analysis.evaluator)[0]
-    left, right = (
-        shown(analysis.evaluator.number(side.readings[0], point))
-        for side in (source.left, source.right)
-    )
+    left, right = source.shown_at(point, analysis.evaluator)
     return refuted(
         f"{described(point)} does not solve {source}: its left side is then {left}, and its "
         f"right side {right}"

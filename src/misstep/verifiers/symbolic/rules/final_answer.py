@@ -67,8 +67,6 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     if (
         (seen and abs(boxed) != abs(derived))
         or converted
-        or any((derived - boxed) % modulus == 0 for modulus in analysis.context.moduli)
-        or analysis.context.may_be_in_a_base(link.right.quote)
         or re.search("round|nearest|digit|remainder|how many", analysis.context.problem.lower())
     ):
         return None

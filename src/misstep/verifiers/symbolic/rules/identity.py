@@ -9,7 +9,7 @@ from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.evaluator import Point
 from misstep.verifiers.symbolic.expression import Node, variables, walk
-from misstep.verifiers.symbolic.numbers import UncheckableError, equal, shown
+from misstep.verifiers.symbolic.numbers import UncheckableError, equal
 from misstep.verifiers.symbolic.root_search import MANY_VALUED, share_a_root
 from misstep.verifiers.symbolic.rulings import (
     CONFIRMED,
@@ -159,16 +159,13 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
         or claim.is_opaque
         or _CONDITION.match(link.chain.text, link.chain.span[1])
         or _may_rest_on_a_sign(claim, points[0], analysis)
-        or analysis.context.is_modular(link.chain.step)
         or (not any(outcomes) and _holds(claim, small_point, analysis))
     ):
         return None
     if (outcomes[0] and len(claim.variables) > 1) or _rests_on_an_equation(claim, link, analysis):
         return None
     point = points[outcomes.index(False)]
-    left_value, right_value = (
-        shown(analysis.evaluator.number(side.readings[0], point)) for side in (left, right)
-    )
+    left_value, right_value = claim.shown_at(point, analysis.evaluator)
     place = f"at {described(point)}"
     if link.restates:  # The two are not the sides of one equation.
         message = f"{place}, {left.quote} is {left_value}, but {right.quote} is {right_value}"

@@ -135,8 +135,6 @@ def _each(
                 trial = not is_result
                 if trial and ("which" in match[0] or not _OPENS.search(lead)):
                     continue
-                if analysis.context.may_be_in_a_base(match[0]):
-                    continue
                 analysis.evaluator.charge(_WORK_PER_CLAIM)
                 if ruling := decide(match):
                     yield Result(step, match.span(), ruling, may_be_trial=trial)
@@ -214,7 +212,9 @@ def _calculated_by(calculation: _Calculation) -> _Decide:
             )
         words = " ".join(phrase.split())
         value = in_the_form_of(claimed_text, exact, decimal=True)
-        return refuted(f"{words} gives {value}, not {claimed_text}", words, value)
+        return refuted(
+            f"{words} gives {value}, not {claimed_text}", words, value, shown(claimed, decimal=True)
+        )
 
     return decide
 

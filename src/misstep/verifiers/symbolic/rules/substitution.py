@@ -9,7 +9,7 @@ from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.expression import Node, variables, walk
-from misstep.verifiers.symbolic.numbers import Number, UncheckableError, shown
+from misstep.verifiers.symbolic.numbers import Number, UncheckableError
 from misstep.verifiers.symbolic.rulings import (
     CONFIRMED,
     Result,
@@ -52,7 +52,6 @@ def _links(analysis: Analysis) -> list[Link]:
         if link.relation == "="
         and link.left.variables
         and not (link.left.name or link.chain.modulus or link.restates)
-        and not analysis.context.may_be_in_a_base(link.chain.written)
     ]
 
 
@@ -78,7 +77,7 @@ def _fixed(analysis: Analysis) -> dict[str, Equation]:
 def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> Ruling | None:
     """2x + 1 = 2(3) + 1"""
     chain, names = link.chain, link.left.variables
-    if link.left.is_measured or link.right.is_measured or analysis.context.is_modular(chain.step):
+    if link.left.is_measured or link.right.is_measured:
         return None
     point: dict[str, Number] = {}
     for name in names:
@@ -107,8 +106,7 @@ def _with_values(fixed: dict[str, Equation], link: Link, analysis: Analysis) -> 
         for part in walk(reading)
     ):
         return None
-    value = shown(analysis.evaluator.number(link.left.readings[0], point))
-    other = shown(analysis.evaluator.number(link.right.readings[0]))
+    value, other = claim.shown_at(point, analysis.evaluator)
     return refuted(
         f"with {described(point)}, {link.left.quote} is {value}, not {other}",
         link.left.quote,
@@ -174,7 +172,7 @@ def _with_functions(
     point = seeded_point(claim.variables, 0)
     if claim.holds(point, analysis.evaluator):
         return CONFIRMED
-    value, other = (shown(analysis.evaluator.number(side.readings[0], point)) for side in expanded)
+    value, other = claim.shown_at(point, analysis.evaluator)
     where = f"at {described(point)}, " if point else ""
     return refuted(
         f"by the problem's definition, {where}{left.quote} is {value}, not {other}",
