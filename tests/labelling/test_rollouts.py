@@ -122,16 +122,19 @@ def test_an_empty_rollout_counts_only_after_an_answer(tiny):
 
 
 def test_a_server_that_templates_or_cuts_the_prompt_gives_no_label(solutions, tiny):
+    model = tiny("qwen-rm")
+    as_vllm_loads_it = AutoTokenizer.from_pretrained(model.folder, config=model.backbone.config)
+
     def counting(change):
         def answer(path, body):
-            tokens = len(tiny("qwen-rm").tokenizer.encode(body["prompt"]))
+            tokens = len(as_vllm_loads_it.encode(body["prompt"]))
             return policy(path, body) | {"usage": {"prompt_tokens": change(tokens)}}
 
         return serving(answer)
 
     with counting(lambda tokens: tokens) as server:
         assert [row["label"] for row in rollouts(solutions, server, tiny)] == ERRORS
-        longest = len(tiny("qwen-rm").tokenizer.encode(server.requests[0]["prompt"])) + 8
+        longest = len(as_vllm_loads_it.encode(server.requests[0]["prompt"])) + 8
     with (
         counting(lambda tokens: tokens + 20) as server,
         pytest.raises(misstep.ServerError, match="template"),
