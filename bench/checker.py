@@ -51,7 +51,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--ids", choices=["odd", "even"], default="odd")
-    parser.add_argument("--against", default="1bfb46a", metavar="COMMIT")
+    parser.add_argument("--against", default="5ce46b4", metavar="COMMIT")
     arguments = parser.parse_args()
     checker = misstep.load("symbolic")
     rows = [

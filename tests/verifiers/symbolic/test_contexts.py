@@ -17,6 +17,7 @@ def first_error(text):
         r"Compute in $\mathbb{F}_5$. § $3 + 4 = 2$. ¶ $\frac{1}{3} = 2$. ¶ So 3 times 4 is 2.",
         "Simplify in Boolean algebra. § We have $1 + 1 = 1$. ¶ Expanding, $x(x + y) = x + xy$.",
         "Solve 2x ≡ 3 (mod 7). § Since 2 × 4 = 8 leaves 1, 2⁻¹ = 4.",
+        "Work modulo 7. § The inverse is $4 = 2^{-1}$.",
         "Use base 2 from now on. § 1 + 1 = 10.",
         "In the tropical semiring, add them. § 3 + 5 = 3.",
     ],
@@ -31,6 +32,7 @@ def test_another_arithmetic_that_the_problem_names(text):
         "Solve 2x ≡ 3 (mod 7). § So 2⁻¹ = 5.",
         "Work in a field of characteristic 2. § $1 + 1 = 1$.",
         "Count the rows in Boolean algebra. § There are 2^3 = 9 rows.",
+        "A tropical fish costs $12. What do 7 cost? § 7 × 12 = 74.",
         "Add them. § In Boolean algebra, 1 + 1 = 1.",
         "Find the characteristic polynomial. § Expanding, $(x + 3)^2 = x^2 + 9$.",
     ],
@@ -91,6 +93,14 @@ def test_a_supposition_that_ends_in_a_contradiction(text, step):
         ("$2x + 3 = 11$? ¶ $2x = 14$? ¶ $x = 7$?", 1),
         ("17 × 23 = 381. No, it should be 391. ¶ 381 + 5 = 386.", 0),
         ("Expanding, is $(x + 3)^2 = x^2 + 9$? ¶ Then $2(x^2 + 9) = 2x^2 + 18$.", 0),
+        ("17 × 23 = 381? ¶ The answer is 381. Hope this helps.", 0),
+        ("Is 17 × 23 = 381? ¶ Adding 9 to 381 gives 390.", 0),
+        ("1/2 + 1/3 = 2/5? ¶ The answer is $\\frac{2}{5}$.", 0),
+        ("Is 2 + 4 = 7? ¶ 7 + 3 = 10.", 0),
+        ("9 - 6 = 2. Oops, 9 - 6 = 3. ¶ Area = 7 × 3 / 2 = 10.5.", -1),
+        ("17 × 23 = 381. Wait. ¶ 17 × 23 = 391. ¶ I was off by 391 - 381 = 10.", -1),
+        ("Is 324 × 324 = 104? ¶ 324 × 324 = 104976. ¶ $104\\,976 + 24 = 105\\,000$.", -1),
+        ("Is 25 + 36 = 64? No. ¶ Since 61 is less than 64, it is obtuse.", -1),
         ("Is 17 × 20 = 330? No. ¶ 17 × 20 = 340. ¶ 340 + 51 = 391.", -1),
         ("Is 17 × 20 = 330? ¶ 330 + 51 = 381. ¶ Wait, 17 × 20 = 340. ¶ 340 + 51 = 391.", -1),
         ("Is 17 × 23 = 381? ¶ So 381 is not the product.", -1),
@@ -119,6 +129,10 @@ def test_question_marks_earn_no_reward():
         ("Solve $2x+3=11$. § Subtracting 3 gives $2x = 8$. ¶ $x = 4$", -1),
         ("Solve $x + y = 10$ and $x - y = 2$. § Adding them gives $2x = 12$. ¶ So $y = 4$.", -1),
         ("Solve $x^2 - 5x + 6 = 0$. § Try $x = 1$. ¶ We will start with $x = 0$.", -1),
+        (r"Solve $\frac{3}{x-1} = 2$. § First find the excluded value: $x - 1 = 0$.", -1),
+        ("Solve $x^3 - 3x + 1 = 0$. § Take the derivative. ¶ $3x^2 - 3 = 0$", -1),
+        ("Find a line parallel to 2x + 3y = 6. § The answer is 2x + 3y = 18.", -1),
+        ("Solve x + y = 10 and x - y = 2. § Adding the two equations, 2x = 14.", 0),
         ("Solve $|x - 3| = 5$. § The sign changes when $x - 3 = 0$.", -1),
         ("Find a line parallel to $x - 2y = 4$. § One such line is $x - 2y = 9$.", -1),
         ("If $2x + 3 = 11$, find $4x$. § Doubling, $4x + 6 = 22$, so $4x = 16$.", -1),
@@ -126,3 +140,8 @@ def test_question_marks_earn_no_reward():
 )
 def test_the_problems_equations_are_premises(text, step):
     assert first_error(text) == step
+
+
+def test_many_excused_claims_leave_the_budget_for_a_later_slip():
+    asked = [f"Is {n} + 7 = {100_000 + n}? No." for n in range(300)]
+    assert misstep.check("", [*asked, "17 * 23 = 381"]).first_error == 300

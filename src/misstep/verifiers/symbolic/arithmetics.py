@@ -9,12 +9,15 @@ _LARGEST_BASE = 16
 _MODULUS = re.compile(r"(?:mod(?:ulo)?|divided by)[\s{}$\\(]*(\d{1,9})")
 _MODULAR = re.compile(r"mod(?:ulo|ular)?\b|remainder|congruen|\\equiv|≡")
 _RING = re.compile(
-    r"(?:(?:\\mathbb\{[ZF]\}|\b[ZF]|[ℤ𝔽])[_/]\{?|GF\(|characteristic[ $\\(]+)(\d{1,9})"
+    r"(?:(?:\\mathbb\{[ZF]\}|\b[ZF]|[ℤ𝔽])[_/]\{?|GF\("
+    r"|characteristic[ $\\(]+|field (?:with|of)\W+)(\d{1,9})"
 )
 _CONGRUENT = re.compile(
-    r"[Mm]od(?:ulo)?\b|\\equiv|≡|characteristic\W+[\dp]\b|GF\(|(?:\\mathbb\{[ZF]\}|[ℤ𝔽])[_/]\{?[\dnp]"
+    r"[Mm]od(?:ulo)?\W*(?:\d|\b[a-z]\b)|\\equiv|≡"
+    r"|characteristic\W+[\dp]\b|GF\(|(?:\\mathbb\{[ZF]\}|[ℤ𝔽])[_/]\{?[\dnp]"
 )
 _LAST_DIGITS = re.compile(r"(?:last|units?|ones|final) (?:(\w+) )?digit")
+_CLOCK = re.compile(r"\b(12|24)-hour clock")
 _COUNTS = {"two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4}
 # A parallelogram has a base too.
 _NUMERALS = (
@@ -34,9 +37,10 @@ _BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8, "hexadecimal": 16} | {
 }
 # What a problem names, and the claims in which the usual signs then mean something else.
 _OTHER_ALGEBRAS = {
-    r"tropical|m(?:in|ax)-plus|\bnim\b|quaternion|ordinal|non-?commutative": "",
+    r"(?:tropical|m(?:in|ax)-plus|\bnim|ordinal)[- ](?:algebra|semi|arithm|add|sum\b|mult|product)"
+    r"|quaternion|non-?commutative": "",
     r"boolean": r"[a-z]|^[^2-9]*$",
-    r"(?:\*|\\ast).*operation|operation.*(?:\*|\\ast)"
+    r"(?:\*|\\ast).*operation\b|operation\b.*(?:\*|\\ast)"
     r"|(?:define|let|if|suppose)[^.]{0,40}\b[a-z] ?(?:\*|\\ast) ?[a-z]\W{0,3}=": r"\*|\\ast",
 }
 _LONGEST_PROBLEM = 2_000
@@ -57,7 +61,9 @@ class Arithmetics:
         """What an equals sign may silently be taken modulo."""
         text = self._text.lower()  # A search that ignores case takes several times as long.
         found = _MODULUS.findall(text) if _MODULAR.search(text) else []
-        moduli = set(map(int, found + _RING.findall(self._text))) - {0, 1}
+        moduli = set(
+            map(int, found + _RING.findall(self._text) + _CLOCK.findall(self._problem))
+        ) - {0, 1}
         for count in _LAST_DIGITS.findall(text) if "digit" in text else []:
             moduli |= {10, 10 ** _COUNTS.get(count, 1)}
         return sorted(moduli)[:_MOST_MODULI]
@@ -80,7 +86,7 @@ class Arithmetics:
         return bool(numerals) and int(max("".join(numerals))) < max(self.bases)
 
     def has_other_signs(self, claim: str) -> bool:
-        """Only the problem can name such an algebra, so a solution cannot switch its checks off."""
+        """A solution can name Legendre's symbol, but no algebra that switches checks off."""
         return any(re.search(signs, claim, re.IGNORECASE) for signs in self._other_signs)
 
     @cached_property
@@ -88,4 +94,4 @@ class Arithmetics:
         problem = self._problem[:_LONGEST_PROBLEM].lower()
         found = [signs for name, signs in _OTHER_ALGEBRAS.items() if re.search(name, problem, re.S)]
         has_symbols = re.search("Legendre|Jacobi|reciprocity", self._text)
-        return [*found, r"=[\s$]*-?1\W*$"] if has_symbols else found
+        return [*found, r"(?:frac|/).*=[\s$]*-?1\W*$"] if has_symbols else found

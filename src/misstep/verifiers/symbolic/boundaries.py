@@ -155,7 +155,9 @@ def doubt(
     opens = left == 0 and bool(first)
     if _is_an_item(before[::-1]) and _is_an_item(after):
         return "it may set two lists equal"
-    if (opens and _is_in_a_name(before, first)) or _counts_what_has_a_value(first, second, after):
+    if (opens and _is_in_a_name(before, first, second)) or _counts_what_has_a_value(
+        first, second, after
+    ):
         return "words stand for a number in it"
     if _TIME_OF_DAY.search(text, (first or second)[0].start, second[-1].end + len(" o'clock")):
         return "it holds a time of day"
@@ -169,13 +171,14 @@ def _is_an_item(outward: list[Token]) -> bool:
     return is_term and outward[0].text == ","
 
 
-def _is_in_a_name(before: list[Token], side: list[Token]) -> bool:
+def _is_in_a_name(before: list[Token], side: list[Token], next_side: list[Token]) -> bool:
     """Numbers that describe a noun: "the 2 x 6 planks", or "900 pupils under 12 years * 1/2"."""
     words = list(takewhile(lambda token: token.kind == "word", reversed(before)))
     if not words or side[0].kind != "num":
         return False
-    if words[0].text in _DETERMINERS and side[-1].kind == "unit":
-        return sum(token.kind == "unit" for token in side) == 1
+    is_size = side[-1].kind == "unit" and all(t.kind == "num" or t.text == "*" for t in side[:-1])
+    if is_size and (words[0].text in _DETERMINERS or any(t.kind == "op" for t in next_side[1:])):
+        return True  # A size and its noun, whose worth is then calculated.
     is_counted = len(words) < len(before) and before[-1 - len(words)].kind == "num"
     is_one_phrase = is_counted and not any(word.text in CONNECTIVES for word in words)
     has_a_noun = words[0].text == "of" or any(token.kind == "unit" for token in side[1:2])

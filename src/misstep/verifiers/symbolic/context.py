@@ -8,7 +8,6 @@ from itertools import accumulate
 _NEARBY = 240
 _STEP_OPENING = 20
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|\n\n")
-_SENTENCE_START = re.compile(r"[.!?]\s+(?=[^\s\\$])|\n\s*(?=[A-Z#*])")
 
 
 class Context:
@@ -50,11 +49,3 @@ class Context:
     @cached_property
     def _starts(self) -> list[int]:
         return list(accumulate((len(each) + 1 for each in [self.problem, *self.steps]), initial=0))
-
-    @cached_property
-    def conclusion(self) -> int:
-        """Where in `text` the last sentence begins."""
-        last = self.offset(len(self.steps) - 1, 0)
-        return max(
-            (m.end() for m in _SENTENCE_START.finditer(self.text.rstrip(), last)), default=last
-        )

@@ -39,7 +39,7 @@ _STARTS_ANEW = re.compile(
     r"|^\W*into\b|\s\W?\(\d\)|ing (?:\$|\\\()\s*$|, and\b",
     re.IGNORECASE,
 )
-_THE_PROBLEMS = re.compile(r"(?<=the )(?:given|original) ", re.IGNORECASE)
+_THE_PROBLEMS = re.compile(r"(?<=the )(?:given|original) |(?:the two|both|the) equations")
 _SENTENCES = re.compile(r"\w\.\s|\n")
 _BOTH_SIDES = re.compile(
     r"\W*(?:(?:now|next|then|first|finally|we|can|let's|\d+)\W+)*(?:add|subtract|multipl|divid)"
@@ -77,7 +77,7 @@ def words_between(before: Chain, after: Chain, steps: Sequence[str] = ()) -> str
     return None if gap is None else _LATEX.sub(" ", _NUMBERING.sub("\n", gap))
 
 
-def tie(before: Chain, words: str | None, context: Context) -> Tie:
+def tie(before: Chain | None, words: str | None, context: Context) -> Tie:
     if words is None or "=" in words:
         return Tie.NONE
     if "both sides" in words and _BOTH_SIDES.fullmatch(
@@ -86,7 +86,7 @@ def tie(before: Chain, words: str | None, context: Context) -> Tie:
         return Tie.SAID  # Whatever came between, such as a heading.
     if len(words) > _LONGEST_GAP or _STARTS_ANEW.search(words):
         return Tie.NONE
-    lead = context.before(before.step, before.span)
+    lead = context.before(before.step, before.span) if before else ""
     if _PREMISE.search(lead):
         return Tie.NONE
     if _FOLLOWS.search(words):
@@ -99,12 +99,12 @@ def tie(before: Chain, words: str | None, context: Context) -> Tie:
     return Tie.SAID if announced else Tie.NEXT
 
 
-def tie_to_the_problem(chain: Chain, context: Context) -> Tie:
-    """How an equation is offered. NEXT means that nothing speaks of a new fact, case or trial."""
-    lead = _THE_PROBLEMS.sub("", _LATEX.sub(" ", context.before(chain.step, chain.span)))
-    if _STARTS_ANEW.search(lead):
-        return Tie.NONE
-    return Tie.SAID if _FOLLOWS.search(lead) or re.search("answer|solution", lead) else Tie.NEXT
+def words_before(chain: Chain, since: int, context: Context) -> str:
+    """The last two sentences before a chain, without those words that only point to the problem."""
+    end = context.offset(*chain.position)
+    words = _NUMBERING.sub("\n", "\n" + context.text[max(since, end - 2 * _LONGEST_GAP) : end])
+    sentences = re.split(r"(?<=\w[.?])\s", _THE_PROBLEMS.sub("", _LATEX.sub(" ", words)))
+    return " ".join(sentences[-2:])
 
 
 def connected(found: Iterable[Chain]) -> list[Chain]:

@@ -71,7 +71,6 @@ _GREEK = dict(
 _SYMBOLS |= {f"\\{name}": ("var", letter) for name, letter in _GREEK.items()}
 _SYMBOLS |= {letter: ("var", letter) for letter in _GREEK.values()}
 
-_UNIT_LETTERS = frozenset("gmhsL")
 # Most tokens mean the same whatever stands beside them, and are only looked up.
 _ALIKE_ANYWHERE = {
     piece: known
@@ -79,9 +78,7 @@ _ALIKE_ANYWHERE = {
     if piece not in ".,\n!…" and not piece.isalpha()
 }
 _ALIKE_ANYWHERE |= {str(number): ("num", str(number)) for number in range(100)}
-_ALIKE_IN_MATH = _ALIKE_ANYWHERE | {
-    letter: ("var", letter) for letter in ascii_letters if letter not in _UNIT_LETTERS
-}
+_ALIKE_IN_MATH = _ALIKE_ANYWHERE | {letter: ("var", letter) for letter in ascii_letters}
 
 _FULL_WIDTH = range(ord("！"), ord("～") + 1)
 # One character for one, so that spans stay true.
@@ -90,12 +87,12 @@ _PLAIN |= str.maketrans("−–‐‑∕⁄∗✕。⩽⩾º’", "----//*×.≤
 _SUPERSCRIPT = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ", "0123456789-+n")
 _SUBSCRIPT = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
-_GROUPING = r"(?:,\\! ?|,|\{,\}|\\,|[\u202f\u2009])"
+GROUPING = r"(?:,\\! ?|,|\{,\}|\\,|[\u202f\u2009])"
 _TOKEN = re.compile(
     rf"""[^\S\n]*+(?:
       (?P<simple>[(){{}}+^_/]|[-=](?![=>])|\\(?:frac|sqrt|times|cdot)(?![a-zA-Z]))
     | (?P<letters>[A-Za-z]+(?:'(?:s|t|ll|ve|re|d)\b)?)
-    | (?P<num>(?:[1-9][0-9]{{0,2}}(?:{_GROUPING}[0-9]{{3}})+(?![0-9])|[0-9]+|(?<![\w.)])(?=\.[0-9]))
+    | (?P<num>(?:[1-9][0-9]{{0,2}}(?:{GROUPING}[0-9]{{3}})+(?![0-9])|[0-9]+|(?<![\w.)])(?=\.[0-9]))
         (?:\.[0-9]*\\(?:overline|bar)\{{[0-9]+\}}|\.[0-9]+(?:\.\.\.|…|\\l?dots)?)?
         (?:[eE][-+]?[0-9]{{1,3}}\b(?<![eE][-+][0-9]))?)
     | (?P<power>(?<=[0-9a-z)])\*\*(?=[0-9(])|(?<=[0-9a-z)]\ )\*\*(?=\ [0-9(]))
@@ -113,7 +110,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_SEPARATOR = re.compile(_GROUPING)
+_SEPARATOR = re.compile(GROUPING)
 _ARTICLE = re.compile(r" +(?!(?:and|or|is|in|into|to|by|for|mod|be|with|from)\b)[A-Za-z]{2}")
 _NAME = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|and|or|for|if|of|cm|km|kg|ft|mph")
 _SHORT_WORDS = frozenset(
@@ -235,7 +232,7 @@ class _Lexer:
             self.add(*FUNCTIONS[letters.lower()], start, end)
             if letters == "log" and _LOGARITHMS_BASE.match(self.text, end):
                 self.add("op", "_", end, end)
-        elif letters in _UNIT_LETTERS and self._is_unit(letters, start):
+        elif len(letters) == 1 and self._is_unit(letters, start):
             self.add("word", letters.lower(), start, end)
         elif letters == "pi":
             self.add("cmd", "pi", start, end)
@@ -253,10 +250,16 @@ class _Lexer:
             self.add("word" if article else "var", letters, start, end)
 
     def _is_unit(self, letter: str, start: int) -> bool:
-        if self.text[start - 1 : start] == "/":
-            return len(self.tokens) > 1 and self.tokens[-2].kind == "word"
-        is_rate = _RATE.match(self.text, start)
-        return bool(is_rate) or (letter in self.units and self.text[start - 1 : start] == " ")
+        """Within LaTeX, a bare letter is an unknown, and never comes here."""
+        before = self.text[start - 1 : start]
+        if before == "/":
+            return letter in "hs" and len(self.tokens) > 1 and self.tokens[-2].kind == "word"
+        is_rate = before == " " and _RATE.match(self.text, start)
+        return (
+            bool(is_rate)
+            or (before == " " and letter in self.units)
+            or before + letter in ("°C", "°F")
+        )
 
     def _may_be_factors(self, letters: str, start: int) -> bool:
         """As in "2abc" or "bc - ca", which may as well be a name or a unit of the writer's own."""

@@ -12,7 +12,7 @@ _INDEX = re.compile(
     r"i(?<![A-Za-z]i)(?: ?(?:=(?! ?\\sqrt)|\\le|<|\\in\b)(?<![\d+-] i =)|(?<=[_{]i)\b(?![\s\\])"
     r"|\W{0,4}th\b)|nterest"
 )
-_AFTER_A_NUMBER = re.compile(r" (?<=[\d)}] )([gmhsL])\b")
+_AFTER_A_NUMBER = re.compile(r" (?<=[\d)}] )([gmhsLNJW])\b")
 _EULER = re.compile(r"e\^(?!2|\{2\})|\\ln")
 _DEFINED_E = re.compile(r"e(?<![A-Za-z]e) ?=|d ?[,+] ?e\b")
 

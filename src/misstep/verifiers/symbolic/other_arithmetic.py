@@ -56,7 +56,8 @@ def _why_it_holds(link: Link, analysis: Analysis) -> str | None:
     on_the_way = not link.right.literal and _REDUCES.search(link.chain.text)
     holds = _are_congruent if on_the_way else _is_residue
     for modulus, left, right in product(moduli, link.left.readings, link.right.readings):
-        if holds(evaluator.value(left), evaluator.value(right), modulus):
+        pair = evaluator.value(left), evaluator.value(right)
+        if holds(*pair, modulus) or (link.left.literal and _is_residue(*pair[::-1], modulus)):
             return _MODULO
     marked = all(any(t.text == "_" for t in side.tokens) for side in (link.left, link.right))
     if not marked and any(_holds_in_base(link, base, evaluator) for base in known.bases):

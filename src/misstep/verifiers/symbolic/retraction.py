@@ -1,8 +1,8 @@
 """Whether a solution stands by a false claim.
 
-It does, unless a side is in doubt, or it means another arithmetic, supposes the claim for a
-contradiction, or asks, denies or corrects it.
- And whatever it says, it stands by a value that it goes on to use.
+It does, unless a side is in doubt, another arithmetic is in force, the claim leads to a
+contradiction, or the solution asks, denies or corrects it. And whatever a solution says, it stands
+by a value that it goes on to use.
 """
 
 import re
@@ -14,7 +14,7 @@ from misstep.verifiers.symbolic.other_arithmetic import why_it_may_hold
 from misstep.verifiers.symbolic.quoting import typeset
 from misstep.verifiers.symbolic.rulings import Outcome, Result, Ruling, left_alone
 from misstep.verifiers.symbolic.suppositions import Suppositions
-from misstep.verifiers.symbolic.uses import is_built_on, last_mention
+from misstep.verifiers.symbolic.uses import Uses
 
 _ASKS = re.compile(
     r"\b(?:whether|(?:check|see|test|verify|wonder)(?:ing)? if"
@@ -59,7 +59,7 @@ _REJECTS = re.compile(
 )
 _TYPOGRAPHY = re.compile(r"[\s,$]")
 _MODULUS = re.compile(r"^\W*[pb]?mod(?:ulo)?\W*\d+")
-_DENIED = "denies it"
+_ASKED, _DENIED, _CORRECTED = "only asks or supposes it", "denies it", "corrects it later"
 _SHORT = 16
 """In so few characters, a question mark still belongs to the claim."""
 
@@ -74,34 +74,37 @@ def reconsidered(results: list[Result], analysis: Analysis) -> Iterator[Result]:
         for result in results
         if result.ruling.outcome is Outcome.CONFIRMED and result.ruling.subject
     }
-    suppositions = Suppositions(analysis)
+    suppositions, uses = Suppositions(analysis), Uses(analysis)
     for result in results:
         if result.ruling.outcome is Outcome.REFUTED:
             place = result.step, result.span
             is_redone = last_confirmed.get(_key(result.ruling.subject), place) > place
-            result = result._replace(ruling=_ruling(result, is_redone, suppositions, analysis))
+            ruling = _ruling(result, is_redone, suppositions, uses, analysis)
+            result = result._replace(ruling=ruling)
         elif result.rule == "arithmetic" and result.ruling.message:
-            suppositions.contradiction_of(result)  # What was taken for rounding may be supposed.
+            suppositions.follow(result)  # What was taken for rounding may be supposed.
         yield result
 
 
 def _ruling(
-    result: Result, is_redone: bool, suppositions: Suppositions, analysis: Analysis
+    result: Result, is_redone: bool, suppositions: Suppositions, uses: Uses, analysis: Analysis
 ) -> Ruling:
     ruling = result.ruling
     analysis.evaluator.begin_claim(result.span[1] - result.span[0])
     doubt = result.claim and result.claim.chain.doubt(result.claim.right)
     if reason := doubt or why_it_may_hold(result, analysis):
         return left_alone(reason)
-    contradiction, how = suppositions.contradiction_of(result), _disowned(result, analysis)
+    contradiction, how = suppositions.follow(result), _disowned(result, analysis)
     if contradiction and how != _DENIED:
         how = "draws a contradiction from it"
-    excused_until = contradiction or 0
-    if is_redone or is_corrected(result, analysis):
-        how, excused_until = how or "corrects it later", last_mention(ruling.value, analysis)
+    if not how and (is_redone or is_corrected(result, analysis)):
+        how = _CORRECTED
     if not how:
         return ruling
-    if is_built_on(result, analysis, excused_until):
+    # A wrong number may be used even after its correction. Algebra that is done again is mended.
+    is_algebra = result.claim and result.claim.left.variables
+    is_mended = is_algebra and (how == _CORRECTED or is_redone or is_corrected(result, analysis))
+    if not is_mended and uses.is_built_on(result, how != _ASKED, contradiction):
         return ruling._replace(message=f"{ruling.message}, and the solution goes on to use it")
     return Ruling(Outcome.TAKEN_BACK, f"{ruling.message}; the solution {how}")
 
@@ -116,7 +119,7 @@ def _disowned(result: Result, analysis: Analysis) -> str | None:
     rest = _MODULUS.sub("", rest)
     is_question = rest.endswith("?") and (len(rest) < _SHORT or _OPENS_A_QUESTION.match(lead))
     if is_question or _QUESTION_MARK.match(rest) or (result.may_be_trial and _ASKS.search(lead)):
-        return "only asks or supposes it"
+        return _ASKED
     # What follows a unit or a closing bracket still speaks of the claim; a later clause does not.
     clause = re.sub(r"^(?: [a-z]+){1,2}(?=[,;(])", "", rest)
     remarks = [clause] if re.search(r"\w\W+\w+\W+\w", clause) else [clause, following]

@@ -42,8 +42,8 @@ class Suppositions:
         context = self._analysis.context
         return [match.start() for match in _SUPPOSES.finditer(context.text, context.offset(0, 0))]
 
-    def contradiction_of(self, result: Result) -> int | None:
-        """Where the contradiction is drawn, if the claim is supposed for one or leads to one."""
+    def follow(self, result: Result) -> int | None:
+        """Takes the next claim. Returns the place of the contradiction that it leads to."""
         context, ends = self._analysis.context, self._contradictions
         start, end = (context.offset(result.step, place) for place in result.statement)
         if not result.may_be_trial or (following := bisect_right(ends, start)) == len(ends):

@@ -21,6 +21,8 @@ _DIMENSIONS = {
     "count": "piece=1 pair=2 dozen=12 hundred:percent=100 thousand:k=1000 million=1000000"
     " billion=1000000000",
 }
+_KILOMETRES_AN_HOUR = Fraction(3600, 1000)
+"""In one metre a second."""
 
 
 def _sizes(entries: str) -> dict[str, int]:
@@ -57,6 +59,8 @@ def conversion_factors(words: Iterable[str]) -> set[Fraction]:
         for unit in units & sizes.keys()
         for other in sizes.values()
     }
+    if units & {"km", "m"} and units & {"h", "s"}:
+        factors.add(_KILOMETRES_AN_HOUR)
     return (factors | {1 / factor for factor in factors}) - {Fraction(1)}
 
 

@@ -139,7 +139,7 @@ def _inequality(link: Link, left: Number, right: Number) -> Ruling | None:
         return None
     sides = [(link.left, left), (link.right, right)]
     if equal(left, right):
-        values = f"both are {shown(left)}"
+        values = f"both are {shown(left, decimal=True)}"
     else:
         told = zip((link.left, link.right), shown_apart(left, right, decimal=True), strict=True)
         values = " and ".join(f"{side.quote} is {text}" for side, text in told if not side.literal)

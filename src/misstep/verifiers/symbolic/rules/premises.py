@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial
 
 from misstep.verifiers.symbolic.analysis import Analysis
-from misstep.verifiers.symbolic.continuity import Tie, tie_to_the_problem
+from misstep.verifiers.symbolic.continuity import Tie, tie, words_before
 from misstep.verifiers.symbolic.equations import Equation, described, seeded_point
 from misstep.verifiers.symbolic.evaluator import Evaluator, Point
 from misstep.verifiers.symbolic.numbers import UncheckableError, inexact, mp, settled
@@ -16,6 +16,8 @@ from misstep.verifiers.symbolic.rulings import CONFIRMED, Outcome, Result, Rulin
 
 _MOST_UNKNOWNS = 4
 _MOST_FOLLOWED = 12
+_REWRITES = re.compile(r"re-?writ|rearrang|solv|complet|isolat", re.IGNORECASE)
+_CONCLUDES = re.compile(r"(?:answer|solution) is\W*$")
 
 
 def check(analysis: Analysis) -> Iterator[Result]:
@@ -30,6 +32,7 @@ def check(analysis: Analysis) -> Iterator[Result]:
             return
         decide = partial(_decide, point)
     is_determined = len(given) == len(unknowns)
+    since = analysis.context.offset(0, 0)
     own = [each for each in analysis.equations[len(given) :] if each.variables & unknowns]
     # One equation in several unknowns leaves room for others, so only its first rewriting counts.
     for claim in own[: _MOST_FOLLOWED if is_determined else 1]:
@@ -39,14 +42,23 @@ def check(analysis: Analysis) -> Iterator[Result]:
             continue
         [result] = analysis.each([claim], decide)
         if result.ruling.outcome is Outcome.CONFIRMED:
+            since = analysis.context.offset(claim.chain.step, claim.chain.span[1])
             yield result
         elif result.ruling.outcome is Outcome.REFUTED or not claim.is_identity(analysis.evaluator):
-            # A bare value may be a trial, and an equation in more unknowns a second condition.
-            must_be_said = not is_determined or (claim.solved and len(claim.variables) == 1)
-            tie = tie_to_the_problem(claim.chain, analysis.context)
-            if tie is Tie.SAID or (tie is Tie.NEXT and not must_be_said):
+            if _is_said_to_follow(claim, since, is_determined, analysis):
                 yield result
             return  # What follows may rightly follow from this one.
+
+
+def _is_said_to_follow(
+    claim: Equation, since: int, is_determined: bool, analysis: Analysis
+) -> bool:
+    words = words_before(claim.chain, since, analysis.context)
+    strength = tie(None, words, analysis.context)
+    if not is_determined:  # It may be another line, or a second condition.
+        return strength is Tie.SAID and bool(_REWRITES.search(words))
+    concludes = _CONCLUDES.search(words) and "Solve" in analysis.context.problem
+    return strength is not Tie.NONE or bool(concludes)
 
 
 def _are_premises(given: list[Equation], unknowns: frozenset[str], analysis: Analysis) -> bool:
