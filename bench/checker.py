@@ -79,10 +79,11 @@ def main():
     print(f"The slowest took {max(seconds):.2f} s")
 
     steps = [step for row in rows for step in row["steps"]]
-    parts = sum(
-        timed(checker, misstep.Solution("", steps[n : n + 30]))[0] for n in range(0, 300, 30)
-    )
-    whole, _ = timed(checker, misstep.Solution("", steps[:300]))
+
+    def fastest(some):
+        return min(timed(checker, misstep.Solution("", some))[0] for _ in range(5))
+
+    parts, whole = sum(fastest(steps[n : n + 30]) for n in range(0, 300, 30)), fastest(steps[:300])
     print(f"300 steps as one solution take {whole / parts:.2f} times as long as in ten")
 
     for path in sorted(arguments.data.glob("correct/*")):

@@ -53,6 +53,7 @@ PROOF = (
         (PROOF, -1),
         (PROOF.replace(r"\le", "="), -1),
         (r"Suppose for contradiction that $\sqrt2 > 2$.", -1),
+        ("He earns 25 * 3 = 80 + 5. ¶ That is what he lost by not working.", 0),
         (r"If $\sqrt2 > 2$, then $2 > 4$. ¶ That is a contradiction.", -1),
         (r"Suppose, to the contrary, that $2^{10} < 1000$. ¶ Then $1024 < 1000$. ¶ Absurd!", -1),
         (r"Try k = 8: \[ 64 \leq 50 < 81, \] which is not true.", -1),

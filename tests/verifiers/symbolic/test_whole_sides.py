@@ -110,6 +110,12 @@ def test_part_of_a_phrase_is_no_side_and_a_near_tie_is_undecided(text):
         ),
         ("$x = 1, 2 + 3 = 6, y = 2$", "2 + 3 is 5, not 6"),
         ("256/25 = 64/5", "256/25 is 10.24, but 64/5 is 12.8"),
+        (r"$\sqrt{16} < 4$", r"\sqrt{16} < 4 is false: both are 4"),
+        (
+            "It falls from 2 degrees to 2 degrees - 8 degrees = 10 degrees",
+            "2 degrees - 8 degrees is -6, not 10",
+        ),
+        ("It has 10 pupils in each grade for a total of 4*10 = 60", "4*10 is 40, not 60"),
         ("75/2 < 30", "75/2 < 30 is false: 75/2 is 37.5"),
         ("2^5 < 4 * 8", "2^5 < 4 * 8 is false: both are 32"),
         (

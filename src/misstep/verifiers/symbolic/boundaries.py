@@ -180,9 +180,9 @@ def _is_in_a_name(before: list[Token], side: list[Token], next_side: list[Token]
     if is_size and (words[0].text in _DETERMINERS or any(t.kind == "op" for t in next_side[1:])):
         return True  # A size and its noun, whose worth is then calculated.
     is_counted = len(words) < len(before) and before[-1 - len(words)].kind == "num"
-    is_one_phrase = is_counted and not any(word.text in CONNECTIVES for word in words)
+    is_one_phrase = is_counted and not any(word.text in (*CONNECTIVES, "to") for word in words)
     has_a_noun = words[0].text == "of" or any(token.kind == "unit" for token in side[1:2])
-    return is_one_phrase and words[0].text in _PLACES and len(words) > 1 and has_a_noun
+    return is_one_phrase and words[0].text in _PLACES and 1 < len(words) < 5 and has_a_noun
 
 
 def _counts_what_has_a_value(side: list[Token], result: list[Token], after: list[Token]) -> bool:

@@ -10,14 +10,14 @@ from misstep.verifiers.symbolic.chains import Chain, Link
 from misstep.verifiers.symbolic.context import Context
 from misstep.verifiers.symbolic.units import measure
 
+# Searched for in lower case, which is several times quicker than ignoring the case.
 _FOLLOWS = re.compile(
     r"simplif|expand|rearrang|multipl|divid|subtract|\badd(?:s|ed|ing)?\b|combin|solv|distribut"
     r"|factor(?!s? of)|isolat|mov(?:e|ing)"
     r"|squar(?:ing|e (?:both|each|it|this|root))|complet\w+ the square"
     r"|(?:calculat|comput|evaluat)ing(?: th(?:is|at))?\W+(?:we|gives)|perform\w* the"
     r"|(?:this|which|that|it) is equivalent|equivalently"
-    r"|cancel|reduc|becomes|re-?writ|collect|clear|Rightarrow|implies|⇒",
-    re.IGNORECASE,
+    r"|cancel|reduc|becomes|re-?writ|collect|clear|rightarrow|implies|⇒"
 )
 _SO = re.compile(
     r"\W*(?:(?:so|thus|hence|therefore|this|which|gives|yields|means|we|get|find|that|us|then|have)\W+)*",
@@ -89,13 +89,13 @@ def tie(before: Chain | None, words: str | None, context: Context) -> Tie:
     lead = context.before(before.step, before.span) if before else ""
     if _PREMISE.search(lead):
         return Tie.NONE
-    if _FOLLOWS.search(words):
-        return Tie.SAID if _FOLLOWS.search(re.split(r"\w\.\s", words)[-1]) else Tie.NEXT
+    if _FOLLOWS.search(lowered := words.lower()):
+        return Tie.SAID if _FOLLOWS.search(re.split(r"\w\.\s", lowered)[-1]) else Tie.NEXT
     if re.search(r"[A-Za-z]", words):
         return Tie.NEXT if _SO.fullmatch(words) else Tie.NONE
     if _LISTS.search(lead) or not _NEW_LINE.fullmatch(words):
         return Tie.NONE
-    announced = _FOLLOWS.search(lead) or re.search("substitut", lead, re.IGNORECASE)
+    announced = _FOLLOWS.search(lead.lower()) or "substitut" in lead.lower()
     return Tie.SAID if announced else Tie.NEXT
 
 

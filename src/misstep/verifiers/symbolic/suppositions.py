@@ -14,11 +14,15 @@ from misstep.verifiers.symbolic.rulings import Result
 
 _SUPPOSES = re.compile(r"\b(?:suppos|assum|otherwise\b)", re.IGNORECASE)
 _CLOSES = re.compile(
-    r"(?P<announced>\b(?:for|of|by|towards?|no|not|without|(?:to|will) \w+)(?: an?)? )?"
-    r"(?:contradict|absurd|impossible)|(?:is|are) (?:\w+ly )?false|no (?:\w+ )?solution|[⊥↯]"
-    r"|not (?:an? )?(?:true|possible|valid|solution|root|hold|satisf|work|happen|be true)",
+    r"[Cc]ontradict|CONTRADICT|[Aa]bsurd|[Ii]mpossible|⊥|↯"
+    r"|(?:is|are) (?:\w+ly )?[Ff]alse|[Nn]o (?:\w+ )?[Ss]olution"
+    r"|[Nn]ot (?:an? )?(?:true|possible|valid|solution|root|satisf|(?:hold|work|happen)\b|be true)"
+)
+_ANNOUNCED = re.compile(
+    r"\b(?:for|of|by|towards?|no|not|without|(?:to|will) \w+)(?: an?)? (?:contra|absurd|imposs)$",
     re.IGNORECASE,
 )
+_LONGEST_ANNOUNCEMENT = 30
 _NEAR = 250
 _COMPARISONS = "<>≤≥"
 _POWERS = (1, 2, 3)
@@ -34,8 +38,12 @@ class Suppositions:
 
     @cached_property
     def _contradictions(self) -> list[int]:
-        found = _CLOSES.finditer(self._analysis.context.text)
-        return [match.start() for match in found if not match["announced"]]
+        text = self._analysis.context.text
+        return [
+            start
+            for start in map(re.Match.start, _CLOSES.finditer(text))
+            if not _ANNOUNCED.search(text, start - _LONGEST_ANNOUNCEMENT, start + len("contra"))
+        ]
 
     @cached_property
     def _suppositions(self) -> list[int]:

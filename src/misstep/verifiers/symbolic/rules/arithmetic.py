@@ -7,7 +7,7 @@ from itertools import product
 from misstep.verifiers.symbolic import loose
 from misstep.verifiers.symbolic.analysis import Analysis
 from misstep.verifiers.symbolic.chains import Link
-from misstep.verifiers.symbolic.expression import literal, walk
+from misstep.verifiers.symbolic.expression import Node, literal, walk
 from misstep.verifiers.symbolic.loose import Pairs
 from misstep.verifiers.symbolic.matrices import Matrix
 from misstep.verifiers.symbolic.numbers import (
@@ -55,7 +55,7 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     left_values = [analysis.evaluator.value(node) for node in left.readings]
     right_values = [analysis.evaluator.value(node) for node in right.readings]
     pairs = list(product(left_values, right_values))
-    if link.relation in "<>≠" and _is_too_close(link, pairs):
+    if link.relation in "<>≠" and _is_too_close(link, pairs, analysis):
         return left_alone("its sides agree in all digits that were computed")
     if link.relation == "≠":
         return _difference(link, pairs)
@@ -90,15 +90,20 @@ def _decide(link: Link, analysis: Analysis) -> Ruling | None:
     return ruling._replace(outcome=Outcome.NEARLY) if Fit.SLIP in fits else ruling
 
 
-def _is_too_close(link: Link, pairs: Pairs) -> bool:
+def _is_too_close(link: Link, pairs: Pairs, analysis: Analysis) -> bool:
     """Sides that seem equal are known to be so only if no digit was lost on the way."""
+
+    def is_exact(part: Node) -> bool:
+        if part.op == "root":
+            root, radicand, degree = map(analysis.evaluator.number, (part, *part.args))
+            return type(root) is Fraction and root**degree == radicand
+        return part.op in _EXACT or (
+            part.op == "pow" and bool(literal(part.args[1])) and not part.args[1].unit
+        )
+
     if not any(Matrix not in map(type, pair) and equal(*pair) for pair in pairs):
         return False
-    return not all(
-        part.op in _EXACT or (part.op == "pow" and literal(part.args[1]) and not part.args[1].unit)
-        for side in (link.left, link.right)
-        for part in walk(side.readings[0])
-    )
+    return not all(map(is_exact, walk(link.left.readings[0]) + walk(link.right.readings[0])))
 
 
 def _is_far(first: Number, second: Number) -> bool:

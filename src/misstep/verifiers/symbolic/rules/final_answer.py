@@ -33,6 +33,8 @@ def check(analysis: Analysis) -> Iterator[Result]:
     )
     if not derived or answer.relations or set(derived.relations) != {"="}:
         return
+    if not (derived.sides[-1].literal and answer.sides[0].readings):
+        return
     if re.search("check|verif", analysis.context.before(derived.step, derived.span), re.IGNORECASE):
         return
     name = derived.sides[0].name
@@ -46,8 +48,7 @@ def check(analysis: Analysis) -> Iterator[Result]:
     if asked or (derived.sides[0].readings and not derived.sides[0].variables):
         phrases.append(_ANSWER_IS)
     gap = answer.gap_after(derived) or ""
-    is_said = any(re.fullmatch(rf"\W*{phrase}\W*", gap, re.IGNORECASE) for phrase in phrases)
-    if is_said and derived.sides[-1].literal and answer.sides[0].readings:
+    if any(re.fullmatch(rf"\W*{phrase}\W*", gap, re.IGNORECASE) for phrase in phrases):
         yield from analysis.each([Link(derived.sides[-1], "=", answer.sides[0], answer)], _decide)
 
 
