@@ -28,6 +28,7 @@ class Item:
         solution: The problem and its steps.
         labels: What a benchmark or a person says, as JSON values: `label` is the first wrong step.
         reference: The right final answer. It is empty where the row's field for it is blank.
+        reason_for_label: What the benchmark says is wrong, in words. A report shows it.
         metadata: The row's other columns. misstep passes them on, and only groups by them.
         text: The text that misstep cut into steps by its default rules, if it cut one.
         ending: Set where the steps do not show the ending, as when a server cut the text off.
@@ -40,6 +41,7 @@ class Item:
     labels: dict[str, Any] = field(default_factory=dict)
     _: KW_ONLY
     reference: str | None = None
+    reason_for_label: str | None = field(default=None, compare=False)
     metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     text: str | None = field(default=None, compare=False, repr=False)
     ending: Ending | None = None
@@ -65,6 +67,7 @@ class Item:
             "is_rejected": self.is_rejected,
             "row_index": self.row_index,
             "how_drawn": self.how_drawn,
+            "reason_for_label": self.reason_for_label,
         }
         stated = {"stated_answer": self.ending.answer} if self.ending else {}
         return self.hashed() | stated | {name: value for name, value in rare.items() if value}
@@ -99,6 +102,7 @@ class Item:
             Solution(**own),
             labels,
             reference=taken("answer", str),
+            reason_for_label=taken("reason_for_label", str),
             ending=ending,
             is_rejected=bool(taken("is_rejected", bool)),
             row_index=index,

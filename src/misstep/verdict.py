@@ -153,6 +153,8 @@ class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgeme
 
     row_index: ClassVar[RowIndex | None] = None
     """For `to_dataframe`, where a DataFrame was checked. It is no field, and is never stored."""
+    _solution: ClassVar[Solution | None] = None
+    """For a notebook, where `check` made the verdict. Likewise no field."""
 
     def __post_init__(self) -> None:
         if self.status not in ("judged", "unjudged"):
@@ -179,6 +181,11 @@ class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgeme
         values["findings"] = self.findings or None
         shown = (f"{name}={value!r}" for name, value in values.items() if value is not None)
         return f"Verdict({', '.join(shown)})"
+
+    def _repr_html_(self) -> str:
+        from misstep.display.notebook import verdict_html
+
+        return verdict_html(self, self._solution)
 
     @property
     def judged(self) -> bool:
@@ -231,6 +238,11 @@ def with_row_index(verdict: V, index: RowIndex | None) -> V:
     if index is not None:
         verdict = replace(verdict)
         object.__setattr__(verdict, "row_index", index)
+    return verdict
+
+
+def with_solution(verdict: V, solution: Solution) -> V:
+    object.__setattr__(verdict := replace(verdict), "_solution", solution)
     return verdict
 
 

@@ -3,6 +3,8 @@ from support import cli, read_lines, write_lines
 
 import misstep
 
+pytestmark = pytest.mark.filterwarnings("ignore:3 people must agree")
+
 
 def files(tmp_path, ballots):
     """A file for each person, from each item's votes in order."""
@@ -130,3 +132,44 @@ def test_a_label_that_two_spellings_settled_can_be_counted_again(tmp_path):
 def test_what_the_files_leave_open_is_told(later, warning):
     with pytest.warns(UserWarning, match=warning):
         assert misstep.label_votes([line("a", 1), later]).voters["a"] == 1
+
+
+def test_fewer_voters_than_must_agree_are_told_what_to_do(tmp_path):
+    [path] = files(tmp_path, {"a": [1], "b": [-1]})
+    with pytest.warns(UserWarning, match="only 1 has voted.*give --agree 1"):
+        assert misstep.label_votes(path).settled == []
+    settled = tmp_path / "settled.jsonl"
+    result = cli("label", "votes", path, "--agree", 1, "-o", settled)
+    assert "must agree" not in result.stderr
+    assert [row["label"] for row in read_lines(settled)] == [1, -1]
+    assert cli("label", "votes", path, "--agree", 0).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("agree", "votes", "outcome"),
+    [
+        (1, [0, 1], "pending"),
+        (1, [0, 1, 1], 1),
+        (2, [0, 0, 1, 1], "pending"),
+        (2, [0, 0, 1, 1, 2], "dropped"),
+        (2, [0, 1, 2, 1], 1),
+        (4, [0, 0, 0, 1, 1], "pending"),
+        (4, [0, 0, 0, 1, 1, 1, 0], 0),
+    ],
+)
+def test_a_tie_settles_nothing_however_few_must_agree(tmp_path, agree, votes, outcome):
+    result = misstep.label_votes(files(tmp_path, {"a": votes}), agree=agree)
+    found = [row["label"] for row in result.settled]
+    assert found + ["pending"] * len(result.pending) + ["dropped"] * len(result.dropped) == [
+        outcome
+    ]
+
+
+def test_a_name_that_was_corrected_in_format_2_takes_its_votes_along():
+    def named(name, id, day, **more):
+        time = f"2026-01-0{day}"
+        return line(name, 1, votes_format=2, annotator_ids=[id], named=time, time=time, **more)
+
+    lines = [named("typo", "x", 1), named("right", "x", 2, problem="q"), named("typo", "y", 3)]
+    with pytest.warns(UserWarning, match='"right" was once "typo"'):
+        assert misstep.label_votes(lines).voters == {"right": 2, "typo": 1}

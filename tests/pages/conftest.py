@@ -1,5 +1,6 @@
 import pytest
 from browsers import chromium, watched
+from either_browser import ChromiumTab, FirefoxTab, started_firefox
 from playwright.sync_api import sync_playwright
 
 
@@ -23,3 +24,17 @@ def context(browser):
 @pytest.fixture
 def page(context):
     return context.new_page()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    started = started_firefox(tmp_path_factory.mktemp("firefox"))
+    yield started
+    started.cleanup()
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request, tmp_path):
+    if request.param == "firefox":
+        return FirefoxTab(request.getfixturevalue("firefox"), tmp_path)
+    return ChromiumTab(request.getfixturevalue("context"), tmp_path)

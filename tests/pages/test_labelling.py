@@ -8,7 +8,7 @@ from support import cli, read_lines, write_lines
 
 import misstep
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:3 people must agree")]
 
 
 def make_page(tmp_path, count=4, steps=3):
@@ -75,17 +75,6 @@ def test_a_second_person_is_asked_and_sees_no_votes(context, tmp_path):
     assert counted(first.save(), second.save()) == {("a", 0): 0, ("a", 1): 0, ("b", 0): 2}
 
 
-def test_a_second_person_at_an_open_tab_does_not_take_the_votes(context, tmp_path):
-    tab = Labeller(context, make_page(tmp_path), "a")
-    tab.press("1")
-    saved = tab.save()
-    tab.enter("b")
-    tab.press("2")  # The page is still asking.
-    tab.answer("I am someone else")
-    tab.press("3")
-    assert counted(saved, tab.save()) == {("a", 0): 0, ("b", 0): 2}
-
-
 def test_two_tabs_keep_all_votes(context, tmp_path):
     path = make_page(tmp_path, count=10)
     one, two = Labeller(context, path, "a"), Labeller(context, path)
@@ -134,7 +123,7 @@ def test_coming_back_and_undoing(context, tmp_path):
     tab.press("3")
     tab.page.close()
     tab = Labeller(context, path)
-    tab.answer("a")
+    tab.enter("a")
     tab.expect_at(2)
     tab.open(1)
     tab.press("2")
@@ -155,24 +144,6 @@ def test_a_click_right_after_the_name_is_a_vote_on_the_open_solution(context, tm
         tab.page.keyboard.type("a")
         tab.page.locator(".step .vote").nth(step).click()
         assert counted(tab.save()) == {("a", 0): step}
-
-
-def test_votes_follow_a_corrected_name(context, browser, tmp_path):
-    path = make_page(tmp_path)
-    tab = Labeller(context, path, "typo")
-    tab.press("1")
-    before = tab.save()
-    tab.enter("right")
-    tab.answer("Correct my name")
-    expect(tab.page.locator("#status")).to_have_text("1 of 4 labelled · 1 unsaved change")
-    tab.press("2")
-    after = tab.save()
-    with watched(browser) as elsewhere:
-        namesake = Labeller(elsewhere, path, "typo")
-        namesake.press("3")
-        files = [namesake.save(), after, before]
-    with pytest.warns(UserWarning, match='"right" was once "typo"'):
-        assert counted(*files) == {("right", 0): 0, ("right", 1): 1, ("typo", 0): 2}
 
 
 def test_a_second_round(context, browser, tmp_path):
@@ -202,19 +173,6 @@ def test_a_second_round(context, browser, tmp_path):
     assert {row["id"] for row in read_lines(settled)} == {0, 1}
 
 
-def test_votes_of_an_earlier_round_follow_a_name_corrected_elsewhere(context, browser, tmp_path):
-    tab = Labeller(context, make_page(tmp_path), "typo")
-    tab.press("1")
-    first = tab.save()
-    path = misstep.label_page(misstep.label_votes(first).pending, tmp_path / "again.html")
-    with watched(browser) as elsewhere:
-        tab = Labeller(elsewhere, path, "typo")
-        tab.enter("right")
-        tab.answer("Correct my name")
-        tab.press("2")
-        assert counted(first, tab.save()) == {("right", 0): 0, ("right", 1): 1}
-
-
 def test_a_begun_number_ends_with_a_save_or_another_person(context, tmp_path):
     tab = Labeller(context, make_page(tmp_path, steps=12), "a")
     tab.press("1")
@@ -223,7 +181,6 @@ def test_a_begun_number_ends_with_a_save_or_another_person(context, tmp_path):
     first = tab.save()
     tab.press("1")
     tab.enter("b")
-    tab.answer("I am someone else")
     tab.press("2")
     assert counted(first, tab.save()) == {("a", 0): -1, ("a", 1): 0, ("b", 0): 1}
 
@@ -254,6 +211,22 @@ def test_stored_votes_whose_id_holds_the_name_belong_to_that_person(context, tmp
     assert counted(Labeller(context, path, "ada").save()) == {("ada", 0): 1}
 
 
+def test_stored_votes_keep_a_name_that_was_corrected(context, tmp_path):
+    path = make_page(tmp_path)
+    Labeller(context, path).page.evaluate(
+        """async () => {
+          const { page } = await import("viewer/data.js");
+          const { record } = await import("label/events.js");
+          record({ type: "name", person: "1-2", name: "typo" });
+          const item = page.rows[0].key;
+          record({ type: "vote", person: "1-2", page: page.hash, item, label: 1 });
+          record({ type: "name", person: "1-2", name: "right" });
+        }"""
+    )
+    files = [Labeller(context, path, name).save() for name in ("typo", "right")]
+    assert counted(*files) == {("right", 0): 1}
+
+
 def test_a_full_storage_is_told_and_loses_nothing(context, tmp_path):
     context.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
     tab = Labeller(context, make_page(tmp_path), "a")
@@ -273,15 +246,14 @@ def test_the_keyboard_scrolls_a_long_solution(context, tmp_path, key):
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.long)])
 def test_a_random_walk_ends_with_everybodys_last_choices(context, tmp_path, seed):
     chance, path = random.Random(seed), make_page(tmp_path, count=5, steps=12)
-    names = {person: person for person in "abc"}
-    history = {person: [{}] for person in names}
+    history = {person: [{}] for person in "abc"}
     tabs = [[Labeller(context, path, person), person] for person in "aab"]
-    for turn in range(45):
+    for _ in range(45):
         seat = chance.choice(tabs)
         tab, person = seat
         tab.page.bring_to_front()
         choices, item = history[person][-1], chance.randrange(5)
-        action = chance.choice(["type"] * 4 + "click withdraw undo save reload rename".split())
+        action = chance.choice(["type"] * 4 + "click withdraw undo save reload hand-over".split())
         if action in ("type", "click"):
             label = chance.randrange(-1, 12)
             tab.open(item)
@@ -302,19 +274,19 @@ def test_a_random_walk_ends_with_everybodys_last_choices(context, tmp_path, seed
         elif action == "reload":
             tab.page.reload()
             expect(tab.page.locator("#notice")).to_contain_text("Who is labelling?")
-            seat[1] = chance.choice(list(names))
-            tab.enter(names[seat[1]])
-        elif action == "rename" and choices:
-            names[person] = f"{person}{turn}"
-            tab.enter(names[person])
-            tab.answer("Correct my name")
+            seat[1] = chance.choice("abc")
+            tab.enter(seat[1])
+        elif action == "hand-over":
+            tab.answer("Start as someone else")
+            seat[1] = chance.choice("abc")
+            tab.enter(seat[1])
         time.sleep(0.02)  # No hand is faster than the storage's news between tabs.
-    for name in names.values():
+    for name in history:
         Labeller(context, path, name).save()
     files = sorted(tmp_path.glob("votes-*"))
     chance.shuffle(files)
     assert counted(*files) == {
-        (names[person], item): label
+        (person, item): label
         for person, states in history.items()
         for item, label in states[-1].items()
     }

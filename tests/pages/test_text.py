@@ -23,7 +23,7 @@ DRAWN = {
     r"$\frac 1 2 + 1 000$": "12+1 000",
     r"$# = 3$": "#=3",
     r"\[\begin{aligned} [ABC] &= 12 \end{aligned}\]": "[ABC]=12",
-    r"$2^13 + a_10 x^(n+1) + \sqrt 16 \pmod 10$": "2^13+a_10x^(n+1)+√16(mod10)",
+    r"$2^3 \pmod 10$": "23(mod10)",
     r"$\bold{v} \equal{} 1 \plus{} 2 \minus{} 3$": "v=1+2−3",
     r"\[\begin{aligned} x \tag{1} \\ \cline{1-1} y \tag{2} \end{aligned}\]": "x(1)y(2)",
     r"$\renewcommand{\arraystretch}{1.5} \root{4}{5}$": "54√",
@@ -52,7 +52,7 @@ def shown(browser, tmp_path_factory):
     rows = [{"problem": "p", "steps": steps, "answer": "50%"}]
     path = misstep.label_page(rows, tmp_path_factory.mktemp("text") / "label.html")
     with watched(browser) as context:
-        page = Labeller(context, path).page
+        page = Labeller(context, path, "a").page
         names = [*DRAWN, *OTHERS]
         yield page, lambda name: page.locator(".step > .text").nth(names.index(name))
 

@@ -1,6 +1,7 @@
 """How a verdict is marked against an item's labels, for metrics, `compare` and a report."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from misstep.benchmarks.tally import Ranked
@@ -46,7 +47,7 @@ class Marking:
 
     def items_hash(self, results: Results) -> str:
         """Equal for runs whose figures can be paired."""
-        return jsonl.digest(item.to_dict() for item, _ in results)
+        return jsonl.digest(replace(item, reason_for_label=None).to_dict() for item, _ in results)
 
     def wrong_steps(self, item: Item) -> list[int] | None:
         """The steps that an item's labels call wrong, in order. None if it has no labels."""

@@ -1,7 +1,7 @@
 """PRMBench's layout: errors of several categories were planted, and every step is labelled."""
 
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from misstep.benchmarks.marking import Marking
 from misstep.benchmarks.tally import Ranked
@@ -69,7 +69,8 @@ def planted_item(record: Record, categories: Sequence[str], benchmark: str) -> I
         raise record.error(f"{category!r} is none of {benchmark}'s categories.")
     if not isinstance(errors, list) or not all(type(step) is int for step in errors):
         raise record.error('"error_steps" must be a list of step numbers.')
-    return _item(record, category, "modified", [step - 1 for step in errors])
+    item = _item(record, category, "modified", [step - 1 for step in errors])
+    return replace(item, reason_for_label=str(record.get("reason") or "") or None)
 
 
 def clean_twin(record: Record) -> Item:

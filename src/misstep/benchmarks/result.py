@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
+from misstep.display.notebook import tables_html
 from misstep.support.tables import Table, formatted
 
 
@@ -28,6 +29,12 @@ class Evaluation(Mapping[str, Any]):
     def __repr__(self) -> str:
         figures = [f"{key}={value:.1f}" for key, value in self.items() if isinstance(value, float)]
         return f"Evaluation({', '.join([*figures, repr(self['signature'])])})"
+
+    def _repr_html_(self) -> str:
+        warnings = [f"Warning: {warning}" for warning in self["warnings"]]
+        return tables_html(
+            self.tables, [*self["notes"], *warnings, f"Signature: {self['signature']}"]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return deepcopy(self._entries)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from misstep.checking.judging import describe, graded, judge
+from misstep.display.notebook import Judged
 from misstep.inputs.fields import Fields
 from misstep.inputs.items import Items, items_of
 from misstep.inputs.record import Record
@@ -15,7 +16,7 @@ from misstep.inputs.sources import Source
 from misstep.item import Item
 from misstep.solution import Solution
 from misstep.support.options import takes
-from misstep.verdict import Verdict, checked_threshold, with_row_index
+from misstep.verdict import Verdict, checked_threshold, with_row_index, with_solution
 from misstep.verifiers.base import verdicts_of
 from misstep.verifiers.jobs import identified
 from misstep.verifiers.loading import VerifierLike, resolve
@@ -60,7 +61,7 @@ def check(
     if threshold is not None:
         require_same_threshold(resolved, threshold)
     [verdict] = verdicts_of(resolved, [item.solution])
-    return graded(item, verdict).at_threshold(threshold)
+    return with_solution(graded(item, verdict).at_threshold(threshold), item.solution)
 
 
 @takes(Fields)
@@ -96,7 +97,10 @@ def check_many(
     resolved = resolve(verifier)
     items, manifest = describe("check", items, resolved, threshold, out)
     results = judge(items, resolved, manifest, out, progress)
-    return ((item.solution, with_row_index(verdict, item.row_index)) for item, verdict in results)
+    return (
+        Judged((item.solution, with_row_index(verdict, item.row_index)))
+        for item, verdict in results
+    )
 
 
 def _are_solutions(source: Source) -> TypeGuard[Iterable[Solution]]:

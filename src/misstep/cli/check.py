@@ -1,10 +1,10 @@
-from collections import Counter
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import misstep
+from misstep.checking.totals import Totals
 from misstep.cli import terminal
 from misstep.cli.diagnostics import diagnostic, explanation
 from misstep.cli.options import (
@@ -21,57 +21,11 @@ from misstep.cli.options import (
 from misstep.errors import InputError
 from misstep.solution import Solution
 from misstep.support.progress import progress_bar
-from misstep.support.tables import counted
-from misstep.usage import Usage
-from misstep.verdict import Verdict, is_right_by_a_wrong_step
 
 if TYPE_CHECKING:
     from misstep.verifiers.symbolic.explanation import Claim
 
 _FOUND_AN_ERROR = 3
-
-
-class _Totals:
-    def __init__(self) -> None:
-        self.outcomes = dict.fromkeys(("flagged", "with no error found", "unjudged"), 0)
-        self.answers: Counter[bool | None] = Counter()
-        self.unanswered = self.right_by_a_wrong_step = 0
-        self.steps = self.checked = self.with_reference = 0
-        self.usage = Usage()
-
-    def add(self, verdict: Verdict) -> None:
-        kinds = {None: "unjudged", -1: "with no error found"}
-        self.outcomes[kinds.get(verdict.first_error, "flagged")] += 1
-        self.answers[verdict.answer_correct] += 1
-        self.unanswered += verdict.answer_correct is False and verdict.final_answer is None
-        self.right_by_a_wrong_step += is_right_by_a_wrong_step(verdict)
-        if verdict.first_error == -1:
-            self.steps += len(verdict.scores)
-            self.checked += sum(score is not None for score in verdict.scores)
-        self.with_reference += bool(verdict.with_reference)
-        self.usage.add(verdict.usage)
-
-    def of_steps(self) -> str:
-        parts = ", ".join(f"{count:,} {kind}" for kind, count in self.outcomes.items() if count)
-        shown = " The critic was shown the references." if self.with_reference else ""
-        return f"{counted(sum(self.outcomes.values()), 'solution')}: {parts}.{shown}"
-
-    def of_coverage(self) -> str:
-        share = f" ({self.checked / self.steps:.0%})" if self.steps else ""
-        return (
-            '"No error found" does not mean that a solution is right: in those, '
-            f"{self.checked:,} of {counted(self.steps, 'step')}{share} could be checked."
-        )
-
-    def of_answers(self) -> str | None:
-        if not (graded := self.answers[True] + self.answers[False]):
-            return None
-        return (
-            f"Right answers: {self.answers[True]:,} of {graded:,}. "
-            f"Reached by a wrong step: {self.right_by_a_wrong_step:,}. "
-            f"Wrong: {self.answers[False] - self.unanswered:,}. "
-            f"No final answer found: {self.unanswered:,}."
-        )
 
 
 def _claims(solution: Solution) -> list["Claim"]:
@@ -100,7 +54,7 @@ def command(
 
     Example: `misstep check solutions.jsonl --out runs/first`
     """
-    console, totals = terminal.console(), _Totals()
+    console, totals = terminal.console(), Totals()
     # Verdicts that scroll past on the same terminal are their own sign of progress.
     progress = out is not None or not terminal.stdout().isatty()
     model = load(verifier)
@@ -132,8 +86,8 @@ def command(
         terminal.say(f"\n{totals.of_steps()}", "bold")
     if answers := totals.of_answers():
         terminal.say(answers, "bold")  # With --json, this goes to standard error.
-    if not as_json and totals.outcomes["with no error found"]:
-        terminal.say(totals.of_coverage(), "dim")
+    if not as_json and (coverage := totals.of_coverage()):
+        terminal.say(coverage, "dim")
     terminal.print_usage(totals.usage)
     if fail_on_error and totals.outcomes["flagged"]:
         raise typer.Exit(_FOUND_AN_ERROR)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from textwrap import shorten, wrap
+from textwrap import wrap
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from misstep.cli.terminal import can_print, safe
+from misstep.display.wording import caveats, coverage, grade
 from misstep.solution import Solution
-from misstep.support.tables import counted
 from misstep.verdict import Finding, Verdict, step_passes, step_redundancies
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _CONTEXT = 240
 _SHOWN_WITHOUT_SPAN = 4 * _CONTEXT
-_ANSWER_SHOWN = 60
 _NARROWEST = 20
 _FINDINGS_SHOWN = 3
 _STYLES = {"confirmed": "green", "refuted": "red", "left alone": "dim"}
@@ -30,11 +29,10 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
     if first is None:
         yield Text.assemble(name, ": ", ("unjudged", "yellow"), f": {safe(verdict.reason)}")
         return
-    answer = _grade(verdict)
+    answer = safe(grade(verdict))
     if first == -1:
-        checked = sum(score is not None for score in verdict.scores)
-        coverage = f"{checked:,} of {counted(count, 'step')} could be checked"
-        yield Text.assemble(name, ": ", ("no error found", "green"), f" ({coverage})", answer)
+        checked = f" ({coverage(verdict)})"
+        yield Text.assemble(name, ": ", ("no error found", "green"), checked, answer)
     else:
         where = " (in the reasoning)" if first < (verdict.answer_starts or 0) else ""
         if solution.trajectory:
@@ -51,23 +49,10 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
         yield Text(f"  neutral: {'steps' if neutral[1:] else 'step'} {', '.join(neutral)}", "dim")
     for note in verdict.notes or []:
         yield Text(f"  note: in step {note.step + 1}, {safe(note.message)}", "dim")
-    if verdict.stopped_at is not None:
-        yield Text(f"  note: the steps after step {verdict.stopped_at + 1} were not scored", "dim")
-    if verdict.windowed:
-        yield Text("  note: later steps were scored without the earliest ones", "dim")
+    for caveat in caveats(verdict):
+        yield Text(f"  note: {caveat}", "dim")
     if first != -1:
         yield Text()
-
-
-def _grade(verdict: Verdict) -> str:
-    if verdict.answer_correct is None:
-        return ""
-    if verdict.final_answer is None:
-        return ", with no final answer found"
-    stated = shorten(safe(verdict.final_answer), _ANSWER_SHOWN, placeholder="…")
-    return (
-        ", with the right answer" if verdict.answer_correct else f", with the wrong answer {stated}"
-    )
 
 
 def explanation(solution: Solution, claims: list["Claim"]) -> Iterator[Text]:

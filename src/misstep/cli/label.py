@@ -15,6 +15,7 @@ from misstep.cli.options import (
     Out,
     Page,
     Policy,
+    Seed,
     VerifierOptions,
     load,
     only_model,
@@ -104,12 +105,22 @@ def _print(rows: Sequence[dict[str, Any]], out: Path | None, as_json: bool, verb
     terminal.print_records(rows, out, as_json, summary)
 
 
-def page(source: Solutions, *, page: Page, fields: FieldOptions) -> None:
+def page(
+    source: Solutions,
+    *,
+    page: Page,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Label only a random sample of this many.")
+    ] = None,
+    seed: Seed = 0,
+    fields: FieldOptions,
+) -> None:
     """Write a page on which a person marks each first wrong step.
 
     Example: `misstep label page solutions.jsonl -o label.html`
     """
-    terminal.remark(f"Wrote {misstep.label_page(source, page, **fields)}", "")
+    written = misstep.label_page(source, page, limit=limit, seed=seed, **fields)
+    terminal.remark(f"Wrote {written}", "")
 
 
 def votes(
@@ -121,9 +132,12 @@ def votes(
     pending: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For what needs another vote.")
     ] = None,
+    agree: Annotated[
+        int, typer.Option(metavar="N", help="How many must agree. Give 1 if you label alone.")
+    ] = 3,
     as_json: Json = False,
 ) -> None:
-    """Settle the items on which three people agree.
+    """Settle the items on which enough people agree.
 
     Example: `misstep label votes votes-*.jsonl -o settled.jsonl --pending again.jsonl`
     """
@@ -133,12 +147,12 @@ def votes(
             "Each output needs a file of its own, and none of the votes' files."
         )
     from misstep.inputs.ballots import read_ballots
-    from misstep.labelling.votes import refuse_to_lose, tally
+    from misstep.labelling.votes import counted_votes, refuse_to_lose
 
     ballots = read_ballots(files)
     for target in filter(None, (settled, pending)):
-        refuse_to_lose(target, ballots, is_for_settled=target is settled)
-    result = tally(ballots)
+        refuse_to_lose(target, ballots, agree, is_for_settled=target is settled)
+    result = counted_votes(ballots, agree)
     for path, rows in ((settled, result.settled), (pending, result.pending)):
         if path:
             jsonl.write_lines(path, rows)

@@ -36,7 +36,7 @@ class _Names:
         present = {now for _, now in changes}
         return [
             f'"{now}" was once "{former}", and other votes still have that name. They count as two '
-            "people. If they are one, correct the name in the other browser too, and save."
+            "people. If they are one, write the new name into those files."
             for former, now in sorted(changes)
             if former != now and former in present
         ]
@@ -48,6 +48,7 @@ def read_ballots(files: Source) -> list[Ballot]:
 
 def ballots_of(lines: list[Line]) -> list[Ballot]:
     names, ballots = _Names(lines), {line.key: Ballot(line.item) for line in lines}
+    ballots |= {line.key: Ballot(line.item) for line in lines if line.item.metadata}
     # Of votes without a time, those handed on are the oldest. Those in format 2 are the newest,
     # since the browser still held them. The rest go by their order.
     by_format = sorted(lines, key=lambda line: line.version)

@@ -50,5 +50,5 @@ def _latest_votes(parts: list[Part], unanimous: bool) -> Iterator[dict[str, Any]
         labels = [vote.label for vote in ballot.votes.values() if vote.label is not None]
         if unanimous:
             labels = labels[:1] if len(set(labels)) == 1 else []
-        row = ballot.item.to_dict()
+        row = {**ballot.item.metadata, **ballot.item.to_dict()}
         yield from [row | {"label": label} for label in labels] or [row | {"status": "unjudged"}]

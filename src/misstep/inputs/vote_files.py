@@ -32,7 +32,7 @@ class Vote:
 
     name: str
     ids: tuple[str, ...]
-    """They outlast a change of name."""
+    """They outlast a change of name, which pages of format 2 could make."""
     named: datetime
     """When the person took this name."""
     time: datetime
@@ -135,7 +135,9 @@ def _line(row: Row) -> Line:
     if version == 1 and record.get("label") in (None, ""):
         raise record.missing('"label"')  # Here, an empty one is no vote for "clean".
     solution, answer = item_of(row).solution, record.get("answer")
-    item = Item(solution, reference=str(answer) if answer else None)
+    columns = record.fields.get("columns") if version > 1 else None
+    metadata = columns if isinstance(columns, dict) else {}
+    item = Item(solution, reference=str(answer) if answer else None, metadata=metadata)
     vote, rounds = _vote(record, solution), earlier_rounds(record)
     handed_on = rounds.get("earlier_votes", [])
     if not isinstance(handed_on, list):

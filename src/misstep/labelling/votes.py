@@ -1,22 +1,24 @@
 """People's votes → settled labels, by the rule with which ProcessBench was made."""
 
 import json
+import warnings
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, multimode
 from typing import Any
 
 from misstep.errors import InputError
+from misstep.generation.results import RowResult
 from misstep.inputs.ballots import Ballot, read_ballots
 from misstep.inputs.sources import Source
 from misstep.inputs.vote_files import key_of, normal
 from misstep.item import Item
 from misstep.labelling.labels import labelled
+from misstep.support.options import takes
 from misstep.support.tables import counted
 
-_AGREEING = 3
 _MOST_VOTES = 5
 
 
@@ -31,39 +33,56 @@ class Votes:
     """How many votes each person has."""
 
 
-def label_votes(files: Source) -> Votes:
+@takes()
+def label_votes(files: Source, *, agree: int = 3) -> Votes:
     """Three who agree settle an item; five without that drop it; otherwise it needs another vote.
 
     Args:
         files: Saved from the page, in any order. A person's latest choice on an item counts.
+        agree: How many people must agree. Give 1 if you label alone.
     """
-    return tally(read_ballots(files))
+    return counted_votes(read_ballots(files), agree)
 
 
-def tally(ballots: list[Ballot]) -> Votes:
+def counted_votes(ballots: list[Ballot], agree: int) -> Votes:
+    if agree < 1:
+        raise InputError(f"--agree must be at least 1, not {agree}.")
+    votes = _tally(ballots, agree)
+    if 0 < (count := len(votes.voters)) < agree:
+        warnings.warn(
+            f"{agree} people must agree, and only {count} {'has' if count == 1 else 'have'} voted, "
+            f"so nothing is settled. If nobody else will vote, give --agree {count}.",
+            stacklevel=4,
+        )
+    return votes
+
+
+def _tally(ballots: list[Ballot], agree: int) -> Votes:
     settled: list[dict[str, Any]] = []
     pending: list[dict[str, Any]] = []
     dropped: list[dict[str, Any]] = []
     choices, voters, spellings = [], Counter[str](), dict[str, str]()
+    most = max(_MOST_VOTES, 2 * agree - 1)
     for ballot in ballots:
         votes = {who: vote.label for who, vote in ballot.votes.items() if vote.label is not None}
         choices.append(list(votes.values()))
         voters.update(votes.keys())
         spellings |= {who: vote.name for who, vote in ballot.votes.items()}
-        first = dict(list(votes.items())[:_MOST_VOTES])
-        label, support = next(iter(Counter(first.values()).most_common(1)), (-1, 0))
-        if support >= _AGREEING:
-            source = {"method": "votes", "votes": first}
-            settled.append(labelled(ballot.item, label, source).to_dict())
+        first, item = dict(list(votes.items())[:most]), ballot.item
+        leading = multimode(first.values())
+        if len(leading) == 1 and list(first.values()).count(leading[0]) >= agree:
+            row = labelled(item, leading[0], {"method": "votes", "votes": first})
+            settled.append(replace(row, metadata=item.metadata).to_dict())
         else:
             earlier = [vote.to_dict() for vote in ballot.votes.values()]
-            row = {**ballot.item.to_dict(), "voted": list(votes), "earlier_votes": earlier}
-            (dropped if len(first) == _MOST_VOTES else pending).append(row)
+            entries = {**item.to_dict(), "voted": list(votes), "earlier_votes": earlier}
+            row = RowResult(entries, metadata=item.metadata)
+            (dropped if len(first) == most else pending).append(row.to_dict())
     named = {spellings[who]: count for who, count in sorted(voters.items())}
     return Votes(settled, pending, dropped, _agreement(choices), named)
 
 
-def refuse_to_lose(path: Path, ballots: list[Ballot], *, is_for_settled: bool) -> None:
+def refuse_to_lose(path: Path, ballots: list[Ballot], agree: int, *, is_for_settled: bool) -> None:
     """Stop before a file is replaced, unless an earlier count of these votes made all its rows."""
     by_key = {key_of(ballot.item.solution): ballot for ballot in ballots}
 
@@ -81,7 +100,8 @@ def refuse_to_lose(path: Path, ballots: list[Ballot], *, is_for_settled: bool) -
         ids = {id for vote in heard.votes.values() for id in vote.ids}
         if all(who in heard.names or ids.intersection(earlier.get(who, ())) for who in voters):
             return True
-        return is_for_settled and [r["label"] for r in tally([heard]).settled] == [row.get("label")]
+        labels = [each["label"] for each in _tally([heard], agree).settled]
+        return is_for_settled and labels == [row.get("label")]
 
     lines = path.read_bytes().splitlines() if path.is_file() else []
     if lost := [

@@ -16,9 +16,14 @@ from misstep.benchmarks.result import Evaluation
 from misstep.benchmarks.tally import Key
 
 _POINTS_ON_A_CURVE = 101
+_WITHOUT_SCORES = ("majority", "oracle")
+"""These ways of choosing are the same in every run, and are drawn once."""
 
 Series = dict[str, Any]
-"""`name`, `x` and `y`; perhaps `intervals`, `counts`, `muted`, or `links`: each point's filters."""
+"""`name`, `x` and `y`; perhaps `intervals`, `counts`, or `links`, which are each point's filters.
+
+A series has the colour of its `run`, or its own `tint`, or is `muted`. A line may have a `dash`.
+"""
 
 
 class Chart(TypedDict):
@@ -38,6 +43,7 @@ def _series_of(name: str, evaluation: Mapping[str, Any], keys: Mapping[str, Key]
     """A point for each of the named figures, with its interval."""
     return {
         "name": name,
+        "run": name,
         "x": list(keys),
         "y": [_figure_at(evaluation, key) for key in keys.values()],
         "intervals": [_figure_at(evaluation["intervals"], key) for key in keys.values()],
@@ -52,7 +58,8 @@ def result_charts(benchmark: Definition, runs: Mapping[str, Evaluation]) -> list
     ranked = [_series_of(name, run, {name: benchmark.headline}) for name, run in runs.items()]
     if "published" in first:
         known = benchmark.published.beside(first)
-        ranked.append({"name": "published", "x": [*known], "y": [*known.values()], "muted": True})
+        names = [f"{name} (published)" if name in runs else name for name in known]
+        ranked.append({"name": "published", "x": names, "y": [*known.values()], "muted": True})
     title = f"{metric}, with 95% intervals"
     charts = [Chart(kind="ranking", title=title, x="", y=metric, series=ranked)]
     parts = benchmark.parts
@@ -67,32 +74,43 @@ def result_charts(benchmark: Definition, runs: Mapping[str, Evaluation]) -> list
 def _pool_charts(runs: Mapping[str, Evaluation]) -> list[Chart]:
     rows = {row: ("accuracy", row) for row in ("pass@1", *CURVES)}
     bars = [_series_of(name, run, rows) for name, run in runs.items()]
-    lines = []
-    for number, (name, run) in enumerate(runs.items()):
-        # What needs no scores is the same in every run, and is drawn once.
-        for row in (row for row in CURVES if row not in ("majority", "oracle") or number == 0):
-            points = {size: ("curve", size, row) for size in run.get("curve", {})}
-            title = row if len(runs) == 1 else f"{name}: {row}"
-            lines.append(_series_of(title, run, points) | {"intervals": None})
     title = "Accuracy, with 95% intervals"
     charts = [Chart(kind="bars", title=title, x="", y="percent", series=bars)]
     if "curve" in next(iter(runs.values())):
         title = "Accuracy against N"
-        charts.append(Chart(kind="lines", title=title, x="N", y="percent", series=lines))
+        charts.append(Chart(kind="lines", title=title, x="N", y="percent", series=_lines(runs)))
     return charts
+
+
+def _lines(runs: Mapping[str, Evaluation]) -> list[Series]:
+    """The colour tells the run, and the dashes tell the way of choosing."""
+
+    def line(run: str, way: str, **look: Any) -> Series:
+        points = {size: ("curve", size, way) for size in runs[run].get("curve", {})}
+        return _series_of(run, runs[run], points) | {"intervals": None, "name": way} | look
+
+    lines = []
+    for name in runs:
+        for dash, way in enumerate(way for way in CURVES if way not in _WITHOUT_SCORES):
+            look = {"name": f"{name}: {way}"} if len(runs) > 1 else {"tint": dash}
+            lines.append(line(name, way, dash=dash, **look))
+    first = next(iter(runs))
+    return lines + [line(first, way, dash=n, muted=True) for n, way in enumerate(_WITHOUT_SCORES)]
 
 
 def cost_chart(points: list[Point]) -> Chart:
     series = [
         {
             "name": f"{run}: {way}",
+            "run": run,
+            "dash": dash,
             "x": [point.tokens for point in own],
             "y": [point.accuracy[way] for point in own],
             "intervals": [point.intervals[way] for point in own],
         }
         for run in dict.fromkeys(point.run for point in points)
         for own in [[point for point in points if point.run == run]]
-        for way in WAYS[:2]
+        for dash, way in enumerate(WAYS[1::-1])
     ]
     return Chart(kind="points", title=TITLE, x="tokens a problem", y="percent", series=series)
 
@@ -113,6 +131,6 @@ def _curve(name: str, results: Results) -> Series | None:
         return None
     thresholds = np.linspace(min(scores), max(scores), _POINTS_ON_A_CURVE)
     f1 = f1_at(results, thresholds)
-    return (
-        None if np.isnan(f1).any() else {"name": name, "x": thresholds.tolist(), "y": f1.tolist()}
-    )
+    if np.isnan(f1).any():
+        return None
+    return {"name": name, "run": name, "x": thresholds.tolist(), "y": f1.tolist()}

@@ -65,6 +65,7 @@ def _outcomes(runs: Sequence[str], rows: list[Row]) -> Chart:
     series = [
         {
             "name": name,
+            "run": name,
             "x": kinds,
             "y": [tally[kind] for kind in kinds],
             "links": [{"outcome": kind, "run": name} for kind in kinds],
@@ -78,6 +79,7 @@ def _share_right(runs: Sequence[str], grouping: str, groups: dict[str, list[Row]
     series = [
         {
             "name": name,
+            "run": name,
             "x": list(groups),
             "y": [
                 100 * fmean(_outcome(row, n) in RIGHT_OUTCOMES for row in members)

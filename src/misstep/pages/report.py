@@ -1,6 +1,7 @@
 """One page about one run, or about several side by side."""
 
 from collections.abc import Sequence
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from misstep.benchmarks.graded_pool import CURVES
 from misstep.benchmarks.lookup import BenchmarkLike
 from misstep.benchmarks.metrics.cost import cost_table
 from misstep.benchmarks.metrics.first_error import FirstErrorAccuracy
+from misstep.checking.totals import Totals
 from misstep.errors import InputError
 from misstep.pages.charts import Chart, cost_chart, result_charts, threshold_charts
 from misstep.pages.failures import Row, failure_charts
@@ -20,7 +22,7 @@ from misstep.pages.problems import problem_entries, right_by
 from misstep.pages.solutions import solution_entries
 from misstep.support.extras import require
 from misstep.support.options import takes
-from misstep.support.tables import counted
+from misstep.support.tables import bracketed, counted
 
 _DISAGREE = "runs disagree"
 
@@ -46,9 +48,13 @@ def report(
         groups.setdefault((run.manifest.task, run.manifest.data), []).append(run)
     if not groups:
         raise InputError("A report needs a run folder.")
-    sections, entries = [], []
+    sections = []
+    entries: list[Entry] = []
+    pairs: dict[str, list[int]] = {}
     for group in groups.values():
-        own = _entries(group)
+        own = problem_entries(group) if group[0].is_pool else solution_entries(group)
+        for pair, places in _disagreements(group, own).items():
+            pairs[pair] = [len(entries) + place for place in places]
         sections.append(_section(group, [entry.row for entry in own]))
         if [task for task, _ in groups].count(group[0].manifest.task) > 1:
             # The same ids may come again, with another pool.
@@ -60,21 +66,40 @@ def report(
     costs = [(cost_chart(points), cost_table(points, n)) for points, n in costs_by_problems(named)]
     names = [name for name, _ in named]
     are_problems = all("candidates" in entry.detail for entry in entries)
-    data = {"runs": names, "noun": "problem" if are_problems else "solution"}
-    return write_page(
-        path, "report", entries, data, title=", ".join(names), sections=sections, costs=costs
-    )
+    data = {"runs": names, "pairs": pairs, "noun": "problem" if are_problems else "solution"}
+    content = {"runs": names, "sections": sections, "costs": costs}
+    return write_page(path, "report", entries, data, title=", ".join(names), **content)
 
 
-def _entries(group: list[JudgedRun]) -> list[Entry]:
-    first = group[0]
-    entries = problem_entries(group) if first.is_pool else solution_entries(group)
-    for number, other in enumerate(group[1:], 1):
-        for place in first.marking.disagreements(first.results, other.results):
-            of_runs = entries[place].row["runs"]
-            for tags in (of_runs[0], of_runs[number]):
-                tags += [] if _DISAGREE in tags[1:] else [_DISAGREE]
-    return entries
+def _name_of_pair(first: JudgedRun, second: JudgedRun) -> str:
+    return f"{first.name} and {second.name}"
+
+
+def _disagreements(group: list[JudgedRun], entries: list[Entry]) -> dict[str, list[int]]:
+    """For each pair of runs, the entries on which they disagree. Those entries get a tag."""
+    found = {}
+    for (one, first), (other, second) in combinations(enumerate(group), 2):
+        places = list(first.marking.disagreements(first.results, second.results))
+        found[_name_of_pair(first, second)] = places
+        for place, number in product(places, (one, other)):
+            tags = entries[place].row["runs"][number]
+            tags += [] if _DISAGREE in tags[1:] else [_DISAGREE]
+    return found
+
+
+def _summary(run: JudgedRun) -> list[str]:
+    """The run's headline figure, or what `check` prints after its verdicts."""
+    if run.benchmark:
+        if not run.tally:
+            return []
+        key = run.benchmark.headline
+        ends = bracketed(run.tally.intervals[key])
+        return [f"{run.benchmark.headline_title}: {run.tally.cell(*key)}{ends}"]
+    totals = Totals()
+    for _, verdict in run.results:
+        totals.add(verdict)
+    lines = [totals.of_steps(), totals.of_answers(), totals.of_coverage(), *totals.usage.notes()]
+    return [line for line in lines if line]
 
 
 def _section(group: list[JudgedRun], rows: list[Row]) -> dict[str, Any]:
@@ -93,13 +118,14 @@ def _section(group: list[JudgedRun], rows: list[Row]) -> dict[str, Any]:
             {
                 "name": run.name,
                 "signature": run.manifest.signature(),
+                "summary": _summary(run),
                 "evaluation": run.evaluation,
                 "audit": latest_audit(run),
                 "breakdown": None if run.is_pool else broken_down(run),
             }
             for run in group
         ],
-        "comparisons": [compared(first, other) for other in group[1:]],
+        "comparisons": {_name_of_pair(*pair): compared(*pair) for pair in combinations(group, 2)},
         "results": [_linked(chart, {row["subset"] for row in rows}) for chart in results],
         "failures": failures,
         "outcomes_note": is_labelled and marking.outcomes_note,

@@ -5,8 +5,10 @@ from typing import Any
 
 from misstep.analysis.judged_run import JudgedRun
 from misstep.benchmarks.marking import UNCHECKED, Marking, is_unchecked
+from misstep.display.wording import caveats, coverage, grade
 from misstep.item import Item
 from misstep.pages.failures import groups_of
+from misstep.pages.findings import rich_finding
 from misstep.pages.markup import rich_answer, rich_text
 from misstep.pages.page import Entry
 from misstep.pages.steps import shown_steps
@@ -33,6 +35,7 @@ def _entry(runs: Sequence[JudgedRun], position: int) -> Entry:
         "problem": rich_text(item.solution.problem),
         "answer": answer and rich_answer(str(answer)),
         "errors": marking.wrong_steps(item),
+        "why": item.reason_for_label and rich_text(item.reason_for_label),
         **judged_steps(marking, item, verdicts),
     }
     return Entry(row, detail)
@@ -61,38 +64,31 @@ def judged_steps(marking: Marking, item: Item, verdicts: dict[str, Verdict]) -> 
 def _verdict(marking: Marking, item: Item, run: str, verdict: Verdict) -> dict[str, Any]:
     decisions = marking.decisions(item, verdict) if verdict.judged else []
     messages = {finding.message for finding in verdict.findings}
-    remarks = [(finding.step, finding.worded) for finding in verdict.findings]
+    steps, told = item.solution.steps, []
     if verdict.decided_by and verdict.first_error is not None:
-        remarks.append((verdict.first_error, f"Found by {verdict.decided_by}."))
+        told.append((verdict.first_error, f"Found by {verdict.decided_by}."))
     if verdict.with_reference and verdict.judged:
-        remarks.append((max(verdict.first_error or 0, 0), "The critic was shown the reference."))
-    remarks += [(note.step, f"Note: {note.message}") for note in verdict.notes or []]
+        told.append((max(verdict.first_error or 0, 0), "The critic was shown the reference."))
+    remarks = [
+        *([each.step, rich_finding(each, steps)] for each in verdict.findings),
+        *([step, rich_text(text)] for step, text in told),
+        *([each.step, rich_finding(each, steps, "Note: ")] for each in verdict.notes or []),
+    ]
     return {
         "run": run,
         "first": marking.first_flagged(item, verdict),
         "isUnchecked": is_unchecked(verdict),
-        "grade": _grade(item, verdict),
+        "coverage": coverage(verdict),
+        "ending": grade(verdict) + "".join(f"; {caveat}" for caveat in caveats(verdict)),
         "scores": _short(verdict.scores),
         "redundancy": verdict.redundancy and _short(verdict.redundancy),
         "flagged": [step for step, passed in enumerate(decisions) if not passed],
-        "remarks": [[step, rich_text(message)] for step, message in remarks],
+        "remarks": remarks,
         "critiques": [
             rich_text(text) for text in verdict.critiques or [] if text.strip() not in messages
         ],
         "reason": verdict.reason,
     }
-
-
-def _grade(item: Item, verdict: Verdict) -> str | None:
-    if verdict.answer_correct is None:
-        return None
-    if verdict.answer_correct:
-        return "right final answer"
-    return (
-        "wrong final answer"
-        if verdict.final_answer or (item.ending and item.ending.answer)
-        else "no final answer found"
-    )
 
 
 def _short(scores: list[float | None]) -> list[float | None]:

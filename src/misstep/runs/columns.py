@@ -1,6 +1,5 @@
 """The user's own columns, as a run folder keeps them so that a breakdown can group by them."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,15 +9,9 @@ from misstep.errors import RunError
 from misstep.item import Item
 from misstep.runs.format import COLUMNS
 from misstep.support import jsonl
-from misstep.support.secrets import without_credentials
+from misstep.support.secrets import SECRET_NAME, SECRET_TEXT, without_credentials
 
 _DEEPEST, _LONGEST_LIST, _LONGEST_TEXT = 3, 8, 80
-# A run folder is made to be passed on, and a log of requests may hold a key.
-_SECRET_NAME = re.compile(
-    r"(?:api|access|private).?key|secret|passw|authoriz|credential|cookie|(?<![a-z])token$",
-    re.IGNORECASE,
-)
-_SECRET_TEXT = re.compile(r"\b(?:(?:sk-|Bearer )[\w-]{8}|hf_[^\W_]{16})")
 
 
 @contextmanager
@@ -47,7 +40,7 @@ def _cells(fields: Mapping[Any, Any], path: tuple[str, ...] = ()) -> Iterator[tu
     """A nested field is named by its path. Of a long text, a hash is enough to group by."""
     for name, given in fields.items():
         own, value = (*path, str(name)), given.tolist() if hasattr(given, "tolist") else given
-        if value is None or value != value or _SECRET_NAME.search(str(name)):
+        if value is None or value != value or SECRET_NAME.search(str(name)):
             continue
         if isinstance(value, Mapping):
             yield from _cells(value, own) if len(own) < _DEEPEST else ()
@@ -60,6 +53,6 @@ def _cells(fields: Mapping[Any, Any], path: tuple[str, ...] = ()) -> Iterator[tu
 
 
 def _short(text: str) -> str:
-    if len(text) > _LONGEST_TEXT or _SECRET_TEXT.search(text):
+    if len(text) > _LONGEST_TEXT or SECRET_TEXT.search(text):
         return f"#{jsonl.digest([text], 8)}"
     return without_credentials(text)

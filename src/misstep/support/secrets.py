@@ -27,7 +27,15 @@ HARMLESS_IN_A_REQUEST = frozenset(
 )
 """The fields of `--extra-body`, at any depth."""
 
+# Run folders and pages are made to be passed on, and a log of requests may hold a key in a column.
+SECRET_NAME = re.compile(
+    r"(?:api|access|private).?key|secret|passw|authoriz|credential|cookie|(?<![a-z])token$",
+    re.IGNORECASE,
+)
+SECRET_TEXT = re.compile(r"\b(?:(?:sk-|Bearer )[\w-]{8}|hf_[^\W_]{16})")
+
 _URL = re.compile(r"([a-z][a-z0-9+.-]*://)(?:[^\s/]*@)?([^\s?#]*)(?:[?#]\S*)?", re.IGNORECASE)
+_LOGIN = re.compile(r"://[^\s/]*@|\?\S*(?:key|token|sig\w*)=", re.IGNORECASE)
 _LIKE_A_KEY = re.compile(
     r"key|token(?!iz)|secret|pass|pwd|auth|cred|bearer|cookie|session|sig|\bsk-|[a-z\d]{16}",
     re.IGNORECASE,
@@ -38,6 +46,15 @@ _SHORT_DIGEST = 4
 def without_credentials(text: str) -> str:
     """With each URL's user, password and query taken out."""
     return _URL.sub(r"\1\2", text)
+
+
+def may_hold_a_secret(value: Any) -> bool:
+    """Whether a name or a text in it looks like one, at any depth."""
+    if isinstance(value, Mapping):
+        return any(SECRET_NAME.search(str(k)) or may_hold_a_secret(v) for k, v in value.items())
+    if isinstance(value, list | tuple):
+        return any(map(may_hold_a_secret, value))
+    return isinstance(value, str) and bool(SECRET_TEXT.search(value) or _LOGIN.search(value))
 
 
 def storable(value: Any, harmless: Collection[str], *, is_harmless: bool = False) -> Any:

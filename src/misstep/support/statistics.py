@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from misstep.support.jsonl import digest
+
 Floats = NDArray[np.float64]
 
 Numbers = NDArray[np.intp]
@@ -113,3 +115,8 @@ def weighted_auc(scores: Floats, positive: NDArray[np.bool_], weights: Floats) -
 def auc(scores: Floats, positive: NDArray[np.bool_]) -> float | None:
     area = weighted_auc(scores, positive, np.ones(len(scores)))
     return None if np.isnan(area) else float(area)
+
+
+def shuffled(count: int, seed: object) -> list[int]:
+    """Positions, by a hash, so that the order is the same in every version of Python and NumPy."""
+    return sorted(range(count), key=lambda position: digest([str(seed), position]))

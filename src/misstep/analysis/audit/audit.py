@@ -21,7 +21,7 @@ from misstep.inputs.sources import Source
 from misstep.runs.format import AUDIT
 from misstep.support import jsonl
 from misstep.support.options import takes
-from misstep.support.statistics import Floats, share_of
+from misstep.support.statistics import Floats, share_of, shuffled
 from misstep.support.tables import Table, counted, shown
 from misstep.verdict import Verdict, is_flagged, step_scores
 
@@ -91,16 +91,10 @@ def _stored(folder: Path) -> dict[str, Any]:
         raise RunError(f"{path} is damaged. Delete it, and run the audit again.") from None
 
 
-def _shuffled(run: JudgedRun, seed: object) -> list[int]:
-    """By a hash, so that the order is the same with every version of Python and NumPy."""
-    positions = range(len(run.results))
-    return sorted(positions, key=lambda position: jsonl.digest([str(seed), position]))
-
-
 def _sample(run: JudgedRun, count: int, seed: object) -> list[dict[str, Any]]:
     """Without verdicts or labels, which would sway whoever labels it."""
     ids, rows = distinct_ids(run), []
-    for position in _shuffled(run, seed)[:count]:
+    for position in shuffled(len(run.results), seed)[:count]:
         item, _ = run.results[position]
         answer = {"answer": item.reference} if item.reference else {}
         rows.append(item.solution.to_dict() | {"id": ids[position]} | answer)
@@ -143,7 +137,7 @@ def _require_room(path: Path, run: JudgedRun, draws: dict[str, int]) -> None:
 def _doubts_about_the_sample(run: JudgedRun, truth: Truth, draws: dict[str, int]) -> list[str]:
     """The beginning of a sample, as from someone who has stopped early, is as random as all."""
     labelled = {*truth.wrong, *truth.clean}
-    orders = {seed: _shuffled(run, seed) for seed in draws}
+    orders = {seed: shuffled(len(run.results), seed) for seed in draws}
     if any(labelled == set(order[: len(labelled)]) for order in orders.values()):
         return []
     samples = [set(order[: draws[seed]]) for seed, order in orders.items()]

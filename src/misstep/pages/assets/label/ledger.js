@@ -6,19 +6,7 @@ import { page } from "viewer/data.js";
 export const normal = (name) =>
   name.normalize("NFC").trim().split(/\s+/).join(" ").toUpperCase().toLowerCase();
 
-/** The ids under which this name has voted in the earlier rounds that came with the page. */
-export function idsHandedOn(name) {
-  const idsIn = ({ earlier, voted }) => {
-    const named = voted.map((annotator) => ({ annotator, annotator_ids: [`name:${annotator}`] }));
-    const own = (earlier.length ? earlier : named).filter(
-      ({ annotator }) => normal(annotator) === normal(name),
-    );
-    return own.flatMap((vote) => vote.annotator_ids ?? []);
-  };
-  return [...new Set(page.rows.flatMap(idsIn))];
-}
-
-/** By their names in normal form. Ids that have come to one name are one person. */
+/** By their names in normal form. Stored events may have given several ids one name. */
 export function people(events = allEvents()) {
   // An id of the form "name:NAME" bears that name, until an event gives it another.
   const implied = events
@@ -84,12 +72,16 @@ export class Ledger {
 
   countUnsaved() {
     const saved = this.own.findLast((e) => e.type === "save" && e.page === page.hash)?.time ?? -1;
-    const changed = page.rows.filter((_, position) => {
+    return page.rows.filter((_, position) => {
       const vote = this.standing(position);
       return vote && !vote.isHandedOn && vote.time > saved;
-    });
-    const isRenamed = saved >= 0 && this.person.named > saved;
-    return changed.length + Number(isRenamed);
+    }).length;
+  }
+
+  /** The position of the solution on which they voted last in this browser, or -1. */
+  lastVoted() {
+    const vote = this.own.findLast(({ item, label }) => this.votes.has(item) && label !== null);
+    return page.rows.findIndex(({ key }) => key === vote?.item);
   }
 
   /** Their newest vote on this page that is not undone, and the label that it replaced. */

@@ -1,6 +1,6 @@
 // Marking first wrong steps.
 import { record, storage } from "label/events.js";
-import { Identity } from "label/identity.js";
+import { everybodysLedger, idFor, question } from "label/identity.js";
 import { Ledger } from "label/ledger.js";
 import { save } from "label/saving.js";
 import { parameters } from "viewer/address.js";
@@ -14,10 +14,9 @@ const NO_ERROR = -1;
 const DOUBLE_TAP_MS = 400;
 const TITLE = document.title;
 
-const identity = new Identity((isAnother) => {
-  refresh();
-  if (isAnother) resume();
-});
+const nameField = byId("annotator");
+/** The id of the person who is labelling, if anybody is. */
+let person;
 let ledger = new Ledger();
 // After a reload, the address is only where somebody left off.
 let staysAtLink = parameters().has("item") && !history.state?.isOwn;
@@ -29,17 +28,20 @@ const idOf = (position) => page.rows[position].id;
 const said = (label) => (label === NO_ERROR ? "no error" : `step ${label + 1}`);
 
 function refresh(message = "") {
-  ledger = new Ledger(identity.id);
+  ledger = new Ledger(person);
   const unsaved = ledger.countUnsaved();
   const progress = `${ledger.countDone()} of ${page.rows.length} labelled`;
   const warning = unsaved > 0 && element("b", "", ` · ${counted(unsaved, "unsaved change")}`);
   byId("status").replaceChildren(element("span", "", ledger.person && progress, warning));
   document.title = unsaved ? `* ${TITLE}` : TITLE;
   byId("undo").disabled = !ledger.toUndo();
-  byId("notice").classList.toggle("asking", !identity.isSettled);
-  const hint = begun && `Step ${begun.number}. Type another digit, or Enter to go on.`;
-  const usual = [element("span", "", hint || message || `Labelling as ${ledger.person?.name}.`)];
-  byId("notice").replaceChildren(...(identity.isSettled ? usual : identity.question()));
+  byId("save").disabled = byId("finish").disabled = !nameField.value.trim();
+  byId("notice").classList.toggle("asking", !person);
+  const hint = begun && `Step ${begun.number}. Type another digit, Enter to go on, or Escape.`;
+  const usual = person ? hint || message || `Labelling as ${ledger.person.name}.` : question();
+  const next = person && acting(button("Start as someone else"), () => leave());
+  byId("notice").replaceChildren(element("span", "", !person && message && `${message} `, usual));
+  if (next) byId("notice").append(next);
   if (!storage.works) {
     byId("notice").append(
       element("b", "", "This browser keeps nothing: save before you close it."),
@@ -48,30 +50,62 @@ function refresh(message = "") {
   viewer.redraw();
 }
 
-/** Whether it is known who acts. If not, the page asks. */
+/** Takes the typed name. Returns whether it is known who acts. If not, the page asks. */
 function isIdentified() {
-  const isKnown = identity.settle();
-  ledger = new Ledger(identity.id);
-  if (isKnown) byId("reader").focus();
-  else refresh();
-  return isKnown;
+  person ??= idFor(nameField.value);
+  ledger = new Ledger(person);
+  (person ? byId("reader") : nameField).focus();
+  return Boolean(person);
 }
 
-const toDo = () => viewer.matching.filter((position) => !ledger.isDone(position));
+/** The next solution to do after this position, or else the first, or else the open one. */
+function nextToDo(position) {
+  const left = viewer.matching.filter((each) => !ledger.isDone(each));
+  return left.find((each) => each > position) ?? left[0] ?? viewer.current;
+}
 
-function resume() {
+function showMarkedStep(position) {
+  if (ledger.label(position) > 0) viewer.scrollTo(String(ledger.label(position) + 1));
+}
+
+function start() {
+  if (person || !nameField.value.trim()) return;
+  person = idFor(nameField.value);
+  refresh();
   viewer.matching = viewer.filters.matching();
-  if (!staysAtLink) viewer.show(toDo()[0] ?? viewer.current);
+  if (!staysAtLink) viewer.show(nextToDo(ledger.lastVoted()));
+  if (!viewer.step) showMarkedStep(viewer.current);
   staysAtLink = false;
+}
+
+/** From here on, the page shows nobody's votes. They stay in the browser, under their name. */
+function forgetPerson(message) {
+  person = begun = undefined;
+  ledger = new Ledger();
+  viewer.matching = viewer.filters.matching();
+  refresh(message);
+}
+
+function leave(message) {
+  nameField.value = "";
+  forgetPerson(message);
+  nameField.focus();
+}
+
+const download = () => `Look for ${save(ledger)} among your downloads.`;
+
+function finish() {
+  const alone = "misstep label votes FILE --agree 1 -o settled.jsonl";
+  leave(`${download()} Send it back, or count it alone with "${alone}".`);
 }
 
 /** Returns whether that changed anything. */
 function cast(position, label, undoes) {
   if (ledger.label(position) === label && !undoes) return false;
   const item = page.rows[position].key;
-  const vote = { type: "vote", person: identity.id, page: page.hash, item, label, undoes };
+  const vote = { type: "vote", person, page: page.hash, item, label, undoes };
   record(vote, ledger.standing(position)?.time);
-  ledger = new Ledger(identity.id);
+  ledger = new Ledger(person);
   return true;
 }
 
@@ -79,12 +113,9 @@ function vote(label) {
   const position = viewer.current;
   cast(position, label);
   begun = undefined;
-  const left = toDo();
   const isLast = ledger.countDone() === page.rows.length;
-  viewer.show(left.find((other) => other > position) ?? left[0] ?? position);
-  refresh(
-    `${idOf(position)}: ${said(label)}.${isLast ? " All are labelled: save your votes." : ""}`,
-  );
+  viewer.show(nextToDo(position));
+  refresh(`${idOf(position)}: ${said(label)}.${isLast ? " All are labelled: click Finish." : ""}`);
 }
 
 function takeBack() {
@@ -107,13 +138,17 @@ function withdraw() {
   refresh(`${idOf(viewer.current)}: no vote.`);
 }
 
+function cancelNumber() {
+  if (begun?.wasCast && ledger.toUndo()?.position === viewer.current) takeBack();
+  begun = undefined;
+}
+
 /** A digit counts at once. Where another could follow, the page stays, and that one replaces it. */
 function type(digit) {
   if (!isIdentified()) return;
   const number = 10 * (begun?.number ?? 0) + digit;
   const count = detailOf(viewer.current).steps.length;
-  if (begun?.wasCast && ledger.toUndo()?.position === viewer.current) takeBack();
-  begun = undefined;
+  cancelNumber();
   if (number > count) return refresh(`There is no step ${number}.`);
   if (number === 0 || 10 * number > count) return vote(number - 1);
   begun = { number, wasCast: cast(viewer.current, number - 1) };
@@ -126,6 +161,12 @@ function actionFor({ key, repeat }) {
   if (/^\d$/.test(key)) action = () => type(Number(key));
   if (key === "u") action = undo;
   if (key === "Enter" && begun) action = () => isIdentified() && vote(begun.number - 1);
+  if (key === "Escape" && begun) {
+    action = () => {
+      cancelNumber();
+      refresh("Cancelled.");
+    };
+  }
   return repeat && (action || key === "Enter") ? () => {} : action;
 }
 
@@ -141,7 +182,6 @@ function acting(node, act) {
     if (isSecond) return;
     begun = undefined;
     if (isIdentified()) act();
-    else if (!byId("annotator").value.trim()) byId("annotator").focus();
   };
   return node;
 }
@@ -179,6 +219,7 @@ const viewer = new Viewer({
   leave() {
     begun = undefined;
   },
+  enter: showMarkedStep,
   badges(position) {
     const label = ledger.label(position);
     return ledger.isDone(position) ? [badge(label === null ? "voted earlier" : said(label))] : [];
@@ -193,30 +234,27 @@ const viewer = new Viewer({
   ],
 });
 
-byId("annotator").onchange = () => {
-  const before = identity.id;
-  begun = undefined;
-  identity.settle();
-  refresh();
-  if (identity.id !== before) resume();
-};
+nameField.oninput = () => forgetPerson();
+nameField.onblur = () => document.hasFocus() && start();
 acting(byId("undo"), undo);
-acting(byId("save"), () => {
-  save(ledger);
-  refresh(`Saved the votes of ${ledger.person.name}.`);
+acting(byId("save"), () => refresh(download()));
+acting(byId("finish"), finish);
+addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
+  event.preventDefault(); // The browser would save the page, which holds no votes.
+  begun = undefined;
+  if (!event.repeat && isIdentified()) refresh(download());
 });
-addEventListener("storage", () => {
-  identity.followRenaming();
-  refresh();
-});
+addEventListener("storage", () => refresh());
 addEventListener("beforeunload", (event) => {
-  if (!storage.works && ledger.countUnsaved()) event.preventDefault();
+  const isUnsaved = (each) => each.countUnsaved() > 0;
+  if (!storage.works && everybodysLedger().some(isUnsaved)) event.preventDefault();
 });
 addEventListener("hashchange", () => viewer.followAddress());
 
 await loadTypesetter();
 byId("solutions-view").hidden = false;
 viewer.followAddress();
-identity.settle(); // A name may have been typed while the page loaded.
 refresh();
-if (identity.isSettled) resume();
+if (document.activeElement !== nameField) start(); // A name may have been entered meanwhile.
+if (!person) nameField.focus();

@@ -5,6 +5,7 @@ import { link } from "viewer/dom.js";
 
 const written = (time) => (time ? new Date(time).toISOString() : undefined);
 
+/** Returns the file's name. Whether the browser has kept the file, a page cannot know. */
 export function save(ledger) {
   const { name, ids, named } = ledger.person;
   const lines = page.rows.map((_, position) => {
@@ -18,6 +19,8 @@ export function save(ledger) {
     return `${detailOf(position).record.slice(0, -1)}, ${added.slice(1)}\n`;
   });
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  Object.assign(link(href), { download: `votes-${name}.jsonl` }).click();
+  const download = `votes-${name}.jsonl`;
+  Object.assign(link(href), { download }).click();
   record({ type: "save", person: ids[0], page: page.hash });
+  return download;
 }

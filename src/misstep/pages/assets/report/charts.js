@@ -1,13 +1,23 @@
 // The five kinds of chart, as SVG. A bar or a point with filters is a link to its solutions.
 import { bandScale, label, linearScale, segment, shape, widthOf } from "report/axes.js";
-import { element } from "viewer/dom.js";
+import { byId, element } from "viewer/dom.js";
 
 const TINTS = ["--good", "--bad", "--purple", "--ink", "--teal", "--olive"];
-const DASHES = ["", "7 4", "2 3"];
+const DASHES = ["", "8 4", "2 3", "10 3 2 3"];
+const GOLDEN_ANGLE = 137.5;
 const [TOP, LEFT, RIGHT, HEIGHT, ROW] = [22, 44, 14, 250, 22];
 
-const tintOf = (series, number) =>
-  `var(${series.muted ? "--muted" : TINTS[number % TINTS.length]})`;
+/** A run has the same colour in every chart. A pool's sets of problems follow the runs. */
+const coloured = JSON.parse(byId("figures-view").dataset.runs);
+
+function tintOf({ muted, run, tint }) {
+  if (muted) return "var(--muted)";
+  if (!coloured.includes(run)) coloured.push(run);
+  const number = tint ?? coloured.indexOf(run);
+  return number < TINTS.length ? `var(${TINTS[number]})` : `hsl(${number * GOLDEN_ANGLE} 60% 50%)`;
+}
+
+const dashesOf = (series, number) => DASHES[(series.dash ?? number) % DASHES.length];
 const rounded = (value) => +value.toPrecision(4);
 
 function pointsOf(chart) {
@@ -28,11 +38,11 @@ function pointsOf(chart) {
 const valuesOf = (points) => points.flatMap(({ y, interval }) => [y, ...(interval ?? [])]);
 const namesOf = (chart) => [...new Set(chart.series.flatMap(({ x }) => x))];
 
-function mark({ series, number, x, y, interval, count, filters }, ...shapes) {
+function mark({ series, x, y, interval, count, filters }, ...shapes) {
   const range = interval ? ` (${interval.map(rounded).join(" to ")})` : "";
   const place = typeof x === "number" ? rounded(x) : x;
   const told = `${series.name}, ${place}: ${rounded(y)}${range}${count ? `, of ${count}` : ""}`;
-  const attributes = { class: "mark", style: `color: ${tintOf(series, number)}` };
+  const attributes = { class: "mark", style: `color: ${tintOf(series)}` };
   if (filters) attributes.href = `#solutions&${new URLSearchParams(filters)}`;
   return shape(filters ? "a" : "g", attributes, shape("title", {}, told), ...shapes);
 }
@@ -86,8 +96,8 @@ function lines(chart, width) {
     const own = points.filter((point) => point.series === series);
     const line = shape("polyline", {
       points: own.map((point) => `${x(point.x)},${y(point.y)}`).join(" "),
-      style: `stroke: ${tintOf(series, number)}`,
-      "stroke-dasharray": DASHES[number % DASHES.length],
+      style: `stroke: ${tintOf(series)}`,
+      "stroke-dasharray": dashesOf(series, number),
     });
     // Of two points in one place, the later is the smaller.
     const radius = chart.kind === "points" ? 6 - 2.5 * (number % 2) : 4;
@@ -132,15 +142,17 @@ function ranking(chart, width) {
 
 function legend(chart) {
   const entries = chart.series.map((series, number) => {
-    const dashes = ["bars", "ranking"].includes(chart.kind) ? "" : DASHES[number % DASHES.length];
-    const style = `stroke: ${tintOf(series, number)}; stroke-width: 4; stroke-dasharray: ${dashes}`;
-    const key = shape("line", { x1: 0, y1: 5, x2: 18, y2: 5, style });
-    return element("span", "", shape("svg", { width: 22, height: 10 }, key), series.name);
+    const dashes = ["bars", "ranking"].includes(chart.kind) ? "" : dashesOf(series, number);
+    const style = `stroke: ${tintOf(series)}; stroke-width: 3; stroke-dasharray: ${dashes}`;
+    const key = shape("line", { x1: 0, y1: 5, x2: 34, y2: 5, style });
+    return element("span", "", shape("svg", { width: 38, height: 10 }, key), series.name);
   });
   return element("div", "legend", ...entries);
 }
 
 export function drawChart(chart, width) {
   const svg = { bars, lines, curves: lines, points: lines, ranking }[chart.kind](chart, width);
+  // On paper it is scaled, and not drawn anew.
+  svg.setAttribute("viewBox", `0 0 ${width} ${svg.getAttribute("height")}`);
   return chart.series.length > 1 ? [svg, legend(chart)] : [svg];
 }

@@ -1,4 +1,4 @@
-// Draws each chart at the width that it has, and again when that changes.
+// The view of the figures. Each chart is drawn at its width, and again when that changes.
 import { drawChart } from "report/charts.js";
 
 const widths = new Map();
@@ -20,3 +20,18 @@ for (const node of document.querySelectorAll(".chart")) {
   draw(node);
   resized.observe(node);
 }
+
+for (const menu of document.querySelectorAll(".pairs select")) {
+  menu.onchange = () => {
+    menu
+      .closest(".pairs")
+      .querySelectorAll(".pair")
+      .forEach((pair, number) => {
+        pair.hidden = number !== menu.selectedIndex;
+      });
+  };
+}
+
+addEventListener("beforeprint", () => {
+  for (const folded of document.querySelectorAll("#figures-view details")) folded.open = true;
+});

@@ -24,6 +24,10 @@ function chosenRuns(position) {
   return page.rows[position].runs.filter(([name]) => !chosen || name === chosen);
 }
 
+const disagreements = new Map(
+  Object.entries(page.pairs).map(([pair, own]) => [pair, new Set(own)]),
+);
+
 const filters = [
   {
     id: "outcome",
@@ -36,6 +40,12 @@ const filters = [
     label: "In any run",
     options: page.runs,
     accepts: (position) => chosenRuns(position).length > 0,
+  },
+  {
+    id: "pair",
+    label: "Disagreements of …",
+    options: [...disagreements.keys()],
+    accepts: (position, pair) => disagreements.get(pair)?.has(position),
   },
   byField("subset", "Any subset"),
   byField("generator", "Any generator"),
@@ -77,7 +87,7 @@ async function chooseView() {
 }
 
 byId("to-solutions").onclick = ({ currentTarget }) => {
-  if (viewer.current >= 0) currentTarget.href = viewer.linkTo(viewer.current);
+  currentTarget.href = viewer.address ?? "#solutions";
 };
 addEventListener("hashchange", chooseView);
 chooseView();

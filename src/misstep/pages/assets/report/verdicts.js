@@ -27,10 +27,11 @@ function decision({ flagged, scores }, step) {
   return scores[step] === null ? "" : "passed";
 }
 
-export function saying({ first, reason, isUnchecked }, linkTo) {
+export function saying({ first, reason, isUnchecked, coverage, ending }, linkTo) {
   if (first === null) return `unjudged, since ${reason}`;
-  if (first >= 0) return link(linkTo(first + 1), `first flags step ${first + 1}`);
-  return isUnchecked ? "nothing could be checked" : "flags no step";
+  const clean = isUnchecked ? "nothing could be checked" : `flags no step (${coverage})`;
+  const flag = first >= 0 && link(linkTo(first + 1), `first flags step ${first + 1}`);
+  return element("span", "", flag || clean, ending);
 }
 
 export function replies({ critiques }) {
@@ -105,13 +106,11 @@ function facts({ errors, verdicts }, { row, shadedBy }) {
   const numbers = errors?.map((step) => step + 1).join(", ");
   const isPastTheEnd = row.runs.some(([, outcome]) => outcome === "label past the end");
   const clean = isPastTheEnd ? "the labelled error lies outside its steps" : "labelled clean";
-  const { grade, run } = verdicts[shadedBy];
   const parts = [
     row.subset,
     row.generator,
     errors && (numbers ? `labelled wrong: step ${numbers}` : clean),
-    grade,
-    verdicts.length > 1 && `shaded by ${run}`,
+    verdicts.length > 1 && `shaded by ${verdicts[shadedBy].run}`,
   ];
   return element("p", "note", parts.filter(Boolean).join(" · "));
 }
@@ -126,6 +125,8 @@ export function solutionContent(detail, context) {
     facts(detail, context),
     ...lines,
     problemBox(detail),
+    detail.why &&
+      element("div", "why", element("b", "", "The benchmark's reason"), text(detail.why)),
     detail.steps.length >= STEPS_FOR_A_STRIP && strip(detail, context),
     ...judgedSteps(detail, context.shadedBy),
   ];

@@ -18,10 +18,10 @@ function textsIn(value) {
   return [value.reason ?? "", ...Object.values(value).flatMap(textsIn)];
 }
 
-/** Whether the entry's id or any of its texts, findings included, has these words. */
+/** Whether the entry's id and texts, findings included, have these words in any order. */
 export function mentions(position, words) {
   searchable[position] ??= [page.rows[position].id, ...textsIn(detailOf(position))]
     .join("\n")
     .toLowerCase();
-  return searchable[position].includes(words.toLowerCase());
+  return words.every((word) => searchable[position].includes(word));
 }

@@ -2,6 +2,10 @@
 import { mentions, page } from "viewer/data.js";
 import { byId, element } from "viewer/dom.js";
 
+/** What stands in double quotes counts as one word. */
+const wordsIn = (text) =>
+  [...text.matchAll(/"([^"]+)"?|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
+
 /** Each of `filters` has an id, a label, its options, and `accepts(position, option)`. */
 export function makeFilters(filters, onChange) {
   const menus = filters.map(({ id, label, options }) => {
@@ -25,16 +29,16 @@ export function makeFilters(filters, onChange) {
         const value = parameters.get(menu.id) ?? "";
         menu.value = value;
         if (menu.value !== value) menu.add(new Option(value, value, false, true));
-        menu.hidden = filters[n].options.length < 2 && !(value && filters[n].options[0] !== value);
+        menu.hidden = filters[n].options.length < 2 && !value;
       });
     },
 
     matching() {
-      const words = byId("search").value.trim();
+      const words = wordsIn(byId("search").value.toLowerCase());
       const isAccepted = (position) =>
         filters.every(({ accepts }, n) => !menus[n].value || accepts(position, menus[n].value));
       return [...page.rows.keys()].filter(
-        (position) => isAccepted(position) && (!words || mentions(position, words)),
+        (position) => isAccepted(position) && (!words.length || mentions(position, words)),
       );
     },
   };

@@ -45,7 +45,9 @@ export async function loadTypesetter() {
 
 /** It shows its source until `typesetWithin` comes to it. */
 export function formula(source, isDisplay) {
-  return element("span", `formula waiting ${isDisplay ? "display" : ""}`, source);
+  const node = element("span", `formula waiting ${isDisplay ? "display" : ""}`, source);
+  node.dataset.source = source;
+  return node;
 }
 
 const keyOf = (node) => `${node.matches(".display")} ${node.textContent}`;

@@ -8,12 +8,17 @@ const SYNTAX = [
   String.raw`\\\\\[[^\]]*\]`,
   String.raw`\\(?:[dtc]?frac|[dt]?binom)\s*\w\s+(?=\w)`,
 ].join("|");
-// These are drawn as they were typed. In TeX, a bare % hides the rest of the line. And 2^13 is 2¹3,
-// which a model does not mean, though a person may mean log₂8 by \log_28.
-const SIGNS = { "^": "\\textasciicircum ", "\\sqrt": "\\surd " };
-const SIGN = String.raw`[%#$]|(?:[\^_]|\\sqrt)(?=\s*(?:\d\.?\d|-\d|\())`;
+// In TeX, a bare % hides the rest of the line.
+const SIGN = "[%#$]";
+// TeX takes one character as an argument, so 2^13 is 2¹3, which a model does not mean.
+const DOUBTFUL = String.raw`(?:[\^_]|\\sqrt(?:\[\w+\])?)(?=\s*(?:\d\.?\d|-\w|\())`;
+// But 3^35^7 and \log_264 make sense only as TeX reads them.
+const AFTER_A_TERM = String.raw`\s*(?:$|[-+=<>,;/)}&^]|\.(?!\d)|\\(?:\\|cdot|times|log|right|[lgn]eq?\b|approx))`;
+const CERTAIN = String.raw`\^\d[1-9]\d*(?=\^)|\\log_[2-9][1-9]\d*(?=${AFTER_A_TERM})`;
+// In a product of such powers, the last one is meant in the same way.
+const POWERS = String.raw`(?:${CERTAIN})+(?:\^\d[1-9]\d*)?`;
 const TOKEN = new RegExp(
-  String.raw`(${TEXT})|${SYNTAX}|(${SIGN})|\\[A-Za-z]+\s*|\\.|((?<=[\w,.}]) +(?=\w))`,
+  String.raw`(${TEXT})|${SYNTAX}|${POWERS}|(${DOUBTFUL})|(${SIGN})|\\[A-Za-z]+\s*|\\.|((?<=[\w,.}]) +(?=\w))`,
   "gs",
 );
 
@@ -63,12 +68,14 @@ const inKnownCommands = (tex) =>
     .replace(/\\root\s*\{(\w+)\}(?=\s*\{)/g, "\\sqrt[$1]")
     .replace(/\\tag\s*\{([^{}]*)\}/g, "\\qquad\\text{($1)}");
 
+/** Throws where the formula is doubtful. */
 export function faithful(written) {
   const NEAR = 40;
   const source = inKnownCommands(written);
-  const tex = source.replace(TOKEN, (token, text, sign, space, at) => {
+  const tex = source.replace(TOKEN, (token, text, doubtful, sign, space, at) => {
+    if (doubtful) throw new Error("it can be read in two ways");
     if (text) return inText(text);
-    if (sign) return SIGNS[sign] ?? `\\${sign}`;
+    if (sign) return `\\${sign}`;
     if (!space) return token;
     const end = at + space.length;
     const before = source.slice(Math.max(at - NEAR, 0), at);

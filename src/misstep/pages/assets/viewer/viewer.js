@@ -1,5 +1,6 @@
 // The list and the reader together: which entry is open, and the ways to open another.
 import { addressOf, parameters, positionIn } from "viewer/address.js";
+import { copyWithFormulas } from "viewer/copying.js";
 import { page } from "viewer/data.js";
 import { byId, counted, element } from "viewer/dom.js";
 import { makeFilters } from "viewer/filters.js";
@@ -11,6 +12,8 @@ import { showsSource } from "viewer/text.js";
 const NONE = -1;
 const reader = byId("reader");
 
+const isReaderShown = () => reader.offsetHeight > 0;
+
 /** A small screen has room for the "list" or the "reader". */
 function showPane(name) {
   byId("solutions-view").dataset.pane = name;
@@ -20,8 +23,13 @@ function showPane(name) {
 export class Viewer {
   current = NONE;
   matching = [];
+  /** The step that the address names, if any. */
+  step = undefined;
 
-  /** `view` has noun, filters, badges(position), content(position), and perhaps key(event). */
+  /**
+   * `view` has noun, filters, badges(position) and content(position).
+   * It may have key(event), enter(position) and leave().
+   */
   constructor(view) {
     this.view = view;
     this.filters = makeFilters(view.filters, () => this.#filter());
@@ -32,17 +40,18 @@ export class Viewer {
       ArrowLeft: () => this.move(-1),
       s: () => this.#toggleSource(),
       "/": () => {
-        showPane("list");
+        this.#showList();
         byId("search").focus();
       },
     };
-    const isOnScreen = () => this.current !== NONE && reader.offsetHeight > 0;
-    listen((event) => actions[event.key] ?? (isOnScreen() && view.key?.(event)));
+    const isOpen = () => this.current !== NONE && isReaderShown();
+    listen((event) => actions[event.key] ?? (isOpen() && view.key?.(event)));
     byId("next").onclick = actions.j;
     byId("previous").onclick = actions.k;
     byId("source").onclick = actions.s;
-    byId("to-list").onclick = () => showPane("list");
+    byId("to-list").onclick = () => this.#showList();
     byId("list").onclick = ({ target }) => target.closest("a") && showPane("reader");
+    document.addEventListener("copy", copyWithFormulas);
   }
 
   linkTo(position, step) {
@@ -54,22 +63,25 @@ export class Viewer {
     this.filters.choose(query);
     this.matching = this.filters.matching();
     showPane(query.has("solutions") ? "list" : "reader");
-    if (!query.has("item")) return this.show(this.matching[0] ?? NONE);
+    if (!query.has("item")) return this.show(this.#firstOrCurrent(!isReaderShown()));
     const position = positionIn(query);
     if (position === undefined) {
       return this.#draw(NONE, `This page has nothing with the id "${query.get("item")}".`);
     }
-    this.show(position);
-    if (query.has("step")) this.scrollTo(query.get("step"));
+    this.show(position, query.get("step"));
+    if (this.step) this.scrollTo(this.step);
   }
 
-  show(position) {
+  show(position, step) {
     this.#draw(position, "Nothing matches.");
-    history.replaceState({ isOwn: true }, "", this.linkTo(position));
+    this.step = step;
+    // While only the list is shown, nothing has been chosen that Back could return to.
+    this.address = this.linkTo(isReaderShown() ? position : NONE, step);
+    history.replaceState({ isOwn: true }, "", this.address);
   }
 
   redraw() {
-    if (this.current !== NONE) this.show(this.current);
+    if (this.current !== NONE) this.show(this.current, this.step);
   }
 
   move(by) {
@@ -88,7 +100,20 @@ export class Viewer {
 
   #filter() {
     this.matching = this.filters.matching();
-    this.show(this.matching.includes(this.current) ? this.current : (this.matching[0] ?? NONE));
+    this.show(this.#firstOrCurrent(true));
+  }
+
+  #firstOrCurrent(mayStay) {
+    const stays = mayStay && this.matching.includes(this.current);
+    return stays ? this.current : (this.matching[0] ?? NONE);
+  }
+
+  #showList() {
+    const wasReading = isReaderShown();
+    showPane("list");
+    if (!wasReading || isReaderShown()) return;
+    this.address = this.linkTo(NONE);
+    history.pushState({ isOwn: true }, "", this.address);
   }
 
   #toggleSource() {
@@ -98,8 +123,9 @@ export class Viewer {
 
   #draw(position, otherwise) {
     const { view, matching } = this;
-    const scrolled = position === this.current ? reader.scrollTop : 0;
-    if (position !== this.current) view.leave?.();
+    const isNew = position !== this.current;
+    const scrolled = isNew ? 0 : reader.scrollTop;
+    if (isNew) view.leave?.();
     this.current = position;
     const size = matching.length.toLocaleString("en");
     const place = matching.indexOf(position) + 1;
@@ -111,5 +137,6 @@ export class Viewer {
     reader.replaceChildren(title, ...content.filter(Boolean));
     typesetWithin(reader);
     reader.scrollTop = scrolled;
+    if (isNew && position !== NONE) view.enter?.(position);
   }
 }
