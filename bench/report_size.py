@@ -1,8 +1,6 @@
 """A report's speed in Chromium, against an earlier commit and with ten times the solutions.
 
 python bench/report_size.py PROCESSBENCH [--against COMMIT]
-
-The earlier commit needs its own extra "report": for 1bfb46a, plotly and sphinxcontrib-katex.
 """
 
 import argparse
@@ -72,7 +70,7 @@ def measure(browser, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--against", default="1bfb46a", metavar="COMMIT")
+    parser.add_argument("--against", default="5ce46b4", metavar="COMMIT")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         scratch = Path(name)
