@@ -141,6 +141,7 @@ def test_fewer_voters_than_must_agree_are_told_what_to_do(tmp_path):
     settled = tmp_path / "settled.jsonl"
     result = cli("label", "votes", path, "--agree", 1, "-o", settled)
     assert "must agree" not in result.stderr
+    assert "same --agree" in cli("label", "votes", path, "-o", settled).stderr
     assert [row["label"] for row in read_lines(settled)] == [1, -1]
     assert cli("label", "votes", path, "--agree", 0).exit_code == 2
 

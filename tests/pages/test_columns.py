@@ -49,3 +49,10 @@ def test_no_column_is_later_taken_for_the_solution(data, tmp_path, name):
             vote["steps"] for vote in votes
         ]
         assert misstep.evaluate(labels)["items"] == 3
+
+
+def test_a_status_cancels_no_vote_and_a_named_label_is_left_out(tmp_path):
+    row = {"question": "p", "steps": ["a"], "status": "unjudged", "Verdict": 0}
+    [vote] = votes_from([row], tmp_path, label_field="verdict")
+    assert vote["columns"] == {"input_status": "unjudged"}
+    assert misstep.evaluate(misstep.label_votes([vote], agree=1).settled)["items"] == 1

@@ -128,10 +128,11 @@ def test_coming_back_and_undoing(context, tmp_path):
     tab.open(1)
     tab.press("2")
     assert counted(tab.save()) == {("a", 0): 2, ("a", 1): 1}
-    tab.press("u")
+    tab.page.click("#undo")
     tab.expect_at(0)
     assert counted(tab.save()) == {("a", 0): 0, ("a", 1): 1}
-    tab.press("u", "u", "u")
+    for _ in range(2):
+        tab.page.click("#undo")
     tab.save()
     assert counted(*tmp_path.glob("votes-*")) == {}
 
@@ -267,7 +268,7 @@ def test_a_random_walk_ends_with_everybodys_last_choices(context, tmp_path, seed
             tab.page.click("text=Withdraw my vote")
             history[person].append({n: label for n, label in choices.items() if n != item})
         elif action == "undo" and len(history[person]) > 1:
-            tab.press("u")
+            tab.page.click("#undo")
             history[person].pop()
         elif action == "save":
             tab.save()

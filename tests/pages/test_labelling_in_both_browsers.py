@@ -96,3 +96,19 @@ def test_reopening_goes_on_after_the_last_vote_and_a_trace_opens_at_its_mark(tab
     tab.press("k")
     assert tab.texts(".step.wrong > :first-child") == ["75"]
     assert 0 < tab.js("shown('.step.wrong')[0].getBoundingClientRect().top") < 500
+
+
+def test_a_name_typed_outside_its_field_undoes_no_saved_vote(tab, tmp_path):
+    opened(tab, tmp_path)
+    tab.press("Enter", *"Ann", "Enter", "2", "Control+s")
+    tab.downloaded("votes-Ann.jsonl")
+    tab.press(*"Lukas", "Enter")
+    assert tab.texts("#status") == ["1 of 4 labelled"]
+
+
+def test_a_click_in_the_list_after_a_name_opens_that_solution(tab, tmp_path):
+    opened(tab, tmp_path)
+    tab.press(*"Ann")
+    tab.click("#list a", "2")
+    tab.see("#reader h2", "2")
+    tab.see("#notice", "Labelling as Ann")

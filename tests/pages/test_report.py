@@ -99,6 +99,14 @@ def test_findings_are_typeset_searched_and_linked(page, tmp_path):
     expect(page.locator(".sought")).to_contain_text("381")
 
 
+def test_a_wrong_answer_is_typeset_and_a_doubtful_quote_is_not(page, tmp_path):
+    steps = ["So $2^23^2 = 37$.", r"$\boxed{\frac{\sqrt{3}}{4}}$"]
+    misstep.check_many([{"problem": "p", "steps": steps, "answer": "2"}], out=tmp_path / "run")
+    opened(page, tmp_path, "run", fragment="#solutions")
+    expect(page.locator(".verdict [data-mml-node=msqrt]")).to_have_count(1)
+    expect(page.locator(".beside").first).to_contain_text("2^23^2 is")
+
+
 def test_unchecked_solutions_right_answers_and_long_ids(page, tmp_path):
     prefix = "a-very-long-name-of-a-data-set/" * 3
     texts = ["It is clear. The answer is 4.", "1 + 1 = 3. The answer is 4.", "1 + 1 = 3"]

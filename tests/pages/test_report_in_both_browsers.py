@@ -44,7 +44,8 @@ def scripts_in(tab, step):
 
 def test_valid_tex_is_followed_and_a_doubtful_formula_is_shown_whole(tab, tmp_path):
     doubtful = ["2^13 + 2^3", r"\log_10 5", r"\log_16(4)", "10^-3", "x^(n+1)", r"\sqrt 16", "a_10"]
-    valid = ["2^{2}3^35^57^711^{11}", r"\log_264 = 6", r"\sin^215^\circ"]
+    doubtful += [r"\frac 22 7", r"\binom 10 2", r"\frac 1 10", r"0.\overline36"]
+    valid = ["2^{2}3^35^57^711^{11}", r"\log_264 = 6", r"\sin^215^\circ", r"\frac12"]
     read(tab, tmp_path, [f"${formula}$" for formula in valid + doubtful])
     assert scripts_in(tab, 0) == ["2 2", "3 3", "5 5", "7 7", "11 11"]
     assert scripts_in(tab, 1) == ["log 2"]
@@ -104,8 +105,11 @@ def test_any_two_runs_are_compared_and_their_disagreements_are_a_link(tab, tmp_p
     tab.press("End")
     tab.see(".pair th", "laxer")
     assert "usual" not in tab.texts(".pair")[0]
+    tab.js("scrollTo(0, 300)")
     tab.click(".pair a", "2 items")
     tab.until(lambda: tab.texts(LISTED) == ["0", "2"])
+    tab.back()
+    tab.until(lambda: tab.js("scrollY") == 300)
 
 
 def test_a_copy_has_its_formulas_and_a_finding_is_typeset(tab, tmp_path):

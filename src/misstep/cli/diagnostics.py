@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _CONTEXT = 240
 _SHOWN_WITHOUT_SPAN = 4 * _CONTEXT
+_ANSWER_SHOWN = 60
 _NARROWEST = 20
 _FINDINGS_SHOWN = 3
 _STYLES = {"confirmed": "green", "refuted": "red", "left alone": "dim"}
@@ -29,7 +30,9 @@ def diagnostic(solution: Solution, verdict: Verdict, width: int) -> Iterator[Tex
     if first is None:
         yield Text.assemble(name, ": ", ("unjudged", "yellow"), f": {safe(verdict.reason)}")
         return
-    answer = safe(grade(verdict))
+    clause, stated = grade(verdict)
+    stated = " ".join(safe(stated).split())
+    answer = clause + stated[:_ANSWER_SHOWN] + "…" * (len(stated) > _ANSWER_SHOWN)
     if first == -1:
         checked = f" ({coverage(verdict)})"
         yield Text.assemble(name, ": ", ("no error found", "green"), checked, answer)

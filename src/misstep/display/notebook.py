@@ -18,12 +18,11 @@ class Judged(tuple[Solution, Verdict]):
     """A solution and its verdict, as a pair that a notebook can display."""
 
     def _repr_html_(self) -> str:
-        return verdict_html(self[1], self[0])
+        return verdict_html(self[1], self[0], f"{self[1].id}: ")
 
 
-def verdict_html(verdict: Verdict, solution: Solution | None) -> str:
+def verdict_html(verdict: Verdict, solution: Solution | None, name: str = "") -> str:
     """Without the solution, the steps have only their scores and findings."""
-    name = "" if verdict.id is None else f"{verdict.id}: "
     parts = [_text(name + _headline(verdict), "font-weight: bold")]
     if solution:
         parts.append(_text(solution.problem, "margin: 6px 0"))
@@ -38,9 +37,10 @@ def tables_html(tables: Sequence[Table], lines: Iterable[str]) -> str:
 def _headline(verdict: Verdict) -> str:
     if verdict.first_error is None:
         return f"unjudged: {verdict.reason}"
+    answer = "".join(grade(verdict))
     if verdict.first_error == -1:
-        return f"no error found ({coverage(verdict)}){grade(verdict)}"
-    return f"error in step {verdict.first_error + 1} of {len(verdict.scores)}{grade(verdict)}"
+        return f"no error found ({coverage(verdict)}){answer}"
+    return f"error in step {verdict.first_error + 1} of {len(verdict.scores)}{answer}"
 
 
 def _step_rows(verdict: Verdict, solution: Solution | None) -> Iterator[str]:

@@ -1,11 +1,7 @@
 """What the terminal, a report and a notebook all say of one verdict."""
 
-from textwrap import shorten
-
 from misstep.support.tables import counted
 from misstep.verdict import Verdict
-
-_ANSWER_SHOWN = 60
 
 
 def coverage(verdict: Verdict) -> str:
@@ -13,16 +9,15 @@ def coverage(verdict: Verdict) -> str:
     return f"{checked:,} of {counted(len(verdict.scores), 'step')} could be checked"
 
 
-def grade(verdict: Verdict) -> str:
-    """A clause on the final answer, or nothing if there is no reference."""
+def grade(verdict: Verdict) -> tuple[str, str]:
+    """A clause on the final answer, and the answer itself if that is wrong."""
     if verdict.answer_correct is None:
-        return ""
+        return "", ""
     if verdict.final_answer is None:
-        return ", with no final answer found"
-    stated = shorten(verdict.final_answer, _ANSWER_SHOWN, placeholder="…")
-    return (
-        ", with the right answer" if verdict.answer_correct else f", with the wrong answer {stated}"
-    )
+        return ", with no final answer found", ""
+    if verdict.answer_correct:
+        return ", with the right answer", ""
+    return ", with the wrong answer ", verdict.final_answer
 
 
 def caveats(verdict: Verdict) -> list[str]:

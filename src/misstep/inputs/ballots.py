@@ -48,6 +48,7 @@ def read_ballots(files: Source) -> list[Ballot]:
 
 def ballots_of(lines: list[Line]) -> list[Ballot]:
     names, ballots = _Names(lines), {line.key: Ballot(line.item) for line in lines}
+    # Files of earlier releases lack the input's columns, so any line that has them gives the item.
     ballots |= {line.key: Ballot(line.item) for line in lines if line.item.metadata}
     # Of votes without a time, those handed on are the oldest. Those in format 2 are the newest,
     # since the browser still held them. The rest go by their order.

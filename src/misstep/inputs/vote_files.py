@@ -32,7 +32,7 @@ class Vote:
 
     name: str
     ids: tuple[str, ...]
-    """They outlast a change of name, which pages of format 2 could make."""
+    """Votes that share one are one person's, even under two names."""
     named: datetime
     """When the person took this name."""
     time: datetime

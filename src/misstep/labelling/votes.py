@@ -96,11 +96,16 @@ def refuse_to_lose(path: Path, ballots: list[Ballot], agree: int, *, is_for_sett
             }
         except (ValueError, LookupError, TypeError):
             return False
+        labels = [each["label"] for each in _tally([heard], agree).settled]
+        if is_for_settled and len(voters) < agree and not labels:
+            raise InputError(
+                f"{path} has labels that fewer than {agree} people settled. Give the same --agree "
+                "again, or another name with -o."
+            )
         # A name may have been corrected since. Then the person's id, or the outcome, is the same.
         ids = {id for vote in heard.votes.values() for id in vote.ids}
         if all(who in heard.names or ids.intersection(earlier.get(who, ())) for who in voters):
             return True
-        labels = [each["label"] for each in _tally([heard], agree).settled]
         return is_for_settled and labels == [row.get("label")]
 
     lines = path.read_bytes().splitlines() if path.is_file() else []

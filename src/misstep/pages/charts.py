@@ -8,9 +8,9 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 
 from misstep.benchmarks.definition import Definition
-from misstep.benchmarks.graded_pool import CURVES
+from misstep.benchmarks.graded_pool import CURVES, HEADLINE
 from misstep.benchmarks.marking import Results
-from misstep.benchmarks.metrics.cost import TITLE, WAYS, Point
+from misstep.benchmarks.metrics.cost import TITLE, Point
 from misstep.benchmarks.metrics.threshold_sweep import f1_at
 from misstep.benchmarks.result import Evaluation
 from misstep.benchmarks.tally import Key
@@ -110,7 +110,7 @@ def cost_chart(points: list[Point]) -> Chart:
         }
         for run in dict.fromkeys(point.run for point in points)
         for own in [[point for point in points if point.run == run]]
-        for dash, way in enumerate(WAYS[1::-1])
+        for dash, way in enumerate((HEADLINE, "majority"))
     ]
     return Chart(kind="points", title=TITLE, x="tokens a problem", y="percent", series=series)
 

@@ -26,7 +26,8 @@ def rich_finding(finding: Finding, steps: Sequence[str], lead: str = "") -> Text
 
 
 def _as_formula(text: str) -> list[Node]:
-    if not re.search(r"[\\^_]", text):
+    # The checker may have read 2^23^2 otherwise than TeX does.
+    if not re.search(r"[\\^_]", text) or re.search(r"\^\d\d", text):
         return [text]
     before, _, after = text.partition(formula := text.strip())
     return [before, ["math", formula], after]

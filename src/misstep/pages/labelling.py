@@ -1,14 +1,14 @@
 """A page on which a person marks each solution's first wrong step."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from misstep.errors import InputError
 from misstep.inputs.fields import Fields
-from misstep.inputs.record import quoted
+from misstep.inputs.record import normal_name, quoted
 from misstep.inputs.sources import Source, name_of
 from misstep.inputs.vote_files import VOTES_FORMAT, earlier_rounds, key_of
 from misstep.item import Item
@@ -31,7 +31,7 @@ _OF_A_LABELLED_ROW = {"labels_format", "soft_labels", "source", "status", "faile
 def label_page(
     source: Source, out: str | Path, *, limit: int | None = None, seed: int = 0, **fields: Any
 ) -> Path:
-    """Write the page, and return its path. It has reference answers, and no verdicts.
+    """Write the page, and return its path. It shows reference answers, and no verdicts.
 
     Args:
         source: Solutions or a pool, as any input of `read_solutions`.
@@ -44,17 +44,20 @@ def label_page(
     if limit is not None and limit < 1:
         raise InputError(f"--limit must be at least 1, not {limit}.")
     path = page_path(out)
-    items = read_items(source, Fields(**fields), needs_answer=False, carried=earlier_rounds)
+    reading = Fields(**fields)
+    items = read_items(
+        source, replace(reading, label_field=None), needs_answer=False, carried=earlier_rounds
+    )
     if limit is not None:
         items = [items[position] for position in shuffled(len(items), seed)[:limit]]
     hashed = ({k: value for k, value in item.hashed().items() if k in _HASHED} for item in items)
     data = {"hash": jsonl.digest(hashed)}
-    entries = [_entry(item) for item in _with_columns_to_pass_on(items)]
+    entries = [_entry(item) for item in _with_columns_to_pass_on(items, reading.label_field)]
     return write_page(path, "label", entries, data, title=Path(name_of(source)).name)
 
 
-def _with_columns_to_pass_on(items: list[Item]) -> list[Item]:
-    """The page is sent to other people, so it holds no earlier label and no key."""
+def _with_columns_to_pass_on(items: list[Item], label_field: str | None) -> list[Item]:
+    """The page is sent to other people, so it holds neither the labels nor a key."""
     secret = {k for i in items for k, value in i.metadata.items() if may_hold_a_secret({k: value})}
     if secret:
         warnings.warn(
@@ -62,17 +65,19 @@ def _with_columns_to_pass_on(items: list[Item]) -> list[Item]:
             stacklevel=4,
         )
 
-    def columns(item: Item) -> Mapping[str, Any]:
-        is_labelled = "labels_format" in item.metadata
-        left_out = secret | _REPLACED | (_OF_A_LABELLED_ROW if is_labelled else set())
-        left_out |= {"answer"} if str(item.metadata.get("answer")) == item.reference else set()
-        return {
-            name: value.tolist() if hasattr(value, "tolist") else value
-            for name, value in item.metadata.items()
-            if name not in left_out
-        }
+    def columns(item: Item) -> Iterator[tuple[str, Any]]:
+        left_out = {*_REPLACED, *(_OF_A_LABELLED_ROW if "labels_format" in item.metadata else ())}
+        left_out |= {normal_name(label_field)} if label_field else set()
+        for name, value in item.metadata.items():
+            is_a_copy = str(value) == (
+                item.reference if name == "answer" else item.solution.problem
+            )
+            if not (name in secret or normal_name(name) in left_out or is_a_copy):
+                # A row with this status would count as having no label.
+                own = "input_status" if str(value) == "unjudged" and name == "status" else name
+                yield own, value.tolist() if hasattr(value, "tolist") else value
 
-    return [replace(item, metadata=columns(item)) for item in items]
+    return [replace(item, metadata=dict(columns(item))) for item in items]
 
 
 def _entry(item: Item) -> Entry:

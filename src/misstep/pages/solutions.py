@@ -9,7 +9,7 @@ from misstep.display.wording import caveats, coverage, grade
 from misstep.item import Item
 from misstep.pages.failures import groups_of
 from misstep.pages.findings import rich_finding
-from misstep.pages.markup import rich_answer, rich_text
+from misstep.pages.markup import Text, rich_answer, rich_text
 from misstep.pages.page import Entry
 from misstep.pages.steps import shown_steps
 from misstep.verdict import Verdict, is_right_by_a_wrong_step
@@ -25,6 +25,7 @@ def _entry(runs: Sequence[JudgedRun], position: int) -> Entry:
     marking, (item, _) = runs[0].marking, runs[0].results[position]
     verdicts = {run.name: run.results[position][1] for run in runs}
     answer = item.labels.get("answer", item.reference)
+    why = next(filter(None, (run.results[position][0].reason_for_label for run in runs)), None)
     row = {
         "id": str(item.solution.id),
         "subset": marking.part_of(item),
@@ -35,7 +36,7 @@ def _entry(runs: Sequence[JudgedRun], position: int) -> Entry:
         "problem": rich_text(item.solution.problem),
         "answer": answer and rich_answer(str(answer)),
         "errors": marking.wrong_steps(item),
-        "why": item.reason_for_label and rich_text(item.reason_for_label),
+        "why": why and rich_text(why),
         **judged_steps(marking, item, verdicts),
     }
     return Entry(row, detail)
@@ -79,7 +80,8 @@ def _verdict(marking: Marking, item: Item, run: str, verdict: Verdict) -> dict[s
         "first": marking.first_flagged(item, verdict),
         "isUnchecked": is_unchecked(verdict),
         "coverage": coverage(verdict),
-        "ending": grade(verdict) + "".join(f"; {caveat}" for caveat in caveats(verdict)),
+        "grade": _grade(verdict),
+        "caveats": caveats(verdict),
         "scores": _short(verdict.scores),
         "redundancy": verdict.redundancy and _short(verdict.redundancy),
         "flagged": [step for step, passed in enumerate(decisions) if not passed],
@@ -89,6 +91,11 @@ def _verdict(marking: Marking, item: Item, run: str, verdict: Verdict) -> dict[s
         ],
         "reason": verdict.reason,
     }
+
+
+def _grade(verdict: Verdict) -> Text:
+    clause, answer = grade(verdict)
+    return {"source": clause + answer, "nodes": [clause, *rich_answer(answer)["nodes"]]}
 
 
 def _short(scores: list[float | None]) -> list[float | None]:

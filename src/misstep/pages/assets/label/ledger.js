@@ -70,8 +70,12 @@ export class Ledger {
     return page.rows.filter((_, position) => this.isDone(position)).length;
   }
 
+  get #saved() {
+    return this.own.findLast((e) => e.type === "save" && e.page === page.hash)?.time ?? -1;
+  }
+
   countUnsaved() {
-    const saved = this.own.findLast((e) => e.type === "save" && e.page === page.hash)?.time ?? -1;
+    const saved = this.#saved;
     return page.rows.filter((_, position) => {
       const vote = this.standing(position);
       return vote && !vote.isHandedOn && vote.time > saved;
@@ -92,6 +96,7 @@ export class Ledger {
     if (!vote) return undefined;
     const position = page.rows.findIndex(({ key }) => key === vote.item);
     const before = this.votes.get(vote.item).filter((event) => event !== vote && stands(event));
-    return { id: vote.id, position, label: this.#latest(position, before)?.label ?? null };
+    const label = this.#latest(position, before)?.label ?? null;
+    return { id: vote.id, position, label, isSaved: vote.time < this.#saved };
   }
 }

@@ -40,7 +40,7 @@ function refresh(message = "") {
   const hint = begun && `Step ${begun.number}. Type another digit, Enter to go on, or Escape.`;
   const usual = person ? hint || message || `Labelling as ${ledger.person.name}.` : question();
   const next = person && acting(button("Start as someone else"), () => leave());
-  byId("notice").replaceChildren(element("span", "", !person && message && `${message} `, usual));
+  byId("notice").replaceChildren(element("span", "", !person && message, usual));
   if (next) byId("notice").append(next);
   if (!storage.works) {
     byId("notice").append(
@@ -69,7 +69,7 @@ function showMarkedStep(position) {
 }
 
 function start() {
-  if (person || !nameField.value.trim()) return;
+  if (!nameField.value.trim()) return;
   person = idFor(nameField.value);
   refresh();
   viewer.matching = viewer.filters.matching();
@@ -92,11 +92,13 @@ function leave(message) {
   nameField.focus();
 }
 
-const download = () => `Look for ${save(ledger)} among your downloads.`;
+const whereToLook = (file) => `Look for ${file} among your downloads.`;
+const download = () => refresh(whereToLook(save(ledger)));
 
 function finish() {
-  const alone = "misstep label votes FILE --agree 1 -o settled.jsonl";
-  leave(`${download()} Send it back, or count it alone with "${alone}".`);
+  const file = save(ledger);
+  const alone = `misstep label votes "${file}" --agree 1 -o settled.jsonl`;
+  leave(`${whereToLook(file)} Send it back, or count it alone: ${alone}\n`);
 }
 
 /** Returns whether that changed anything. */
@@ -132,6 +134,12 @@ function undo() {
   refresh(`Undone. ${idOf(last.position)}: ${last.label === null ? "no vote" : said(last.label)}.`);
 }
 
+/** Somebody who types their name at another's open page must not undo what that one has saved. */
+function undoByKey() {
+  if (ledger.toUndo()?.isSaved) refresh("That vote is in your file. To undo it, click Undo.");
+  else undo();
+}
+
 function withdraw() {
   cast(viewer.current, null);
   begun = undefined;
@@ -159,7 +167,7 @@ function type(digit) {
 function actionFor({ key, repeat }) {
   let action;
   if (/^\d$/.test(key)) action = () => type(Number(key));
-  if (key === "u") action = undo;
+  if (key === "u") action = undoByKey;
   if (key === "Enter" && begun) action = () => isIdentified() && vote(begun.number - 1);
   if (key === "Escape" && begun) {
     action = () => {
@@ -217,6 +225,7 @@ const viewer = new Viewer({
   content,
   key: actionFor,
   leave() {
+    if (begun) queueMicrotask(refresh);
     begun = undefined;
   },
   enter: showMarkedStep,
@@ -235,15 +244,24 @@ const viewer = new Viewer({
 });
 
 nameField.oninput = () => forgetPerson();
-nameField.onblur = () => document.hasFocus() && start();
+nameField.onkeydown = (event) => {
+  const wouldLeave = ["Enter", "Escape"].includes(event.key);
+  if (wouldLeave && !nameField.value.trim()) event.stopPropagation();
+};
+nameField.onblur = ({ relatedTarget }) => {
+  if (person || !document.hasFocus()) return;
+  const clicked = relatedTarget?.closest("#list a"); // Starting draws the list anew.
+  start();
+  if (person && clicked) location.hash = clicked.hash;
+};
 acting(byId("undo"), undo);
-acting(byId("save"), () => refresh(download()));
+acting(byId("save"), download);
 acting(byId("finish"), finish);
 addEventListener("keydown", (event) => {
   if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
   event.preventDefault(); // The browser would save the page, which holds no votes.
   begun = undefined;
-  if (!event.repeat && isIdentified()) refresh(download());
+  if (!event.repeat && isIdentified()) download();
 });
 addEventListener("storage", () => refresh());
 addEventListener("beforeunload", (event) => {
@@ -256,5 +274,5 @@ await loadTypesetter();
 byId("solutions-view").hidden = false;
 viewer.followAddress();
 refresh();
-if (document.activeElement !== nameField) start(); // A name may have been entered meanwhile.
+if (!person && document.activeElement !== nameField) start(); // A name may have been entered meanwhile.
 if (!person) nameField.focus();

@@ -19,7 +19,7 @@ export function save(ledger) {
     return `${detailOf(position).record.slice(0, -1)}, ${added.slice(1)}\n`;
   });
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  const download = `votes-${name}.jsonl`;
+  const download = `votes-${name.replace(/[\\/:*?"<>|$`]/g, "_")}.jsonl`;
   Object.assign(link(href), { download }).click();
   record({ type: "save", person: ids[0], page: page.hash });
   return download;

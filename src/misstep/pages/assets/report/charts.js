@@ -7,13 +7,19 @@ const DASHES = ["", "8 4", "2 3", "10 3 2 3"];
 const GOLDEN_ANGLE = 137.5;
 const [TOP, LEFT, RIGHT, HEIGHT, ROW] = [22, 44, 14, 250, 22];
 
-/** A run has the same colour in every chart. A pool's sets of problems follow the runs. */
-const coloured = JSON.parse(byId("figures-view").dataset.runs);
+/** A run has the same colour in every chart. A pool's sets of problems come after the runs. */
+const COLOURED = [
+  ...new Set([
+    ...JSON.parse(byId("figures-view").dataset.runs),
+    ...[...document.querySelectorAll(".chart")].flatMap(({ dataset }) =>
+      JSON.parse(dataset.chart).series.flatMap(({ run }) => run ?? []),
+    ),
+  ]),
+];
 
 function tintOf({ muted, run, tint }) {
   if (muted) return "var(--muted)";
-  if (!coloured.includes(run)) coloured.push(run);
-  const number = tint ?? coloured.indexOf(run);
+  const number = tint ?? COLOURED.indexOf(run);
   return number < TINTS.length ? `var(${TINTS[number]})` : `hsl(${number * GOLDEN_ANGLE} 60% 50%)`;
 }
 

@@ -71,6 +71,8 @@ const viewer = new Viewer({
 });
 
 let typesetter;
+let placeInFigures = 0;
+history.scrollRestoration = "manual"; // The browser would scroll before the view has changed.
 
 async function chooseView() {
   const isReading = () => parameters().has("item") || parameters().has("solutions");
@@ -79,11 +81,13 @@ async function chooseView() {
     await typesetter;
   }
   const reading = isReading();
+  if (!byId("figures-view").hidden) placeInFigures = scrollY;
   byId("solutions-view").hidden = !reading;
   byId("figures-view").hidden = reading;
   byId("to-solutions").setAttribute("aria-current", reading && "page");
   byId("to-figures").setAttribute("aria-current", !reading && "page");
   if (reading) viewer.followAddress();
+  else scrollTo(0, placeInFigures);
 }
 
 byId("to-solutions").onclick = ({ currentTarget }) => {

@@ -27,11 +27,17 @@ function decision({ flagged, scores }, step) {
   return scores[step] === null ? "" : "passed";
 }
 
-export function saying({ first, reason, isUnchecked, coverage, ending }, linkTo) {
+export function saying({ first, reason, isUnchecked, coverage, grade, caveats }, linkTo) {
   if (first === null) return `unjudged, since ${reason}`;
   const clean = isUnchecked ? "nothing could be checked" : `flags no step (${coverage})`;
   const flag = first >= 0 && link(linkTo(first + 1), `first flags step ${first + 1}`);
-  return element("span", "", flag || clean, ending);
+  return element(
+    "span",
+    "",
+    flag || clean,
+    text(grade, "span"),
+    ...caveats.map((each) => `; ${each}`),
+  );
 }
 
 export function replies({ critiques }) {

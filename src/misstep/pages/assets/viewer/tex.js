@@ -11,14 +11,17 @@ const SYNTAX = [
 // In TeX, a bare % hides the rest of the line.
 const SIGN = "[%#$]";
 // TeX takes one character as an argument, so 2^13 is 2¹3, which a model does not mean.
-const DOUBTFUL = String.raw`(?:[\^_]|\\sqrt(?:\[\w+\])?)(?=\s*(?:\d\.?\d|-\w|\())`;
+const DOUBTFUL = [
+  String.raw`(?:[\^_]|\\(?:sqrt(?:\[\w+\])?|overline|bar|underline|boxed|cancel))(?=\s*(?:\d\.?\d|-\w|\())`,
+  String.raw`\\(?:[dtc]?frac|[dt]?binom)(?=\s*(?:\d\d\s*[\d{]|(?:\w\s|\{[^{}]*\})\s*\d\d))`,
+].join("|");
 // But 3^35^7 and \log_264 make sense only as TeX reads them.
 const AFTER_A_TERM = String.raw`\s*(?:$|[-+=<>,;/)}&^]|\.(?!\d)|\\(?:\\|cdot|times|log|right|[lgn]eq?\b|approx))`;
 const CERTAIN = String.raw`\^\d[1-9]\d*(?=\^)|\\log_[2-9][1-9]\d*(?=${AFTER_A_TERM})`;
 // In a product of such powers, the last one is meant in the same way.
 const POWERS = String.raw`(?:${CERTAIN})+(?:\^\d[1-9]\d*)?`;
 const TOKEN = new RegExp(
-  String.raw`(${TEXT})|${SYNTAX}|${POWERS}|(${DOUBTFUL})|(${SIGN})|\\[A-Za-z]+\s*|\\.|((?<=[\w,.}]) +(?=\w))`,
+  String.raw`(${TEXT})|${POWERS}|(${DOUBTFUL})|${SYNTAX}|(${SIGN})|\\[A-Za-z]+\s*|\\.|((?<=[\w,.}]) +(?=\w))`,
   "gs",
 );
 
