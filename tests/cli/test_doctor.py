@@ -89,11 +89,11 @@ def test_what_does_not_load_is_a_failed_check(without_the_engine):
     assert cli("doctor", "--votes", "3").exit_code == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shift", [0, 0.2])
 def test_a_published_prm_against_its_cards_example(
     without_the_engine, tiny, tmp_path, monkeypatch, shift
 ):
-    pytest.importorskip("torch")
     model, name = tiny("qwen-prm"), "qwen2.5-math-prm-7b"
     folder = shutil.copytree(model.folder, tmp_path / name.upper())
     steps = ["So x = 2.", "y = \\boxed{3}.", "It is fine.", "So."]
