@@ -13,11 +13,12 @@ from pathlib import Path
 from statistics import fmean
 
 import misstep
-from misstep.analysis.audit.audit import _estimated, _shuffled
+from misstep.analysis.audit.audit import _estimated
 from misstep.analysis.audit.truth import Truth
 from misstep.analysis.fits import Cap, fit_threshold
 from misstep.analysis.judged_run import read_runs
 from misstep.benchmarks.metrics.first_error import false_alarms_in
+from misstep.support.statistics import shuffled
 
 
 def run_of(folder, scores, out):
@@ -31,7 +32,7 @@ def audits(run, draws, labels=100):
     is_wrong = [item.labels["label"] != -1 for item, _ in run.results]
     results = []
     for seed in range(draws):
-        sample = _shuffled(run, seed)[:labels]
+        sample = shuffled(len(run.results), seed)[:labels]
         wrong, clean = ([n for n in sample if is_wrong[n] == kind] for kind in (True, False))
         results.append(_estimated(run, Truth("", wrong, clean))["intervals"])
     ours, alone = ([each[name] for each in results] for name in ("error_rate", "labels_alone"))
