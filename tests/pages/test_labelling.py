@@ -244,12 +244,12 @@ def test_the_keyboard_scrolls_a_long_solution(context, tmp_path, key):
     assert counted(tab.save()) == {}
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.long)])
-def test_a_random_walk_ends_with_everybodys_last_choices(context, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "turns"), [(0, 20), pytest.param(1, 90, marks=pytest.mark.long)])
+def test_a_random_walk_ends_with_everybodys_last_choices(context, tmp_path, seed, turns):
     chance, path = random.Random(seed), make_page(tmp_path, count=5, steps=12)
     history = {person: [{}] for person in "abc"}
     tabs = [[Labeller(context, path, person), person] for person in "aab"]
-    for _ in range(45):
+    for _ in range(turns):
         seat = chance.choice(tabs)
         tab, person = seat
         tab.page.bring_to_front()
