@@ -146,7 +146,8 @@ def test_granites_adapter_scores_as_under_peft(tmp_path, monkeypatch, settings, 
 
 @pytest.fixture(scope="module")
 def reward_adapter(tmp_path_factory):
-    base, folder = tmp_path_factory.mktemp("base"), tmp_path_factory.mktemp("adapter")
+    parent = tmp_path_factory.mktemp("reward")
+    base, folder = parent / "base", parent / "adapter"
     _, tokenizer = saved(base, AutoModelForCausalLM, "llama", LLAMA, num_labels=1)
     model = adapted(base, folder, AutoModelForSequenceClassification, task_type="SEQ_CLS")
     return folder, rewards(model, tokenizer)
@@ -155,7 +156,7 @@ def reward_adapter(tmp_path_factory):
 def test_an_adapter_can_make_a_classifier_of_a_language_model(reward_adapter):
     folder, expected = reward_adapter
     assert verdict_of(folder).scores == expected
-    assert " on base0#" in misstep.load(folder).signature
+    assert " on base#" in misstep.load(folder).signature
 
 
 def test_an_adapters_own_chat_template_is_used(reward_adapter, tmp_path):
