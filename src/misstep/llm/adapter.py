@@ -104,4 +104,4 @@ class Adapter:
         return float(alpha / rank ** (0.5 if self._settings.get("use_rslora") else 1))
 
     def label(self) -> str:
-        return self.files.label(SETTINGS, self._weight_files.values())
+        return self.files.label(SETTINGS, lambda: self._weight_files)

@@ -142,7 +142,7 @@ class Checkpoint:
 
     def label(self) -> str:
         """The name with a hub commit, or with a hash that changes when the files do."""
-        base = self._base.label("config.json", self.weight_files.values())
+        base = self._base.label("config.json", lambda: self.weight_files)
         return f"{self._adapter.label()} on {base}" if self._adapter else base
 
 

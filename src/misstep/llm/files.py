@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -112,12 +112,15 @@ class Files:
             else:
                 yield torch.load(self.folder / name, "cpu", weights_only=True, mmap=True)
 
-    def label(self, settings: str, weight_files: Iterable[str]) -> str:
-        """The name with a hub commit, or with a hash that changes when these files do."""
+    def label(self, settings: str, weight_files: Callable[[], dict[str, str]]) -> str:
+        """The name with a hub commit, or with a hash that changes when these files do.
+
+        Only a folder's weights are looked for, since on the hub that may download them.
+        """
         if not self._is_local:
             return f"{self.name}@{self.folder.name[:_LABEL_DIGITS]}"
-        state = hashlib.sha256()
-        for name in filter(self.has, (settings, *_OF_THE_TOKENIZER, *sorted(set(weight_files)))):
+        state, weights = hashlib.sha256(), sorted(set(weight_files().values()))
+        for name in filter(self.has, (settings, *_OF_THE_TOKENIZER, *weights)):
             # Hashing 145 GB would take minutes, and training changes every part of a file.
             with (path := self.folder / name).open("rb") as file:
                 size = path.stat().st_size

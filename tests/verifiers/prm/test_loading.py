@@ -190,3 +190,9 @@ def test_a_checkpoint_trained_without_that_rule_keeps_its_tokens(tiny, tmp_path)
     as_trained.save_pretrained(tmp_path)
     shutil.copy(tiny("rlhflow").folder / "config.json", tmp_path)
     assert Checkpoint(str(tmp_path)).tokenizer().encode(text) == as_trained.encode(text)
+
+
+def test_a_hub_model_is_named_without_its_weights(monkeypatch):
+    checkpoint = Checkpoint("HuggingFaceTB/SmolLM2-135M-Instruct")
+    monkeypatch.setattr("misstep.llm.files.Files.fetch", lambda _, names: pytest.fail(str(names)))
+    assert checkpoint.label() == f"{checkpoint.name}@{checkpoint.folder.name[:8]}"
