@@ -31,6 +31,9 @@ GRANITE = {
     "attention_multiplier": 0.2,
     "logits_scaling": 4.0,
 }
+SEVEN_BILLION = {"hidden_size": 3584, "intermediate_size": 18944, "num_hidden_layers": 28}
+SEVEN_BILLION |= {"num_attention_heads": 28, "num_key_value_heads": 4, "head_dim": 128}
+SEVEN_BILLION |= {"layer_types": ["full_attention"] * 28}
 
 
 def byte_tokenizer(specials, **settings):

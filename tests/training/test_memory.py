@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 import torch
-from tiny_models import build
+from tiny_models import SEVEN_BILLION, build
 
 import misstep
 from misstep import InputError, Solution
@@ -66,9 +66,7 @@ def test_batch_tokens_bounds_the_memory_however_many_branches(tmp_path, monkeypa
 def test_a_run_that_cannot_fit_is_refused_with_what_would(tiny, monkeypatch, free, advice):
     base = Checkpoint(str(tiny("qwen-prm").folder))
     pieces = packed(base, 1, 600)
-    shape = {"hidden_size": 3584, "intermediate_size": 18944, "num_hidden_layers": 28}
-    shape |= {"num_attention_heads": 28, "num_key_value_heads": 4, "head_dim": 128}
-    base.stock_config.update(shape | {"layer_types": ["full_attention"] * 28})
+    base.stock_config.update(SEVEN_BILLION)
     monkeypatch.setattr(memory, "free_bytes", lambda device: free * 10**9)
     with pytest.raises(InputError, match=rf"at least 10\d\.\d GB .*{advice}"):
         require_room(base, Settings(), "cpu", False, pieces)

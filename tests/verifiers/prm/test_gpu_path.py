@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 import torch
-from tiny_models import GRANITE, backbone_for, build, qwen_tokenizer
+from tiny_models import GRANITE, SEVEN_BILLION, backbone_for, build, qwen_tokenizer
 from torch.nn.attention import varlen
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -22,9 +22,6 @@ from misstep.training import model as training
 
 STEPS = ["So x = 2.", "y = 3.", "The sum is good, bad or fine. 0123"]
 SOLUTIONS = [Solution("What is it?", STEPS[:n] + STEPS * m) for n in (1, 2) for m in (0, 1, 4)]
-SEVEN_BILLION = {"hidden_size": 3584, "intermediate_size": 18944, "num_hidden_layers": 28}
-SEVEN_BILLION |= {"num_attention_heads": 28, "num_key_value_heads": 4, "head_dim": 128}
-SEVEN_BILLION |= {"layer_types": ["full_attention"] * 28}
 
 
 def as_flash_attention(query, keys, values, ends_q, ends_k, most_q, most_k, **options):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from support import COMMAND, EXAMPLES, Wrapping, cli, parse_lines, read_lines
-from tiny_models import build, stored_in
+from tiny_models import SEVEN_BILLION, build, stored_in
 
 import misstep
 from misstep import InputError, Solution
@@ -206,10 +206,7 @@ def test_a_model_that_will_not_fit_is_refused_before_its_weights_are_read(
 ):
     folder = shutil.copytree(narrow.folder, tmp_path / "prm")
     prm = misstep.load(folder, device="cpu", **options)
-    seven_billion = {"hidden_size": 3584, "intermediate_size": 18944, "num_hidden_layers": 28}
-    seven_billion |= {"num_attention_heads": 28, "num_key_value_heads": 4, "head_dim": 128}
-    seven_billion |= {"layer_types": ["full_attention"] * 28}
-    prm.backend._checkpoint.stock_config.update(seven_billion)
+    prm.backend._checkpoint.stock_config.update(SEVEN_BILLION)
     monkeypatch.setattr(memory, "free_bytes", lambda device: int(free))
     with pytest.raises(InputError, match=advice):
         prm.prepare()
