@@ -16,7 +16,8 @@ def installed(*names):
 
 
 def chromium(playwright):
-    path = installed("chromium", "chromium-browser", "google-chrome")
+    # The shell is Playwright's own choice. It opens a context without building a browser window.
+    path = installed("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 

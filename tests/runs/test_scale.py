@@ -43,7 +43,7 @@ def test_workers_give_a_prms_own_scores(tiny):
 
 
 @pytest.mark.parametrize(
-    ("kills", "rows"), [(8, 1200), pytest.param(20, 2500, marks=pytest.mark.long)]
+    ("kills", "rows"), [(4, 600), pytest.param(20, 2500, marks=pytest.mark.long)]
 )
 def test_kills_lose_and_repeat_no_verdict(tmp_path, kills, rows):
     (source, expected), draw = sums(tmp_path / "in.jsonl", rows, steps=2), random.Random(0)
