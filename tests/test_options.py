@@ -38,7 +38,7 @@ def test_an_unknown_option_names_the_nearest(call, nearest):
         (lambda: misstep.load("openai:m@http://127.0.0.1:1", votes=True), "votes must be a whole"),
         (
             lambda: misstep.load("openai:m@http://127.0.0.1:1", votes=0),
-            "--votes must be at least 1",
+            "`votes` must be at least 1",
         ),
         (lambda: misstep.load(threshold=True), "must be a finite number"),
         (lambda: misstep.evaluate("prmbench", limit=1.5), "limit must be a whole number"),

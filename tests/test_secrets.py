@@ -109,7 +109,7 @@ def test_openais_key_goes_to_its_base_url_alone(monkeypatch):
     with serving(clean) as own, serving(lambda *_: failure(401, "who?")) as other:
         monkeypatch.setenv("OPENAI_BASE_URL", own.url)
         assert misstep.check("p", ["a"], "openai:m").judged
-        with pytest.raises(misstep.ServerError, match=r"No key was sent.*--api-key-env"):
+        with pytest.raises(misstep.ServerError, match=r"No key was sent.*`api_key_env`"):
             misstep.check("p", ["a"], f"openai:m@{other.url}")
     assert (own.keys, other.keys) == ({"Bearer the-key"}, {"Bearer none"})
 

@@ -1,8 +1,11 @@
-"""What misstep raises. Each message says where, what, and what to do next."""
+"""What misstep raises. Each message says where, what, and what to do next.
+
+A message or a warning names an option by its keyword, in backticks. A command shows the flag.
+"""
 
 
 class MisstepError(Exception):
-    """The root of every error that misstep raises on purpose."""
+    """The base of every error that misstep raises on purpose."""
 
 
 class InputError(MisstepError, ValueError):

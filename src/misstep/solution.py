@@ -27,14 +27,14 @@ class Solution:
     """A problem and the steps that solve it.
 
     Attributes:
-        problem: Its text.
+        problem: The problem's text.
         steps: The solution's texts, in order.
-        id: Without one, its position serves.
+        id: The solution's name. The default is its position in the input.
         answer_starts: In a reasoning trace, the index of the first step after the reasoning.
-        fault: Why the input holds no solution here. It is then unjudged, with this reason.
-        trajectory: For an agent's run, in which a step is a turn: its calls, and the context.
+        fault: Why the row could not be read. The solution is then unjudged, with this reason.
+        trajectory: The tool calls and the context, if this is an agent's run.
         reference_answer: The right answer. Only a critic that has `with_reference` is given it.
-        reference_solution: A right worked solution, likewise.
+        reference_solution: A right worked solution, for the same critics.
     """
 
     problem: str
@@ -68,7 +68,7 @@ class Solution:
 
     @classmethod
     def from_text(cls, problem: str, text: str, id: Id | None = None) -> Self:
-        """A solution whose steps are split from one text, which may be a reasoning trace."""
+        """Make a solution by cutting one text into steps. It may be a reasoning trace."""
         spans, answer_starts = find_steps(text)
         return cls(problem, texts_at(spans, text), id, answer_starts=answer_starts)
 

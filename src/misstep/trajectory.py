@@ -75,11 +75,18 @@ class Turn:
 
 @dataclass(frozen=True)
 class Trajectory:
-    """`turns` has an entry for each step. `tools` is empty where the log does not declare them."""
+    """The tool calls and the context of an agent's run.
+
+    Attributes:
+        turns: An entry for each step, with its `message` index, its `speaker`, its `calls` (each
+            a `tool` and its `arguments`), and the messages `before` it.
+        opening: The messages before the first step. Each has a `role`, a `text` and a `name`.
+        closing: The messages after the last step.
+        tools: The declared tools, each with a `name`, a `description` and a `schema`.
+    """
 
     turns: Sequence[Turn]
     opening: Sequence[Message] = ()
-    """All that came before the first step, such as the system prompt and the task."""
     closing: Sequence[Message] = ()
     tools: Sequence[Tool] = ()
 

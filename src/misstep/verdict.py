@@ -145,7 +145,7 @@ class _FromACombination:
 # A dataclass lists the fields of its last base first, and the JSON has them in that order.
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgement):
-    """One solution, judged or not.
+    """A verifier's result for one solution.
 
     `first_error` counts from 0, is -1 where no error was found, and None where the solution is
     unjudged. `scores` has an entry per step: higher is better, None is no opinion.
@@ -193,7 +193,7 @@ class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgeme
 
     @classmethod
     def from_first_error(cls, solution: Solution, first_error: int, **extras: Any) -> Self:
-        """Scores of 1 before the error, 0 at it and None after it."""
+        """Make a verdict with the scores 1 before the error, 0 at it and None after it."""
         count = len(solution.steps)
         if not -1 <= first_error < count:
             reason = f"the first error is given as index {first_error}, but there are {count} steps"
@@ -209,7 +209,7 @@ class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgeme
         return cls(id=solution.id, status="unjudged", scores=scores, reason=reason, **extras)
 
     def at_threshold(self, threshold: float | None) -> Self:
-        """The same scores decided anew: a step passes above `threshold`. None changes nothing."""
+        """Return the verdict in which a step passes above `threshold`. None changes nothing."""
         if threshold is None or not self.judged:
             return self
         passed = _above(deciding_scores(self), threshold)
@@ -218,7 +218,7 @@ class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgeme
         return with_decisions(self, passed)
 
     def to_dict(self) -> dict[str, Any]:
-        """The verdict as `--json` prints it."""
+        """Return the verdict as `--json` prints it."""
         entries = {item.name: getattr(self, item.name) for item in fields(self)}
         entries["findings"] = [finding.to_dict() for finding in self.findings]
         entries["notes"] = [note.to_dict() for note in self.notes] if self.notes else None
@@ -322,7 +322,7 @@ def stopped(verdict: Verdict, steps: int) -> Verdict:
 def refuse_stopped(purpose: str) -> NoReturn:
     raise InputError(
         f"{purpose} needs the scores of the steps after the first error. Score without "
-        "--stop-at-error."
+        "`stop_at_error`."
     )
 
 

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import Spelled, cli, follow, labelled, read_lines, write_lines
+from support import Spelled, cli, labelled, read_lines, write_lines
 
 import misstep
 
@@ -72,7 +72,7 @@ def test_a_finished_run_needs_no_scoring_and_gives_a_verifier_for_new_data(label
 
 def test_a_run_that_does_not_name_its_verifier(labels):
     misstep.evaluate(labels, Spelled(), out="run")
-    with pytest.warns(UserWarning, match="add -m"):
+    with pytest.warns(UserWarning, match="add `verifier`"):
         misstep.calibrate("run", out="tuned.toml")
     assert tomllib.loads(Path("tuned.toml").read_text())["model"] == "recorded:./run"
     misstep.calibrate("run", SPELLED, "tuned.toml")
@@ -104,7 +104,7 @@ def test_a_cascade_is_tuned_on_what_its_last_member_decides(labels):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ([], "Name the verifier"),
+        ([], "Give -m"),
         (["--dry-run"], "--dry-run goes with -m"),
         (["-m", SPELLED, "-o", "run"], "FILE.toml"),
         (["-m", SPELLED, "--threshold", 0.5], "Leave out --threshold"),
@@ -120,13 +120,6 @@ def test_a_cascade_is_tuned_on_what_its_last_member_decides(labels):
 def test_bad_usage_is_explained(labels, options, message):
     result = cli("calibrate", labels, *options)
     assert result.exit_code == 2 and message in result.stderr
-
-
-@pytest.mark.slow
-def test_the_manual_leads_from_recorded_scores_to_a_table(data, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("mr-math").symlink_to(data / "mr-math")
-    follow("paper.md")
 
 
 def test_the_warning_follows_a_tuned_verifier(labels):

@@ -136,7 +136,7 @@ def test_what_the_files_leave_open_is_told(later, warning):
 
 def test_fewer_voters_than_must_agree_are_told_what_to_do(tmp_path):
     [path] = files(tmp_path, {"a": [1], "b": [-1]})
-    with pytest.warns(UserWarning, match="only 1 has voted.*give --agree 1"):
+    with pytest.warns(UserWarning, match="only 1 has voted.*give `agree=1`"):
         assert misstep.label_votes(path).settled == []
     settled = tmp_path / "settled.jsonl"
     result = cli("label", "votes", path, "--agree", 1, "-o", settled)

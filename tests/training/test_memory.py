@@ -57,9 +57,9 @@ def test_batch_tokens_bounds_the_memory_however_many_branches(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("free", "advice"),
     [
-        (106, "--gradient-checkpointing "),
-        (40, r"fit with --lora 16 \("),
-        (15, "--gradient-checkpointing --precision bfloat16 --lora 16 "),
+        (106, "`gradient_checkpointing=True` "),
+        (40, r"fit with `lora=16` \("),
+        (15, "`gradient_checkpointing=True` `precision='bfloat16'` `lora=16` "),
         (8, "No option would fit"),
     ],
 )
@@ -79,7 +79,7 @@ def test_a_folder_in_which_nothing_was_trained_takes_other_options(tiny, tmp_pat
     base = tiny("qwen-prm").folder
     with monkeypatch.context() as patch:
         patch.setattr(loop, "step_loss", full)
-        with pytest.raises(InputError, match=r"ran out of memory\. Add --gradient-checkpointing"):
+        with pytest.raises(InputError, match=r"ran out of memory\. Add `gradient_checkpointing`"):
             misstep.train(ROWS, base, tmp_path)
     assert misstep.train(ROWS, base, tmp_path, lora=2)["settings"]["lora"] == 2
     with pytest.raises(misstep.RunError, match="holds a run with lora 2"):

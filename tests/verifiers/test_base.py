@@ -31,7 +31,7 @@ def test_a_users_mistakes_are_named():
 
 
 def test_an_option_is_never_dropped():
-    with pytest.raises(misstep.InputError, match="--votes does not apply to symbolic"):
+    with pytest.raises(misstep.InputError, match="`votes` does not apply to symbolic"):
         misstep.load("symbolic", votes=8)
 
 

@@ -54,22 +54,22 @@ def calibrate(
     progress: bool = False,
     **fields: Any,
 ) -> Evaluation:
-    """The threshold with the best first-error F1, under the keys of `misstep calibrate --json`.
+    """Choose the threshold with the best F1. The result has the keys of `calibrate --json`.
 
     Args:
         labels: Labelled files or tables, a benchmark, or a finished run of `evaluate` on either.
-        verifier: A spec, or what `load` or `combine` has made of specs. A run has its own.
-        out: The FILE.toml to write: the verifier with that threshold, and any weights or band.
+        verifier: A spec, or a result of `load` or `combine`. A finished run needs none.
+        out: The FILE.toml to write: the verifier with its threshold and any fitted values.
         false_alarms: Flag at most this percentage of new clean solutions.
-        confidence: With which that cap holds; 0.95 by default. With 0, it holds only for these.
+        confidence: The confidence with which `false_alarms` holds, by default 0.95.
         budget: For an escalation, send at most this percentage to its second member.
         data: A local copy of the benchmark.
         subset: Only these subsets.
         limit: Only a seeded sample of this many solutions.
-        seed: For that sample, and for the folds of the cross-validation.
+        seed: The seed of that sample and of the cross-validation.
         run: A run folder for the scores, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        fields: For your own files, the options of `read_solutions`.
+        fields: How the input is read, as in `read_solutions`.
     """
     path = None if out is None else _toml_path(Path(out).expanduser())
     cap = _cap(false_alarms, confidence)
@@ -77,7 +77,7 @@ def calibrate(
     if budget is not None:
         _check_budget(budget, named, false_alarms)
     if named and asked_threshold(named) is not None:
-        raise InputError("calibrate chooses the threshold. Leave out --threshold.")
+        raise InputError("calibrate chooses the threshold. Leave out `threshold`.")
     if path and named:
         if (config := saveable(named)) is None:
             raise InputError("Only a spec can be saved. Give your verifier as py:FILE.py:NAME.")
@@ -85,11 +85,11 @@ def calibrate(
     options = DataOptions(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
     if folder := _scored_run(labels):
         if run is not None:
-            raise InputError(f"{folder} has its scores already. Leave out --run.")
+            raise InputError(f"{folder} has its scores already. Leave out `run`.")
         if budget is not None or (isinstance(named, Weighted) and not named.chosen_options()):
             raise InputError(
                 "Fitting needs each member's own scores. Give the labelled file, and a member "
-                "that has been run already as -m recorded:RUN."
+                "that has been run already as `verifier='recorded:RUN'`."
             )
         scored = _from_run(folder, named, options)
     elif isinstance(named, Combination) and (budget is not None or isinstance(named, Weighted)):
@@ -98,7 +98,7 @@ def calibrate(
         scored = _scored_now(lookup.resolve(labels), named, options, run, progress)
     else:
         lookup.resolve(labels)  # Says so if it is no file and no folder.
-        raise InputError("Name the verifier with -m, or give a finished run of misstep eval.")
+        raise InputError("Give `verifier`, or a finished run of misstep eval.")
     if any(verdict.stopped_at is not None for _, verdict in scored.results):
         refuse_stopped(_PURPOSE)
     result, chosen = tune(scored, cap, budget, seed)
@@ -119,29 +119,32 @@ def calibrate(
 def _cap(false_alarms: float | None, confidence: float | None) -> Cap:
     if false_alarms is None:
         if confidence is not None:
-            raise InputError("--confidence goes with --false-alarms.")
+            raise InputError("`confidence` goes with `false_alarms`.")
         return Cap()
     if not 0 <= false_alarms <= 100:
-        raise InputError(f"--false-alarms is a percentage from 0 to 100, not {false_alarms}.")
+        raise InputError(f"`false_alarms` is a percentage from 0 to 100, not {false_alarms}.")
     if confidence is not None and not 0 <= confidence < 1:
-        raise InputError(f"--confidence is below 1, such as 0.95, and not {confidence:g}.")
+        raise InputError(f"`confidence` is below 1, such as 0.95, and not {confidence:g}.")
     return Cap(false_alarms, _CONFIDENCE if confidence is None else confidence)
 
 
 def _check_budget(budget: float, verifier: BaseVerifier | None, false_alarms: float | None) -> None:
     if not isinstance(verifier, Escalation):
-        raise InputError("--budget goes with -m A -m B --combine escalate.")
+        raise InputError(
+            "`budget` goes with two verifiers that are combined with `how='escalate'`."
+        )
     if not 0 <= budget <= 100:
-        raise InputError(f"--budget is a percentage from 0 to 100, not {budget:g}.")
+        raise InputError(f"`budget` is a percentage from 0 to 100, not {budget:g}.")
     if false_alarms is not None:
         raise InputError(
-            "First give --budget and -o FILE.toml, then -m FILE.toml and --false-alarms."
+            "First give `budget` and `out='FILE.toml'`, then `verifier='FILE.toml'` and "
+            "`false_alarms`."
         )
 
 
 def _toml_path(path: Path) -> Path:
     if path.suffix.lower() != ".toml" or path.is_dir():
-        raise InputError(f"-o names a FILE.toml, not {path}. For a run folder, use --run.")
+        raise InputError(f"`out` names a FILE.toml, not {path}. For a run folder, use `run`.")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 
@@ -149,7 +152,7 @@ def _toml_path(path: Path) -> Path:
 def _existing(path: Path) -> str:
     """A run folder counts paths from itself, and may have been moved."""
     if not Path(re.sub(r"(?<=\.py):[\w.]+$", "", str(path))).exists():
-        raise InputError(f"The verifier needs {path}, which is not there. Name it with -m.")
+        raise InputError(f"The verifier needs {path}, which is not there. Name it with `verifier`.")
     return str(path)
 
 
@@ -171,7 +174,7 @@ def _labelled(items: Sequence[Item], origin: object) -> list[Item]:
 def _from_run(folder: Path, named: BaseVerifier | None, options: DataOptions) -> Scored:
     [run] = read_runs([folder], None)
     if options.data or options.fields != Fields():
-        raise InputError(f"{folder} holds its data. Leave out --data and the names of fields.")
+        raise InputError(f"{folder} holds its data. Leave out `data` and the names of fields.")
     items = options.narrowed(_labelled([item for item, _ in run.results], folder))
     chosen = set(map(id, items))
     results = [(item, verdict) for item, verdict in run.results if id(item) in chosen]
@@ -185,16 +188,16 @@ def _from_run(folder: Path, named: BaseVerifier | None, options: DataOptions) ->
         if not (is_replay or is_same_verifier(ours, manifest.verifier)):
             given = replace(manifest, verifier=ours).signature()
             raise InputError(
-                f"{folder} has the scores of {name}, and -m is another verifier, or has other "
-                f"options: {given} against {manifest.signature()}. Leave out -m, or give the "
-                "labelled file to score it anew."
+                f"{folder} has the scores of {name}, and `verifier` is another verifier, or has "
+                f"other options: {given} against {manifest.signature()}. Leave out `verifier`, or "
+                "give the labelled file to score it anew."
             )
         return Scored(results, manifest, saveable(named), ours["verifier"])
     if (folder / VERIFIER).is_file():
         return Scored(results, manifest, write_toml.reopened(folder / VERIFIER), name)
     warnings.warn(
         f"{folder} does not say how to load its verifier, so the result knows only its solutions. "
-        "For one that judges others, add -m.",
+        "For one that judges others, add `verifier`.",
         stacklevel=4,
     )
     replay = resolve(f"recorded:{folder}")
@@ -234,9 +237,9 @@ def _scored_by_each(
     members = combination.members()
     postponed = [m for m in members if any(x.options.sends_nothing for x in m.language_models())]
     if len(postponed) > 1:
-        raise InputError("Here, --dry-run and --requests serve one member. Give each to eval.")
+        raise InputError("Here, `dry_run` and `requests` serve one member. Give each to eval.")
     if run is not None and manifest_in(run):
-        raise InputError(f"{run} holds one verifier's run. Give --run a folder for the members'.")
+        raise InputError(f"{run} holds one verifier's run. Give `run` a folder for the members'.")
     items, partial = _items_of(benchmark, options)
     results, manifests = {}, {}
     with benchmark.at_work(options.folder):

@@ -29,7 +29,7 @@ def compare(
     shared: bool = False,
     benchmark: BenchmarkLike | Sequence[BenchmarkLike] | None = None,
 ) -> Evaluation:
-    """The paired difference, second minus first, between two runs on the same data.
+    """Compare two runs on the same data. The difference is the second minus the first.
 
     Two runs of `check` on different solutions are paired by their problems instead.
     The result has the keys of `misstep compare --json`, such as `difference`, `interval`,
@@ -37,9 +37,9 @@ def compare(
 
     Args:
         first: A finished run folder.
-        second: Another.
-        shared: Compare them on the items that both have, where their data differs.
-        benchmark: Their benchmark, if it is your own and is neither imported nor installed.
+        second: Another finished run folder.
+        shared: Compare only on the solutions that both runs have.
+        benchmark: Your own benchmark, if a run used one that is neither imported nor installed.
     """
     one, other = read_runs([first, second], benchmark)
     if one.manifest.task == other.manifest.task == "check":
@@ -60,7 +60,7 @@ def _by_problem(first: JudgedRun, second: JudgedRun, *, shared: bool) -> Evaluat
     sizes = f"{len(ours):,} in {first.name} and {len(theirs):,} in {second.name}"
     if not shared and ours.keys() != theirs.keys():
         raise RunError(
-            f"The runs share {counted(len(keys), 'problem')}, of {sizes}. --shared compares them "
+            f"The runs share {counted(len(keys), 'problem')}, of {sizes}. `shared` compares them "
             "on those."
         )
     tallies = [two_models.tally_of([own[key] for key in keys]) for own in (ours, theirs)]
@@ -111,7 +111,7 @@ def compared(first: JudgedRun, second: JudgedRun) -> Evaluation:
     if first.manifest.task != second.manifest.task:
         _refuse(first, second)
     if first.manifest.data != second.manifest.data:
-        _refuse(first, second, " --shared compares them on what both have.")
+        _refuse(first, second, " `shared` compares them on what both have.")
     return _compared(first, second)
 
 

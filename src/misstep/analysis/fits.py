@@ -56,7 +56,7 @@ class Cap(NamedTuple):
             f"To show that false alarms stay within {self.percent:g}% with a confidence of "
             f"{self.confidence:g}, {f'{needed:,}' if needed else 'endlessly many'} clean solutions "
             f"of different problems are needed, and there are {trials:,}. Label more, or raise "
-            "--false-alarms, or lower --confidence."
+            "`false_alarms`, or lower `confidence`."
         )
 
 
@@ -150,7 +150,7 @@ def fit_band(members: Members, budget: float, places: Places) -> Fit:
     if shares.min() > budget:
         raise InputError(
             f"The first verifier has no score for {shares.min():.3g}% of the solutions, which "
-            "always go to the second. Raise --budget to that."
+            "always go to the second. Raise `budget` to that."
         )
     merit = np.where(shares <= budget, np.mean(f1, axis=0) - 1e-9 * shares, -1)
     low, high = np.unravel_index(np.argmax(merit), merit.shape)

@@ -156,7 +156,7 @@ def _benchmark_of(task: str, folder: Path, given: Sequence[Definition]) -> Defin
         return found
     raise RunError(
         f'{folder} is a run of the benchmark "{task}", which is not installed. Name its code '
-        "with --benchmark py:FILE.py:NAME."
+        "with `benchmark='py:FILE.py:NAME'`."
     )
 
 

@@ -24,7 +24,7 @@ _ROUNDED = re.compile(r"-?(?:[1-9]\d*\.\d{2,}|0\.0*[1-9]\d{2,})")
 
 
 def same_answer(reference: str, answer: str) -> bool:
-    """Whether `answer` says what `reference` does. Too costly to decide counts as different."""
+    """Return whether two answers are equal. If that is too costly to decide, they differ."""
     if not (is_readable(reference) and is_readable(answer)):
         return reference.split() == answer.split()
     return _same_lists(answer_parts(reference), answer_parts(answer))

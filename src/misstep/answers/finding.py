@@ -37,7 +37,7 @@ _CHOICE = re.compile(r"\W*([A-J])\W*")
 
 
 def final_answer(text: str, problem: str = "") -> str | None:
-    """The answer that a solution ends with, or None if it states none or is cut off.
+    """Return a solution's final answer, or None if it states none or is cut off.
 
     That is the last one in a box, in answer tags, or after `####` or "the answer is". Without any,
     it is the solution's last result. Reasoning in <think> tags is passed over, and so is a new
@@ -45,7 +45,7 @@ def final_answer(text: str, problem: str = "") -> str | None:
 
     Args:
         text: The whole solution.
-        problem: With it, a closing sentence's result can be told from the numbers that it repeats.
+        problem: The problem's text, which helps to tell a result from a number that was given.
     """
     statement = final_statement(text, problem)
     return statement.answer if statement else None

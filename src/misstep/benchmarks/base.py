@@ -19,10 +19,10 @@ DEFINED: "dict[str, type[Benchmark]]" = {}
 
 
 class Benchmark:
-    """Labelled solutions, and the figures that follow from verdicts on them.
+    """The base of your own benchmark: labelled solutions, and how to score verdicts on them.
 
     A subclass sets `name` and `metric`, and implements `items`, `counts` and `figures`. It then
-    has subsets, `--limit`, intervals, comparisons and a report. docs/extending.md has an example.
+    has subsets, `--limit`, intervals, comparisons and a report. examples/ has a whole one.
     misstep reads no attribute but those below, so all other names are the subclass's.
     """
 

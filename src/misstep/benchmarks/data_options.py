@@ -37,7 +37,7 @@ class DataOptions:
     def local_copy(self, benchmark: str) -> Path | None:
         """`--data`, for a benchmark that has one copy, in a layout of its own."""
         if len(self.data) > 1 or not all(map(is_path, self.data)):
-            raise InputError(f"{benchmark} takes one path as --data.")
+            raise InputError(f"{benchmark} takes one path as `data`.")
         if asdict(self.fields) != asdict(Fields()):
             raise InputError(
                 f"Field names and the like apply to your own files, not to {benchmark}."
@@ -65,7 +65,7 @@ class DataOptions:
         if self.limit is None:
             return items
         if self.limit < 1:
-            raise InputError(f"--limit must be at least 1, not {self.limit}.")
+            raise InputError(f"`limit` must be at least 1, not {self.limit}.")
         strata: dict[Hashable, list[tuple[str, int]]] = {}
         for position, item in enumerate(items):
             # A hash, unlike a random generator's stream, is the same in every Python.

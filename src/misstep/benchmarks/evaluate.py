@@ -49,26 +49,26 @@ def evaluate(
     progress: bool = False,
     **fields: Any,
 ) -> Evaluation:
-    """A verifier's figures, under the keys of `misstep eval --json`.
+    """Measure a verifier. The result has the keys of `misstep eval --json`.
 
     Args:
         benchmark: The name of a built-in benchmark, such as "processbench" or "bon"; labelled files
             or tables; or your own `Benchmark`: as an object, by its name, or as "py:FILE.py:NAME".
-        verifier: By default the scores that come with a pool, or else the built-in checker.
+        verifier: A spec or a verifier. The default is a pool's own scores, or else the checker.
         data: A local copy of the benchmark. For "bon", one pool or several.
         subset: Only these subsets or categories.
         limit: Only a seeded sample of this many items.
-        seed: For that sample.
+        seed: The seed of that sample.
         threshold: A step passes above this score. By default the verifier decides.
         tune_threshold: Use the threshold with the best F1 on the subset gsm8k.
         out: A run folder, which a second call resumes.
         official_out: A folder for the files that ProcessBench's own script writes.
         progress: Show a progress bar on a terminal.
-        fields: For your own files, the options of `read_solutions`.
+        fields: How the input is read, as in `read_solutions`.
     """
     chosen = resolve(benchmark)
     if official_out and not chosen.lists(FirstErrorAccuracy):
-        raise InputError(f"--official-out is for ProcessBench's layout, not for {chosen.name}.")
+        raise InputError(f"`official_out` is for ProcessBench's layout, not for {chosen.name}.")
     options = DataOptions(sources_in(data), subsets_in(subset), limit, seed, Fields(**fields))
     if chosen.loads_by_verifier:
         verifier = pool_verifier((), verifier)
@@ -81,7 +81,7 @@ def evaluate(
         _check_tuning(chosen, items, asked_threshold(resolved) if threshold is None else threshold)
     with chosen.at_work(options.folder):
         planned, manifest = describe(chosen.name, items, resolved, threshold, out, partial=partial)
-        reader = "--tune-threshold" if tune_threshold else chosen.title
+        reader = "`tune_threshold`" if tune_threshold else chosen.title
         needs_all = tune_threshold or chosen.reads_later_steps
         if needs_all:
             require_all_steps(resolved, reader)
@@ -125,9 +125,9 @@ def _with_tuning(manifest: Manifest, items: list[Item], seen: frozenset[str]) ->
 def _check_tuning(benchmark: Definition, items: list[Item], threshold: float | None) -> None:
     if not benchmark.lists(FirstErrorAccuracy):
         raise InputError(
-            f"--tune-threshold is for ProcessBench's layout, not for {benchmark.name}."
+            f"`tune_threshold` is for ProcessBench's layout, not for {benchmark.name}."
         )
     if threshold is not None:
-        raise InputError("Give --threshold or --tune-threshold, not both.")
+        raise InputError("Give `threshold` or `tune_threshold`, not both.")
     if _TUNING_SUBSET not in map(subset_of, items):
-        raise InputError(f"--tune-threshold needs the subset {_TUNING_SUBSET} in the data.")
+        raise InputError(f"`tune_threshold` needs the subset {_TUNING_SUBSET} in the data.")

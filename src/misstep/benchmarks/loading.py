@@ -32,7 +32,7 @@ def files_in(data: Path, *patterns: str) -> list[Path]:
             if files := sorted(folder.glob(pattern)):
                 return files
     if not data.is_file():
-        raise InputError(f"{data} has no {patterns[0]}. --data names the folder that has it.")
+        raise InputError(f"{data} has no {patterns[0]}. `data` names the folder that has it.")
     return [data]
 
 

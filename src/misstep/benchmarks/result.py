@@ -9,7 +9,7 @@ from misstep.support.tables import Table, formatted
 
 
 class Evaluation(Mapping[str, Any]):
-    """Figures under the keys that `eval` or `compare` prints with --json: `result["f1"]`."""
+    """A mapping with the keys that the command prints with `--json`, as in `result["f1"]`."""
 
     def __init__(
         self, entries: dict[str, Any], tables: list[Table], csv_tables: list[Table] | None = None
@@ -40,5 +40,5 @@ class Evaluation(Mapping[str, Any]):
         return deepcopy(self._entries)
 
     def to_text(self, style: str = "markdown") -> str:
-        """The tables as "text", "markdown", "latex" or "csv"."""
+        """Return the tables as "text", "markdown", "latex" or "csv"."""
         return formatted(self.csv_tables if style == "csv" else self.tables, style)

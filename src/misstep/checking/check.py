@@ -42,7 +42,7 @@ def check(
         verifier: A spec or a verifier. Load a spec once if you use it more than once.
         threshold: A step passes above this score. By default the verifier decides.
         answer: The reference answer. With it, the verdict has `answer_correct`.
-        part: Of a reasoning trace, "all", the "answer" or the "reasoning".
+        part: Judge "all" of a reasoning trace, its "answer" or its "reasoning".
         split: How a text is cut: "paragraphs" (the default), "lists", "lines" or "sentences".
 
     >>> check("What is 17 × 23?", "17 × 23 = 381.").first_error
@@ -75,7 +75,7 @@ def check_many(
     problem: str | None = None,
     **fields: Any,
 ) -> Iterator[tuple[Solution, Verdict]]:
-    """Each solution with its verdict, in input order.
+    """Judge many solutions, and give a (solution, verdict) pair for each, in order.
 
     Args:
         solutions: `Solution`s, or any input of `read_solutions`.

@@ -66,7 +66,7 @@ def _references(items: Iterable[Item]) -> str:
     if not any(references_of(item.solution) for item in items):
         raise InputError(
             "The critic is to be shown references, and no row has one. In a file of your own, "
-            "--answer-field and --reference-field name their fields."
+            "`answer_field` and `reference_field` name their fields."
         )
     return jsonl.digest(references_of(item.solution) for item in items)
 

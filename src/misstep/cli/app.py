@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from functools import wraps
+from functools import cache, wraps
 from typing import Annotated, Any
 
 import typer
@@ -30,9 +30,11 @@ from misstep.cli import (
     table,
     train,
 )
+from misstep.cli.help import Command, commands_in, options_of
 from misstep.cli.options import with_groups
 from misstep.cli.terminal import complain, costs_shown, json_only, notices_shown, remark
 from misstep.errors import MisstepError
+from misstep.support.flags import with_flags
 from misstep.version import __version__
 
 app = typer.Typer(
@@ -58,11 +60,28 @@ def _root(
 ) -> None:
     """Find the first wrong step in a worked math solution, or in an agent's run.
 
-    Example: `misstep check solutions.jsonl`
+    Try `misstep check --text "17 * 23 = 381"`, and then `misstep COMMAND --help`.
 
-    Exit status: 0 all judged, whatever the verdicts; 1 some left unjudged; 2 bad usage or input;
-    3 a flagged step, with `check --fail-on-error`.
+    The exit status is 0 if all solutions were judged, whatever the verdicts, 1 if some were not,
+    and 2 for bad usage or input.
     """
+
+
+@cache
+def _keywords() -> set[str]:
+    commands = commands_in(typer.main.get_command(app))
+    flags = (flag for _, each in commands for option in options_of(each) for flag in option.opts)
+    return {flag.lstrip("-").replace("-", "_") for flag in flags}
+
+
+def _worded(message: object) -> str:
+    """The library names an option by its keyword, and a command by its flag."""
+    text = str(message)
+    return with_flags(text, _keywords()) if "`" in text else text
+
+
+def _warn(message: object, *_: object, **__: object) -> None:
+    remark(f"Warning: {_worded(message)}", "yellow")
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -71,11 +90,11 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         try:
             with (
                 warnings.catch_warnings(),
-                notices_shown(),
+                notices_shown(_worded),
                 json_only() if arguments.get("as_json") else nullcontext(),
-                costs_shown(as_json=bool(arguments.get("as_json"))),
+                costs_shown(_worded, as_json=bool(arguments.get("as_json"))),
             ):
-                warnings.showwarning = lambda message, *_: remark(f"Warning: {message}", "yellow")
+                warnings.showwarning = _warn
                 command(**arguments)
             sys.stdout.flush()
         except BrokenPipeError:  # The reader has gone, as after `| head`.
@@ -84,7 +103,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             complain("Stopped." + (" The same command resumes." if arguments.get("out") else ""))
             raise typer.Exit(130) from None
         except MisstepError as error:
-            complain(str(error))
+            complain(_worded(error))
             raise typer.Exit(2) from None
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
@@ -95,24 +114,25 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _add(group: typer.Typer, **commands: Callable[..., None]) -> None:
+def _add(group: typer.Typer, panel: str | None, **commands: Callable[..., None]) -> None:
     for name, command in commands.items():
-        group.command(name)(_guarded(with_groups(command)))
+        group.command(name, cls=Command, rich_help_panel=panel)(_guarded(with_groups(command)))
 
 
+_USE, _MEASURE, _MAKE = "Use a verifier", "Measure", "Make data and models"
+_add(app, _USE, check=check.command, report=report.command, filter=filter.command)
+_add(app, _USE, select=select.command, search=search.command, serve=serve.command)
+_add(app, _USE, doctor=doctor.command)
+_add(app, _MEASURE, eval=evaluate.command, compare=compare.command, table=table.command)
+_add(app, _MEASURE, calibrate=calibrate.command, audit=audit.command, breakdown=breakdown.command)
+_add(app, _MAKE, sample=sample.command, split=split.command, train=train.command)
 _labelling = typer.Typer(
     no_args_is_help=True,
     help="Make step labels.\n\nExample: `misstep label judge solutions.jsonl --out runs/labels`",
 )
-_add(app, check=check.command, filter=filter.command, eval=evaluate.command, select=select.command)
-_add(app, calibrate=calibrate.command, compare=compare.command, table=table.command)
-_add(app, audit=audit.command, breakdown=breakdown.command)
-_add(app, report=report.command, search=search.command)
-_add(app, sample=sample.command, split=split.command, train=train.command, serve=serve.command)
-_add(app, doctor=doctor.command)
-_add(_labelling, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
-_add(_labelling, page=label.page, votes=label.votes)
-app.add_typer(_labelling, name="label")
+_add(_labelling, None, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
+_add(_labelling, None, page=label.page, votes=label.votes)
+app.add_typer(_labelling, name="label", rich_help_panel=_MAKE)
 
 
 def main() -> None:

@@ -15,12 +15,14 @@ def command(
         int | None, typer.Option(metavar="N", help="Draw a random sample to be labelled.")
     ] = None,
     sample: Annotated[
-        Path | None, typer.Option("-o", "--out", metavar="FILE.jsonl", help="For that sample.")
+        Path | None,
+        typer.Option("-o", "--out", metavar="FILE.jsonl", help="The file for the sample."),
     ] = None,
     labels: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="FILE|RUN", help="Labelled rows, votes, or a stronger verifier's run."
+            metavar="FILE|RUN",
+            help="The sample's labels: rows, votes, or a stronger verifier's run.",
         ),
     ] = None,
     seed: Seed = 0,
@@ -31,7 +33,10 @@ def command(
 ) -> None:
     """Estimate how many of a run's solutions are really wrong, from a few labels.
 
-    Example: `misstep audit runs/first --draw 100 -o sample.jsonl`
+    Examples:
+
+    - `misstep audit runs/first --draw 100 -o sample.jsonl`
+    - `misstep audit runs/first --labels labelled-sample.jsonl`
     """
     result = misstep.audit(
         run, draw=draw, out=sample, labels=labels, seed=seed, benchmark=benchmark, **fields

@@ -16,7 +16,7 @@ from misstep.cli.options import (
     load,
     option,
 )
-from misstep.support.options import flag
+from misstep.support.flags import flag
 
 
 def command(
@@ -29,18 +29,23 @@ def command(
     *,
     saved: Annotated[
         Path | None,
-        typer.Option("-o", "--out", metavar="FILE.toml", help="The verifier to write, for `-m`."),
+        typer.Option(
+            "-o", "--out", metavar="FILE.toml", help="Save the result here, to give to `-m`."
+        ),
     ] = None,
     false_alarms: Annotated[
         float | None,
         typer.Option(metavar="PERCENT", help="Flag at most this share of new clean solutions."),
     ] = None,
     confidence: Annotated[
-        float | None, typer.Option(help="With which that cap holds (0.95).")
+        float | None, typer.Option(help="The confidence with which `--false-alarms` holds (0.95).")
     ] = None,
     budget: Annotated[
         float | None,
-        typer.Option(metavar="PERCENT", help="For `escalate`: the most to send to the second."),
+        typer.Option(
+            metavar="PERCENT",
+            help="With `escalate`, send at most this share to the second verifier.",
+        ),
     ] = None,
     verifier: VerifierOptions,
     fields: FieldOptions,

@@ -52,7 +52,11 @@ def command(
 ) -> None:
     """Find the first wrong step of each solution.
 
-    Example: `misstep check solutions.jsonl --out runs/first`
+    Examples:
+
+    - `misstep check --text "17 * 23 = 381"`
+    - `misstep check solutions.jsonl --out runs/first`
+    - `misstep check solutions.jsonl -m Qwen/Qwen2.5-Math-PRM-7B --json`
     """
     console, totals = terminal.console(), Totals()
     # Verdicts that scroll past on the same terminal are their own sign of progress.

@@ -15,7 +15,7 @@ def command(
     second: Run,
     *,
     shared: Annotated[
-        bool, typer.Option("--shared", help="Use the items that both runs have.")
+        bool, typer.Option("--shared", help="Compare only on the solutions that both runs have.")
     ] = False,
     benchmark: OwnBenchmark = None,
     style: Format = None,

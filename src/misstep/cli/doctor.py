@@ -17,7 +17,7 @@ def command(
     verifier: Annotated[Given, Flags(*VERIFIER_GROUPS, without=_LEFT_OUT)],
     as_json: Json = False,
 ) -> None:
-    """Test this machine, and a model or a server, against known answers. Exits with 1 if one fails.
+    """Test this machine, and a model or a server, against known answers.
 
     Example: `misstep doctor -m Qwen/Qwen2.5-Math-PRM-7B`
     """

@@ -24,8 +24,9 @@ def command(
     benchmark: Annotated[
         list[str],
         typer.Argument(
+            metavar="BENCHMARK...",
             help="".join(f"`{name}`, " for name in BUILT_IN)
-            + "files of labelled solutions, or your own as `py:FILE.py:NAME`."
+            + "files of labelled solutions, or your own as `py:FILE.py:NAME`.",
         ),
     ],
     *,
@@ -33,7 +34,7 @@ def command(
     fields: FieldOptions,
     data: Annotated[
         list[Path] | None,
-        option("Input", "A local copy of the benchmark; for `bon` a pool, and may be repeated."),
+        option("Input", "A local copy of the benchmark. For `bon`, a pool; it may be repeated."),
     ] = None,
     subset: Subset = None,
     limit: Limit = None,
@@ -48,9 +49,13 @@ def command(
     style: Format = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a verifier.
+    """Measure a verifier on a benchmark, or on your own labels.
 
-    Example: `misstep eval processbench --subset gsm8k --out runs/gsm8k`
+    Examples:
+
+    - `misstep eval labelled.jsonl`
+    - `misstep eval processbench -m Qwen/Qwen2.5-Math-PRM-7B --limit 100 --out runs/prm`
+    - `misstep eval bon --data pool.jsonl`
     """
     evaluation = misstep.evaluate(
         benchmark[0] if len(benchmark) == 1 else benchmark,

@@ -26,9 +26,11 @@ def command(
     *,
     keep: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="For the rows that pass: .jsonl or .parquet."),
+        typer.Option(metavar="FILE", help="The .jsonl or .parquet file for the rows that pass."),
     ] = None,
-    drop: Annotated[Path | None, typer.Option(metavar="FILE", help="For the others.")] = None,
+    drop: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The file for the other rows.")
+    ] = None,
     conditions: Annotated[Given, Flags(Conditions)],
     verifier: VerifierOptions,
     fields: FieldOptions,
@@ -38,7 +40,10 @@ def command(
 ) -> None:
     """Keep the rows that have no flagged step, and the right answer.
 
-    Example: `misstep filter data.jsonl --keep good.jsonl --drop bad.jsonl`
+    Examples:
+
+    - `misstep filter data.jsonl --keep good.jsonl --drop bad.jsonl`
+    - `misstep filter data.jsonl --keep good.jsonl -m Qwen/Qwen2.5-Math-PRM-7B --out runs/filter`
     """
     options = conditions | fields
     result = misstep.filter(

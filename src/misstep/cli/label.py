@@ -35,9 +35,12 @@ def rollouts(
     source: Solutions,
     *,
     model: Policy,
-    n: Annotated[int, typer.Option("-n", help="Completions from each step.")] = 8,
+    n: Annotated[int, typer.Option("-n", help="How many completions to draw from each step.")] = 8,
     bisect: Annotated[
-        bool, typer.Option("--bisect", help="Search by halves: fewer rollouts.")
+        bool,
+        typer.Option(
+            "--bisect", help="Find the first wrong step by binary search, with fewer rollouts."
+        ),
     ] = False,
     writing: Annotated[Given, Flags(Writing, Connection, ServedTokenizer)],
     fields: FieldOptions,
@@ -124,22 +127,27 @@ def page(
 
 
 def votes(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Saved from the page.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Files of votes, saved from the page.")
+    ],
     *,
     settled: Annotated[
-        Path | None, typer.Option("-o", "--out", metavar="FILE", help="For the settled set.")
+        Path | None,
+        typer.Option("-o", "--out", metavar="FILE", help="The file for the agreed labels."),
     ] = None,
     pending: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="For what needs another vote.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The file for solutions that need another vote."),
     ] = None,
     agree: Annotated[
-        int, typer.Option(metavar="N", help="How many must agree. Give 1 if you label alone.")
+        int,
+        typer.Option(metavar="N", help="How many people must agree. To label alone, give 1."),
     ] = 3,
     as_json: Json = False,
 ) -> None:
-    """Settle the items on which enough people agree.
+    """Count votes, and keep the labels on which enough people agree.
 
-    Example: `misstep label votes votes-*.jsonl -o settled.jsonl --pending again.jsonl`
+    Example: `misstep label votes votes-*.jsonl --agree 2 -o labelled.jsonl --pending again.jsonl`
     """
     targets = [path.resolve() for path in (settled, pending) if path]
     if len(set(targets) - {file.resolve() for file in files}) < len(targets):

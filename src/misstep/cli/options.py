@@ -11,7 +11,8 @@ import typer
 
 import misstep
 from misstep.inputs.fields import NOT_FOR_LABELS, NOT_FOR_PROBLEMS, Fields
-from misstep.support.options import Options, flag, kinds_in
+from misstep.support.flags import flag
+from misstep.support.options import Options, kinds_in
 from misstep.support.options import option as declared
 from misstep.verifiers.options import OF_ALL_VERIFIERS
 
@@ -22,14 +23,16 @@ if TYPE_CHECKING:
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Out = Annotated[
     Path | None,
-    typer.Option(metavar="RUN", help="Keep the work in this folder; the same command resumes it."),
+    typer.Option(metavar="RUN", help="Keep the work in this folder. The same command resumes it."),
 ]
 Page = Annotated[Path, typer.Option("-o", "--out", metavar="FILE.html", help="The page to write.")]
 Format = Annotated[
     Literal["text", "markdown", "latex", "csv"] | None,
-    typer.Option("--format", help="Print the tables in this form; remarks go to standard error."),
+    typer.Option(
+        "--format", metavar="FORMAT", help="Print only the tables: `markdown`, `latex` or `csv`."
+    ),
 ]
-Seed = Annotated[int, typer.Option(help="Seed for everything drawn at random.")]
+Seed = Annotated[int, typer.Option(help="The seed for everything drawn at random.")]
 
 
 def option(panel: str | None, text: str, *names: str, **settings: Any) -> Any:
@@ -50,17 +53,17 @@ def only_model(specs: list[str], advice: str = "This takes one model.") -> str:
 _INPUT = "Files or folders: JSON Lines, JSON, CSV, Parquet or text, also compressed; - is stdin."
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT)]
 InputsOrNone = Annotated[list[str] | None, typer.Argument(metavar="INPUT...", help=_INPUT)]
-Text = Annotated[str | None, option("Input", "A solution, in place of a file.")]
-Problem = Annotated[str | None, option("Input", "The problem, if the input has none.")]
+Text = Annotated[str | None, option("Input", "Read this solution in place of a file.")]
+Problem = Annotated[str | None, option("Input", "The problem's text, if the input has none.")]
 Subset = Annotated[
-    list[str] | None, option("Input", "Only this subset or category; may be repeated.")
+    list[str] | None, option("Input", "Use only this subset or category. It may be repeated.")
 ]
-Limit = Annotated[int | None, option("Input", "A seeded sample of this many.", min=1)]
-Policy = Annotated[list[str], model_option("Who solves.")]
+Limit = Annotated[int | None, option("Input", "Use only a random sample of this many.", min=1)]
+Policy = Annotated[list[str], model_option("The model that solves the problems.")]
 OwnBenchmark = Annotated[
     list[str] | None,
     typer.Option(
-        "--benchmark", metavar="py:FILE.py:NAME", help="The runs' benchmark, if your own."
+        "--benchmark", metavar="py:FILE.py:NAME", help="The runs' benchmark, if it is your own."
     ),
 ]
 Problems = Annotated[
@@ -71,8 +74,12 @@ Problems = Annotated[
         "`college_math`, `mmlu_stem`.",
     ),
 ]
-FirstProblems = Annotated[int | None, option("Input", "Only the first problems of each set.")]
-Strategy = Annotated[str, typer.Option(help="`best`, `weighted` or `majority`.")]
+FirstProblems = Annotated[
+    int | None, option("Input", "Use only this many problems from the start of each set.")
+]
+Strategy = Annotated[
+    str, typer.Option(help="Choose by the `best` score, a `weighted` vote or the `majority`.")
+]
 Aggregate = Annotated[
     str, typer.Option(help="How step scores combine: `product`, `min`, `last` or `mean`.")
 ]
@@ -118,20 +125,22 @@ class Flags:
 class _Choice(Options):
     model: list[str] | None = declared(
         "Verifier",
-        "`symbolic` (the default), a PRM's hub id or folder, `vllm:NAME`, `openai:NAME`, "
-        "`genprm:NAME@URL`, `http://HOST:PORT`, `recorded:PATH`, `py:FILE.py:NAME`, "
-        "`py:MODULE:NAME` or `FILE.toml`.",
+        "The verifier: `symbolic` (the built-in checker, and the default), a PRM's hub id or "
+        "folder, `openai:NAME`, `vllm:NAME`, `genprm:NAME@URL`, `http://HOST:PORT`, "
+        "`recorded:PATH`, `py:FILE.py:NAME`, `py:MODULE:NAME` or `FILE.toml`.",
         "--model",
         "-m",
         metavar="SPEC",
     )
     combine: str | None = declared(
-        "Verifier", "Join each `-m` by `cascade`, `escalate`, `mean`, `min` or `weighted`."
+        "Verifier", "Combine several `-m` by `min`, `cascade`, `escalate`, `weighted` or `mean`."
     )
     doubt: str | None = declared(
-        "Verifier", "`escalate` asks the second where the lowest score is here.", metavar="LOW,HIGH"
+        "Verifier",
+        "With `escalate`, ask the second verifier if the first's lowest score is in this range.",
+        metavar="LOW,HIGH",
     )
-    threshold: float | None = declared("Verifier", "A step passes above this score.")
+    threshold: float | None = declared("Verifier", "A step passes if its score is above this.")
 
 
 Given = dict[str, Any]

@@ -14,7 +14,7 @@ def command(
     page: Page,
     benchmark: OwnBenchmark = None,
 ) -> None:
-    """Write one page to read and pass on.
+    """Write an HTML page with the charts and solutions of finished runs.
 
     Example: `misstep report runs/old runs/new -o report.html`
     """

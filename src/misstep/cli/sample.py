@@ -24,10 +24,12 @@ def command(
     problems: Problems,
     *,
     model: Policy,
-    n: Annotated[int, typer.Option("-n", help="Solutions for each problem.")] = 8,
+    n: Annotated[int, typer.Option("-n", help="How many solutions to draw for each problem.")] = 8,
     until_agreed: Annotated[
         float | None,
-        typer.Option(metavar="0.95", help="Stop before `-n` once the answer is this settled."),
+        typer.Option(
+            metavar="0.95", help="Stop early once the leading answer wins with this confidence."
+        ),
     ] = None,
     writing: Annotated[Given, Flags(Writing, Connection)],
     limit: FirstProblems = None,

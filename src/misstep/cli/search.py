@@ -42,11 +42,13 @@ def _keys_of(verifier: Given, writing: Given) -> Given:
 def command(
     problems: Problems,
     *,
-    policy: Annotated[str, typer.Option(metavar="openai:NAME@URL", help="Who solves.")],
-    method: Annotated[str, option("Search", "`beam` or `particles`.")] = "beam",
-    n: Annotated[int, option("Search", "Candidates drawn in a round.", "-n")] = 4,
+    policy: Annotated[
+        str, typer.Option(metavar="openai:NAME@URL", help="The model that solves the problems.")
+    ],
+    method: Annotated[str, option("Search", "The method: `beam` or `particles`.")] = "beam",
+    n: Annotated[int, option("Search", "How many next steps are drawn in a round.", "-n")] = 4,
     width: Annotated[
-        int | None, option("Search", "Paths that a beam keeps (√N, and ties).")
+        int | None, option("Search", "How many paths a beam keeps: by default √N, and ties.")
     ] = None,
     max_steps: Annotated[int, option("Search", "The most steps of a path.")] = 40,
     strategy: Strategy = "best",
@@ -63,10 +65,10 @@ def command(
 ) -> None:
     """Have a language model solve step by step, guided by a verifier.
 
-    `--tokenizer` and the options for sampling and the server are the policy's. Give a verifier its
-    own in a TOML file, and its server's key with `--api-key-env HOST=NAME`.
+    `--tokenizer` and the options for sampling and the server apply to the policy. Put a verifier's
+    options in a TOML file, and name its server's key with `--api-key-env HOST=NAME`.
 
-    Example: `misstep search gsm8k --policy openai:NAME@URL -n 8 --out runs/search`
+    Example: `misstep search gsm8k --policy openai:NAME@URL -m SPEC -n 8 --out runs/search`
     """
     choices = misstep.search(
         problems,

@@ -33,7 +33,10 @@ def command(
 
     Without `-m`, the pool's own scores are used if it has any.
 
-    Example: `misstep select pool.jsonl -m Qwen/Qwen2.5-Math-PRM-7B --strategy weighted`
+    Examples:
+
+    - `misstep select pool.jsonl --json`
+    - `misstep select pool.jsonl -m Qwen/Qwen2.5-Math-PRM-7B --strategy weighted`
     """
     choices = misstep.select(
         pool,

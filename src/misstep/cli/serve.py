@@ -18,13 +18,17 @@ def command(
     port: Annotated[int, typer.Option(help="The port to listen on.")] = 8000,
     api_key: Annotated[
         str | None,
-        typer.Option(envvar="MISSTEP_API_KEY", help="A bearer key for every route but /health."),
+        typer.Option(envvar="MISSTEP_API_KEY", help="The key that every route but /health needs."),
     ] = None,
-    max_bytes: Annotated[int, typer.Option(help="The largest body.", min=1)] = 16_000_000,
-    max_queue: Annotated[int, typer.Option(help="The most solutions waiting.", min=1)] = 4_096,
+    max_bytes: Annotated[
+        int, typer.Option(help="The largest request, in bytes.", min=1)
+    ] = 16_000_000,
+    max_queue: Annotated[
+        int, typer.Option(help="The most solutions that may wait.", min=1)
+    ] = 4_096,
     reading: Annotated[Given, Flags(Fields, only=["part"])],
     grace: Annotated[
-        int, typer.Option(help="Seconds for open requests after SIGTERM.", min=0)
+        int, typer.Option(help="The seconds that open requests get after SIGTERM.", min=0)
     ] = 10,
     verifier: Annotated[Given, Flags(*VERIFIER_GROUPS, without=POSTPONING)],
 ) -> None:

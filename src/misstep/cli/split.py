@@ -22,14 +22,14 @@ def command(
     sources: InputsOrNone = None,
     *,
     text: Text = None,
-    model: Annotated[list[str] | None, model_option("Let a model place the breaks.")] = None,
+    model: Annotated[list[str] | None, model_option("Let this model choose where to cut.")] = None,
     server: Annotated[Given, Flags(Connection, SamplingOptions, without=["temperature", "top_p"])],
     fields: FieldOptions,
     problem: Problem = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Turn free text into steps.
+    """Show how each solution is read and cut into steps.
 
     Example: `misstep split answers.csv --json > steps.jsonl`
     """

@@ -15,7 +15,10 @@ def command(
     *,
     metric: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY", help="A figure, such as `error_acc`; may be repeated."),
+        typer.Option(
+            metavar="KEY",
+            help="Show this key of `eval --json`, such as `error_acc`. It may be repeated.",
+        ),
     ] = None,
     published: Annotated[
         bool, typer.Option("--published", help="Add rows of published results.")

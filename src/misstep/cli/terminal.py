@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
@@ -128,7 +128,7 @@ def print_usage(usage: Usage) -> None:
 
 
 @contextmanager
-def costs_shown(*, as_json: bool) -> Iterator[None]:
+def costs_shown(worded: Callable[[object], str], *, as_json: bool) -> Iterator[None]:
     """Ends a command with its bill, even if it was stopped, or with what it would have sent."""
     with Bill() as bill:
         is_billed = True
@@ -136,20 +136,20 @@ def costs_shown(*, as_json: bool) -> Iterator[None]:
             yield
         except misstep.NothingSent as outcome:
             is_billed = False
-            _print_estimate(outcome.estimate, as_json)
+            _print_estimate(outcome.estimate, worded(outcome.estimate), as_json)
         finally:
             for note in bill.notes() if is_billed else []:
                 remark(note)
 
 
-def _print_estimate(estimate: "Estimate", as_json: bool) -> None:
+def _print_estimate(estimate: "Estimate", summary: str, as_json: bool) -> None:
     if as_json:
         print_json(estimate.to_dict())
         return
     if estimate.first_prompt and not estimate.files:
         say("The first prompt:", "bold")
         say(f"{estimate.first_prompt}\n")
-    say(str(estimate), "bold")
+    say(summary, "bold")
 
 
 def print_records(rows: Sequence[Any], out: Path | None, as_json: bool, summary: str) -> None:
@@ -169,13 +169,13 @@ def finish_generation(results: Sequence[RowResult]) -> None:
 
 
 @contextmanager
-def notices_shown() -> Iterator[None]:
+def notices_shown(worded: Callable[[object], str]) -> Iterator[None]:
     """What the library logs about how it read the input goes to standard error."""
     import logging
 
     class Remarks(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            remark(self.format(record))
+            remark(worded(self.format(record)))
 
     logger, handler = logging.getLogger("misstep"), Remarks()
     logger.setLevel(logging.INFO)

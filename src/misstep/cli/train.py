@@ -16,7 +16,7 @@ def command(
     *,
     base: Annotated[str, typer.Option(metavar="MODEL", help="The hub id or folder to start from.")],
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The new PRM; the same command resumes.")
+        Path, typer.Option(metavar="DIR", help="The new PRM's folder. The same command resumes.")
     ],
     exclude: Annotated[
         list[str] | None,

@@ -13,7 +13,6 @@ from misstep.diagnosis.results import Diagnosis, Outcome
 from misstep.errors import InputError
 from misstep.solution import Solution, with_references
 from misstep.support.extras import has
-from misstep.support.options import flag
 from misstep.verifiers.base import BaseVerifier
 from misstep.verifiers.loading import VerifierLike, load, resolve
 from misstep.verifiers.prm import Prm
@@ -32,12 +31,12 @@ def doctor(verifier: VerifierLike | None = None, **options: Any) -> Diagnosis:
 
     Args:
         verifier: A spec or a verifier. A language model is sent a few requests.
-        options: Those of `load`, for a spec. Without a spec, only `device` applies.
+        options: The options of `load`. Without a spec, only `device` applies.
     """
     options = {name: value for name, value in options.items() if value is not None}
     spec = verifier if isinstance(verifier, str | os.PathLike) else None
     if spec is None and (unused := options.keys() - {"device"}):
-        raise InputError(f"{flag(min(unused))} goes with a verifier's spec, given by -m.")
+        raise InputError(f"`{min(unused)}` goes with a verifier's spec, given by `verifier`.")
     found = Diagnosis(
         {"system": platform.platform(), "python": platform.python_version()},
         {"misstep": __version__, **{name: _version(name) for name in _PACKAGES}},

@@ -78,13 +78,13 @@ def filter(
 
     A row is kept if it is not cut off, has the right answer or no reference, was judged, and has
     no flagged step. The verifier is not asked about a solution that its answer rules out.
-    A fine-tune learns from every reply of a chat, so by default each of several is a step.
+    In a chat with several replies, each reply is a step, since a fine-tune learns from all.
 
     Args:
         source: Any input of `read_solutions`.
         verifier: A spec or a verifier.
         keep: A .jsonl (also .gz or .zst) or .parquet file. It appears only once it is whole.
-        drop: Another. One of the two may be left out.
+        drop: The file for the other rows. One of the two files may be left out.
         threshold: A step passes above this score. By default the verifier decides.
         problem: The problem, for an input that states none.
         out: A run folder, from which a second call takes the verdicts that exist already.
@@ -103,7 +103,7 @@ def filter(
         if path
     }
     if len({path.resolve() for path in targets.values()}) < max(len(targets), 1):
-        raise InputError("Give --keep, --drop, or both, each with a file of its own.")
+        raise InputError("Give `keep`, `drop`, or both, each with a file of its own.")
     resolved = resolve(verifier)
     given = Items(rows)
     planned, manifest = describe("check", given, resolved, threshold, out)

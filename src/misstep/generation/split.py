@@ -53,14 +53,14 @@ def split(
     progress: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Each record with its `steps`, its own columns, and `split`: "rules" or "model".
+    """Cut texts into steps. Each row gets `steps`, and `split`, which is "rules" or "model".
 
     Where a model's split is not used, the record has a `reason`.
 
     Args:
         source: Any input of `read_solutions`.
-        model: "openai:NAME" places the breaks. By default the built-in rules do.
-        problem: The problem, for a file that states none.
+        model: "openai:NAME" lets that model choose where to cut, in place of the built-in rules.
+        problem: The problem, for an input that states none.
         max_tokens: The model's longest reply; 8,192 by default, and 32,768 for one that is cut off.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
@@ -91,7 +91,7 @@ def split_rows(
     given = [item for each in reader.read(_items, unreadable) for item in each]
     if model is None:
         if max_tokens or connection != Connection():
-            raise InputError("Server options need a model: -m openai:NAME.")
+            raise InputError("Server options need a model: `model='openai:NAME'`.")
         items, manifest = planned("split", given, {"verifier": "rules"}, out, _hashed)
         with opened(out, manifest) as run:
             results = list(map(_by_rules, items))

@@ -60,7 +60,7 @@ def item_of(row: Row, *, with_reference: bool = False) -> Item:
     if others:
         raise row.record.error(
             f"{quoted(row.solution_names)} holds several solutions, and one is needed here. "
-            "Name it with --solution-field, or read the list as its steps with --no-many."
+            "Name it with `solution_field`, or read the list as its steps with `many=False`."
         )
     if with_reference:
         item = item_from(candidate, row.problem, row.id, row.answer or None, row.references)

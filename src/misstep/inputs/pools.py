@@ -144,7 +144,7 @@ def _with_answers(problems: list[Problem], fields: Fields) -> list[Problem]:
     for problem in (problem for problem in problems if problem.answer is None):
         message = f'{problem.where}: no reference "answer" to grade against.'
         if not fields.skip_bad:
-            raise InputError(f"{message} Name its field with --answer-field.")
+            raise InputError(f"{message} Name its field with `answer_field`.")
         warnings.warn(f"Left out {message}", stacklevel=2)
     if blank := [problem for problem in problems if problem.answer == ""]:
         if not any(problem.answer for problem in problems):

@@ -50,7 +50,7 @@ def _posed(row: Row) -> tuple[str, str | None]:
     """The problem with its context and its choices, and the answer to that."""
     record, problem = row.record, row.problem
     if not problem.strip():
-        raise record.missing("problem text", "--problem-field")
+        raise record.missing("problem text", "`problem_field`")
     if context := record.get("context"):
         problem = f"{context}\n\n{problem}"
     answer = row.answer or last_box(str(record.get("solution") or ""))

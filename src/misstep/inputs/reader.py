@@ -15,10 +15,12 @@ from misstep.inputs.layouts.apis import BATCH_OUTPUT
 from misstep.inputs.record import Names, NoRecordsError, Record
 from misstep.inputs.rows import Row
 from misstep.inputs.sources import Part, Source, is_path, parts_of, sources_in
+from misstep.support.flags import with_flags
 from misstep.support.tables import counted
 
 T = TypeVar("T")
 
+_OPTIONS = ("problem", *vars(Fields()))
 _BAD_ROWS_NAMED = 10
 _log = logging.getLogger("misstep")
 
@@ -53,7 +55,7 @@ class Rows:
         self._said: set[str] = set()
         self._counts: dict[Part, int] = {}
         if self.fields.label_field and "label" not in also:
-            warnings.warn("This reads no labels, so --label-field has no effect.", stacklevel=2)
+            warnings.warn("This reads no labels, so `label_field` has no effect.", stacklevel=2)
 
     def read(
         self, read: Callable[[Row], T], otherwise: Callable[[Row, str], T] | None = None
@@ -78,7 +80,8 @@ class Rows:
                         if left_out <= _BAD_ROWS_NAMED:
                             self._warn(f"Left out {error}")
                         continue
-                    result = otherwise(row, str(error))
+                    # A run's data hash covers the reason, so it is the same in every interface.
+                    result = otherwise(row, with_flags(str(error), _OPTIONS))
                 yield result
         if not position and not all(isinstance(part, InMemory) for part in self.parts):
             names = ", ".join(part.name for part in self.parts)
@@ -111,20 +114,20 @@ class Rows:
         if self._requests.parts and row.layout is BATCH_OUTPUT:
             row.record.add({"request": self._requests.request_of(row.record)})
         if self._problem and row.problem != self._problem:
-            raise InputError(f"{row.record.where} states its own problem. Leave out --problem.")
+            raise InputError(f"{row.record.where} states its own problem. Leave out `problem`.")
         result = read(row)
         if row.leaves_out_turns:
             self._warn(
-                "In chats with several replies, only the last reply is judged. --turns all makes "
-                "each reply a step, and --turns last silences this."
+                "In chats with several replies, only the last reply is judged. `turns='all'` makes "
+                "each reply a step, and `turns='last'` silences this."
             )
         if (description := row.description) and description not in self._said:
             self._said.add(description)
             _log.info("Read as %s.", description)
             if row.layout.may_lack_problem and not row.problem:
                 is_batch = row.layout is BATCH_OUTPUT
-                advice = "the batch's input too" if is_batch else "--problem-field"
-                self._warn(f"{row.record.where} states no problem. Give {advice}, or --problem.")
+                advice = "the batch's input too" if is_batch else "`problem_field`"
+                self._warn(f"{row.record.where} states no problem. Give {advice}, or `problem`.")
         return result
 
     def _warn(self, message: str) -> None:

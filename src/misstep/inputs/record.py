@@ -181,8 +181,8 @@ class Record:
     def error(self, message: str) -> InputError:
         return InputError(f"{self.where}: {message}")
 
-    def missing(self, what: str, flag: str | None = None) -> InputError:
-        advice = f"; name one with {flag}" if flag else ""
+    def missing(self, what: str, option: str | None = None) -> InputError:
+        advice = f"; name one with {option}" if option else ""
         paths = list(
             dict.fromkeys(p for name, v in self.fields.items() for p in _paths(str(name), v))
         )

@@ -104,7 +104,7 @@ class Row:
         record, name, named = self.record, self._problem_name, self.fields.problem_field
         if name is None:
             if self.default_problem is None and self._hides_problem(self._problem_names):
-                raise record.missing("problem text", "--problem-field")
+                raise record.missing("problem text", "`problem_field`")
             return self.default_problem or ""
         value = record.get(name)
         if self.layout.has_raw_prompt and not named:
@@ -194,15 +194,15 @@ class Row:
         """The first wrong step, counted from 0, or -1."""
         name, first = self._roles.named("label") or "label", self.fields.labels_from
         if name not in self.record:
-            raise self.record.missing('"label"', "--label-field")
+            raise self.record.missing('"label"', "`label_field`")
         if self.fields.part != "all" and solution.answer_starts is not None:
-            raise self.record.error("its label counts all the steps. Leave out --part.")
+            raise self.record.error("its label counts all the steps. Leave out `part`.")
         if str(self.record.get(name)).strip().lower() in ("none", "null", "nan", ""):
             return -1
         given, count = self.record.integer(name), len(solution.steps)
         label = -1 if given == -1 else given - first
         if label < -1 or label >= count > 0:
-            advice = "" if first else " For labels that count from 1, give --labels-from 1."
+            advice = "" if first else " For labels that count from 1, give `labels_from=1`."
             raise self.record.error(
                 f"the label is {given}, but there are {count} steps. A label counts from {first}, "
                 f"and is -1 or null for a solution without an error.{advice}"

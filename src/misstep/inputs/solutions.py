@@ -29,7 +29,7 @@ class SolutionFile:
 
 @takes(Fields)
 def read_solutions(source: Source, *, problem: str | None = None, **fields: Any) -> SolutionFile:
-    """The solutions in an input, which is checked whole at once.
+    """Read the solutions of an input. A bad row is refused at once.
 
     The result has a length and can be iterated repeatedly. It holds no solutions in memory.
 

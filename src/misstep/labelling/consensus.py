@@ -34,9 +34,9 @@ def label_consensus(
 
     Args:
         first: A file or run folder of labels.
-        second: Another, of the same solutions.
-        out: A run folder for those that are kept.
-        fields: How both are read, as in `read_solutions`.
+        second: Other labels of the same solutions.
+        out: A run folder for the solutions that are kept.
+        fields: How the input is read, as in `read_solutions`.
     """
     reading = Fields(**fields)
     given = [_read(source, reading) for source in (first, second)]

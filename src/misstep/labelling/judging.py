@@ -23,7 +23,7 @@ def label_judge(
     progress: bool = False,
     **fields: Any,
 ) -> list[dict[str, Any]]:
-    """Step labels, as a list of records, from the first error that the verifier finds.
+    """Label steps by the first error that a verifier finds, and return a list of rows.
 
     Args:
         source: Solutions or a pool, as any input of `read_solutions`.

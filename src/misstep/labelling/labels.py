@@ -31,7 +31,7 @@ def read_items(
 
     def read(row: Row) -> list[Item]:
         if needs_answer and row.answer is None and not row.has_answer_field:
-            raise row.record.missing('reference "answer" to grade against', "--answer-field")
+            raise row.record.missing('reference "answer" to grade against', "`answer_field`")
         items = solutions_in(row, scored=row.lists_solutions)
         if row.lists_solutions and row.data_set is not None:
             items = [_named(item, f"{row.data_set}/{item.solution.id}") for item in items]

@@ -40,20 +40,20 @@ def label_rollouts(
     progress: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Step labels, as a list of records, by whether a model can still reach the reference answer.
+    """Label steps by whether a model can still reach the answer, and return a list of rows.
 
     Args:
         source: Solutions or a pool, with a reference answer in each row.
         model: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
-        n: The completions from each step.
-        bisect: Look for the first failing step by halves.
+        n: How many completions to draw from each step.
+        bisect: Find the first wrong step by binary search.
         tokenizer: The hub id or folder with the model's chat template; by default NAME.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        options: Those of `sample`, and those of `read_solutions`.
+        options: The options of `sample` and of `read_solutions`.
     """
     if n < 1:
-        raise InputError("-n must be at least 1.")
+        raise InputError("`n` must be at least 1.")
     given = read_items(source, picked(Fields, options), needs_answer=True)
     options["tokenizer"] = tokenizer
     model, options = with_saved(model, options, Connection, Writing, ServedTokenizer)

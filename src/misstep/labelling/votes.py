@@ -35,10 +35,10 @@ class Votes:
 
 @takes()
 def label_votes(files: Source, *, agree: int = 3) -> Votes:
-    """Three who agree settle an item; five without that drop it; otherwise it needs another vote.
+    """Count votes. The result has the rows that are `settled`, `pending` and `dropped`.
 
     Args:
-        files: Saved from the page, in any order. A person's latest choice on an item counts.
+        files: Files of votes, in any order. A person's latest vote on a solution counts.
         agree: How many people must agree. Give 1 if you label alone.
     """
     return counted_votes(read_ballots(files), agree)
@@ -46,12 +46,12 @@ def label_votes(files: Source, *, agree: int = 3) -> Votes:
 
 def counted_votes(ballots: list[Ballot], agree: int) -> Votes:
     if agree < 1:
-        raise InputError(f"--agree must be at least 1, not {agree}.")
+        raise InputError(f"`agree` must be at least 1, not {agree}.")
     votes = _tally(ballots, agree)
     if 0 < (count := len(votes.voters)) < agree:
         warnings.warn(
             f"{agree} people must agree, and only {count} {'has' if count == 1 else 'have'} voted, "
-            f"so nothing is settled. If nobody else will vote, give --agree {count}.",
+            f"so nothing is settled. If nobody else will vote, give `agree={count}`.",
             stacklevel=4,
         )
     return votes

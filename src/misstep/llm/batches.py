@@ -34,7 +34,7 @@ _ENDED = ("completed", "expired", "failed", "cancelled")
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60
 _MOST_FAILURES, _MOST_REFUSALS = 4, 2
 
-_WITHOUT_THE_ROUTES = "If the server lacks the Files and Batches routes, use --requests."
+_WITHOUT_THE_ROUTES = "If the server lacks the Files and Batches routes, use `requests`."
 
 _log = logging.getLogger("misstep")
 
@@ -59,9 +59,9 @@ def require_no_open_batch(folder: Path | None) -> None:
 
 def _way_out(folder: Path | None) -> str:
     if folder is None:
-        return "Once the batch has ended, --replies takes its output file."
+        return "Once the batch has ended, `replies` takes its output file."
     return (
-        f"The command that made {folder}, with --batch, fetches the replies. To give the batch "
+        f"The command that made {folder}, with `batch`, fetches the replies. To give the batch "
         f"up, delete {folder / BATCHES}."
     )
 
@@ -167,7 +167,7 @@ class Batches:
             if (batch := _made_of(note["file"], model)) is None:
                 raise
         self._note(note["file"], batch=batch)
-        risk = "" if self._journal else " Without --out, no later command can fetch it."
+        risk = "" if self._journal else " Without `out`, no later command can fetch it."
         _log.info("Submitted %s as %s.%s", counted(note["lines"], "request"), batch, risk)
 
     def collect(self) -> None:

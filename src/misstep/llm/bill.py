@@ -52,7 +52,7 @@ class Cost:
 
 
 class Bill:
-    """Adds up what the language models cost that are loaded within a `with` block.
+    """Adds up the costs of the language models that are loaded within a `with` block.
 
     ```python
     with misstep.Bill() as bill:
@@ -63,9 +63,9 @@ class Bill:
     Those models also share one `max_cost`: the lowest that any of them is given.
 
     Attributes:
-        spent: Every request that was answered, even if its reply was thrown away.
-        reused: The replies that were stored earlier, and what they cost then.
-        uncertain: The most that requests can have cost whose answers were lost or had no counts.
+        spent: The tokens and dollars of every answered request, even if its reply was not used.
+        reused: The same for stored replies, which were paid for earlier.
+        uncertain: The highest possible cost of requests whose replies or token counts were lost.
     """
 
     def __init__(self) -> None:
@@ -140,11 +140,11 @@ class Bill:
         if most > self._cap:
             return CostLimitError(
                 f"Stopped, since one request could cost {in_dollars(most)}, which is more than "
-                f"--max-cost {self._cap:g}. Raise that. A run with --out keeps what was paid for."
+                f"`max_cost={self._cap:g}`. Raise that. A run with `out` keeps what was paid for."
             )
         return CostLimitError(
-            f"Stopped at --max-cost {self._cap:g}: {in_dollars(max(self.room(), 0))} is left, and "
-            f"the next request could cost {in_dollars(most)}. A run with --out keeps what was paid "
+            f"Stopped at `max_cost={self._cap:g}`: {in_dollars(max(self.room(), 0))} is left, and "
+            f"the next request could cost {in_dollars(most)}. A run with `out` keeps what was paid "
             "for, and the same command goes on with a new allowance."
         )
 

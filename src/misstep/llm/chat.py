@@ -67,7 +67,7 @@ class LanguageModel:
             url = f"{url.rstrip('/')}/v1"
         self._extra_body = extra_body_of(connection.extra_body)
         if connection.requests and has_a_key(self._extra_body):
-            raise InputError("--extra-body seems to hold a key, which --requests would write out.")
+            raise InputError("`extra_body` seems to hold a key, which `requests` would write out.")
         self.endpoint = Endpoint(
             url, key, keys.OPENAI_KEY, connection.seconds, secrets_in(self._extra_body)
         )
@@ -92,7 +92,7 @@ class LanguageModel:
         if self._lacks_key:
             rest = "Some requests have no reply yet. " if self.options.replies else ""
             raise InputError(
-                f"{rest}Set {keys.OPENAI_KEY}, or name another server with --base-url."
+                f"{rest}Set {keys.OPENAI_KEY}, or name another server with `base_url`."
             )
 
     def concurrency(self, store: ReplyStore | None = None) -> int:

@@ -41,7 +41,7 @@ def split_address(target: str, base_url: str | None) -> tuple[str, str | None]:
     """NAME or NAME@URL → the name and the URL."""
     name, *address = re.split(r"@(?=https?://)", target, maxsplit=1)
     if address and base_url and address[0] != base_url:
-        raise InputError("The server is named twice. Give NAME@URL or --base-url, not both.")
+        raise InputError("The server is named twice. Give NAME@URL or `base_url`, not both.")
     return name, address[0] if address else base_url
 
 
@@ -210,7 +210,7 @@ class Endpoint:
 
     def _advice_on_the_key(self) -> str:
         if self._key:
-            return f"Check the key, which is {self._key_name} or what --api-key-env names."
+            return f"Check the key, which is {self._key_name} or what `api_key_env` names."
         return f"No key was sent, since {self._key_name} does not go to just any server. {ADVICE}"
 
     def settled(self, error: RequestError, control: Control) -> RequestError:

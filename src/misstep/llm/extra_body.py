@@ -14,11 +14,11 @@ from misstep.support.secrets import (
 
 _OURS = {
     **dict.fromkeys(("messages", "prompt", "stream"), ""),
-    "model": " Use -m.",
-    "n": " Use -n or --votes.",
-    "temperature": " Use --temperature.",
-    "top_p": " Use --top-p.",
-    **dict.fromkeys(("max_tokens", "max_completion_tokens"), " Use --max-tokens."),
+    "model": " The spec names the model.",
+    "n": " Use `n` or `votes`.",
+    "temperature": " Use `temperature`.",
+    "top_p": " Use `top_p`.",
+    **dict.fromkeys(("max_tokens", "max_completion_tokens"), " Use `max_tokens`."),
 }
 
 
@@ -28,11 +28,11 @@ def extra_body_of(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
         options = json.loads(given) if isinstance(given, str) else dict(given or {})
         json.dumps(options, allow_nan=False)
     except (ValueError, TypeError) as error:
-        raise InputError(f"--extra-body takes JSON, {example} ({error}).") from None
+        raise InputError(f"`extra_body` takes JSON, {example} ({error}).") from None
     if not isinstance(options, dict):
-        raise InputError(f"--extra-body takes a JSON object, {example}.")
+        raise InputError(f"`extra_body` takes a JSON object, {example}.")
     for name in options.keys() & _OURS.keys():
-        raise InputError(f'--extra-body cannot set "{name}".{_OURS[name]}')
+        raise InputError(f'`extra_body` cannot set "{name}".{_OURS[name]}')
     return options
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from misstep.errors import InputError
 
 OPENAI_KEY, OPENAI_URL = "OPENAI_API_KEY", "https://api.openai.com/v1"
-ADVICE = "Put the server's key in an environment variable, and name that with --api-key-env."
+ADVICE = "Put the server's key in an environment variable, and name that with `api_key_env`."
 
 KeyVariables = str | Sequence[str]
 """What `--api-key-env` gives: NAME, or HOST=NAME for each server."""
@@ -48,7 +48,7 @@ def named_key(url: str, variables: KeyVariables) -> str | None:
     if variable and not os.environ.get(variable):
         # The name is not shown, since a user may have given the key itself.
         raise InputError(
-            f"The variable that --api-key-env names for {host} is not set. Give the name of an "
+            f"The variable that `api_key_env` names for {host} is not set. Give the name of an "
             "environment variable, without $."
         )
     return variable and os.environ[variable]
@@ -58,8 +58,10 @@ def require_hosts(urls: Sequence[str], variables: KeyVariables) -> None:
     """Among several servers, a key without a host would go to all of them."""
     servers = list(dict.fromkeys(f"{host}:{port}" for _, host, port in map(origin_of, urls)))
     if len(servers) > 1 and None in _by_host(variables):
-        example = " ".join(f"--api-key-env {server}=NAME" for server in servers)
-        raise InputError(f"There are several servers, so say which key is whose: {example}.")
+        example = ",".join(f"{server}=NAME" for server in servers)
+        raise InputError(
+            f"There are several servers, so say which key is whose: `api_key_env='{example}'`."
+        )
 
 
 def _by_host(variables: KeyVariables) -> dict[str | None, str]:
@@ -68,7 +70,7 @@ def _by_host(variables: KeyVariables) -> dict[str | None, str]:
     for entry in (each.strip() for listed in entries for each in str(listed).split(",")):
         if not (match := _ENTRY.fullmatch(entry)):
             raise InputError(
-                "--api-key-env takes the NAME of an environment variable, or HOST=NAME."
+                "`api_key_env` takes the NAME of an environment variable, or HOST=NAME."
             )
         by_host[match["host"] and match["host"].lower()] = match["variable"]
     return by_host

@@ -30,8 +30,8 @@ class Meter:
     def require_a_price(self) -> None:
         if self.bill.is_capped and not self.price.is_known:
             raise InputError(
-                f"--max-cost needs the price of {self._model} on this server, which is not known. "
-                "Give --price IN,OUT, in dollars for a million tokens. A verifier that guides a "
+                f"`max_cost` needs the price of {self._model} on this server, which is not known. "
+                "Give `price='IN,OUT'`, in dollars for a million tokens. A verifier that guides a "
                 "search takes it from its TOML file."
             )
 

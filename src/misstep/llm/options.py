@@ -12,22 +12,22 @@ from misstep.support.options import Options, option
 class Client(Options):
     """How requests are sent to any server."""
 
-    concurrency: int | None = option("Server", "Requests in flight (16).", least=1)
+    concurrency: int | None = option("Server", "How many requests are in flight (16).", least=1)
     timeout: float | None = option(
-        "Server", "Seconds for one request (600, or more for long replies)."
+        "Server", "The seconds for one request (600, or more for long replies)."
     )
     api_key: str | None = field(default=None, repr=False)
     """It has no flag, since a command line is visible to other users of the machine."""
     api_key_env: list[str] | str | None = option(
         "Server",
-        "The variable that holds the server's key; for several servers, `HOST=NAME` each.",
+        "The environment variable with the server's key. For several servers, give `HOST=NAME`.",
         metavar="NAME",
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.seconds > 0:
-            raise InputError("--timeout must be positive.")
+            raise InputError("`timeout` must be positive.")
 
     @property
     def seconds(self) -> float:
@@ -52,7 +52,7 @@ class Postponing(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.requests and self.batch:
-            raise InputError("Give --requests or --batch, not both.")
+            raise InputError("Give `requests` or `batch`, not both.")
 
     @property
     def sends_nothing(self) -> bool:
@@ -89,10 +89,10 @@ class Connection(Spending, Address):
     """How a server with OpenAI's routes is reached and paid."""
 
     price: str | list[float] | None = option(
-        "Cost", "Dollars for a million tokens, if the price is not known.", metavar="IN,OUT"
+        "Cost", "The dollars for a million input and output tokens.", metavar="IN,OUT"
     )
     extra_body: str | dict[str, Any] | None = option(
-        "Server", "The server's own options.", metavar="JSON", repr=False
+        "Server", "More fields for every request.", metavar="JSON", repr=False
     )
 
 
@@ -100,18 +100,20 @@ class Connection(Spending, Address):
 class SamplingOptions(Options):
     """What the user changes of the sampling that a prompt or a benchmark prescribes."""
 
-    max_tokens: int | None = option("Sampling", "The longest reply.")
+    max_tokens: int | None = option("Sampling", "The most tokens in a reply.")
     temperature: float | None = option("Sampling", "The sampling temperature.")
-    top_p: float | None = option("Sampling", "The nucleus to sample from.")
+    top_p: float | None = option("Sampling", "The top-p of nucleus sampling.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Writing(SamplingOptions):
     """How a policy writes solutions. The defaults are Qwen's."""
 
-    system: str | None = option("Sampling", "The system prompt; Qwen's by default.")
+    system: str | None = option("Sampling", "The system prompt. The default is Qwen's.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ServedTokenizer(Options):
-    tokenizer: str | None = option("Server", "The served model's hub id or folder.")
+    tokenizer: str | None = option(
+        "Server", "The served model's hub id or folder, if its name is neither."
+    )

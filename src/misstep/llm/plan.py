@@ -51,7 +51,7 @@ class Estimate:
     def __str__(self) -> str:
         if not self.requests:
             return "Nothing was sent, and no request lacks a reply."
-        cost = "The price is not known; --price IN,OUT gives it."
+        cost = "The price is not known; `price='IN,OUT'` gives it."
         if self.most_cost is not None:
             cost = f"They cost at most {in_dollars(self.most_cost)}."
         done = f"Wrote to {', '.join(self.files)}:" if self.files else "The run needs"

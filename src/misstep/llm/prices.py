@@ -61,7 +61,7 @@ def _rates_in(given: str | Sequence[float]) -> tuple[float, float]:
         reading = writing = math.nan
     if not (0 <= reading < math.inf and 0 <= writing < math.inf):
         raise InputError(
-            "--price takes the dollars for a million input tokens and for a million output "
+            "`price` takes the dollars for a million input tokens and for a million output "
             "tokens, such as 2.5,10."
         )
     return reading, writing

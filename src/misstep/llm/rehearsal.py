@@ -70,7 +70,7 @@ def _in_batches(batches: Batches, rehearsed: Callable[[], Plan], store: ReplySto
         if not answered & plan.keys:
             raise InputError(
                 "The run no longer asks what its batch has answered, so it would never end. "
-                "--batch needs a verifier that sends the same prompts each time."
+                "`batch` needs a verifier that sends the same prompts each time."
             )
     store.given_up = batches.given_up
 
@@ -84,7 +84,7 @@ def _written(plan: Plan, path: Path) -> list[str]:
     files = list(in_files(lines)) or [[]]
     paths = [path, *(path.with_stem(f"{path.stem}.{n + 1}") for n in range(1, len(files)))]
     for taken in filter(_holds_other_data, paths):
-        raise InputError(f"{taken} exists, and holds other data. Give --requests another name.")
+        raise InputError(f"{taken} exists, and holds other data. Give `requests` another name.")
     for target, file in zip(paths, files, strict=True):
         target.parent.mkdir(parents=True, exist_ok=True)
         with jsonl.replacing(target) as output:

@@ -41,7 +41,7 @@ class OtherReplies:
             if not (keys & asked or any(map(store.entries, keys))):
                 raise InputError(
                     f"{path} answers none of this run's requests. Give the model, the input and "
-                    "the options that --requests was given."
+                    "the options that `requests` was given."
                 )
 
     def entries(
@@ -63,11 +63,11 @@ class OtherReplies:
             line = record.as_given
             if "response" not in line and "error" not in line:
                 raise record.error(
-                    "--replies takes a run folder, or a batch's output file. This line has no "
+                    "`replies` takes a run folder, or a batch's output file. This line has no "
                     '"response".'
                 )
             if (outcome := outcome_of(line)) is None:
-                raise record.error('this "custom_id" is not one that --requests has written.')
+                raise record.error('this "custom_id" is not one that `requests` has written.')
             self._keys_of_files.setdefault(path, set()).add(outcome.key)
             if outcome.is_refused:
                 self.refused[outcome.key] = min(
@@ -91,7 +91,7 @@ def _of_a_run(folder: Path) -> tuple[ReplyStore, Mapping[str, str]]:
     manifest = read_manifest(folder)
     require_no_open_batch(folder)
     if not (folder / REPLIES).is_file():
-        raise InputError(f"--replies: {folder} holds no replies of a language model.")
+        raise InputError(f"`replies`: {folder} holds no replies of a language model.")
     # The replies of a verifier within another are found only at the limit that they had.
     sampling = manifest.verifier.get("sampling", "") if was_alone(manifest.verifier) else ""
     limits = earlier_limits(manifest) or limits_in(sampling)

@@ -29,7 +29,7 @@ class Sampling:
 
     def __post_init__(self) -> None:
         if self.max_tokens < 1 or not self.temperature >= 0 or not 0 < (self.top_p or 1) <= 1:
-            raise InputError("--max-tokens is from 1, --temperature from 0, and --top-p up to 1.")
+            raise InputError("`max_tokens` is from 1, `temperature` from 0, and `top_p` up to 1.")
 
     def but(self, options: SamplingOptions) -> Self:
         """With the settings that the user gave."""

@@ -12,8 +12,8 @@ from misstep.llm.replies import Reply
 from misstep.llm.request import Request
 
 NEEDS_LOGPROBS = (
-    "--protocol logprobs needs a server and a model that give log-probabilities, as most "
-    "reasoning models do not. --protocol explain works without them."
+    "`protocol='logprobs'` needs a server and a model that give log-probabilities, as most "
+    "reasoning models do not. `protocol='explain'` works without them."
 )
 
 _FEWEST_IDENTICAL = 3
@@ -52,7 +52,7 @@ class Variety:
             self._has_warned = True
         warnings.warn(
             f"For {enough} prompts, all samples were identical. The server may stay greedy at any "
-            "temperature; --extra-body can pass its own option for sampling.",
+            "temperature; `extra_body` can pass its own option for sampling.",
             stacklevel=2,
         )
 
@@ -75,7 +75,7 @@ class PromptCounts:
             self._has_warned = True
             warnings.warn(
                 f"The server counted {counted:,} tokens in a prompt of {sent:,}. It may cut "
-                "prompts, or put them into its chat template again. Or --tokenizer names another "
+                "prompts, or put them into its chat template again. Or `tokenizer` names another "
                 "model.",
                 stacklevel=2,
             )
@@ -94,6 +94,6 @@ class PromptCounts:
         else:
             raise ServerError(
                 f"No label would be sound: {counts}. Either it puts a completion's prompt into its "
-                "chat template again, as Ollama does, or --tokenizer names another model."
+                "chat template again, as Ollama does, or `tokenizer` names another model."
             )
         raise RequestError(problem, transient=True)

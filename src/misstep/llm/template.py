@@ -19,9 +19,9 @@ class ChatTemplate:
             self._tokenizer = checkpoint.tokenizer(as_saved=False)
             self._as_trained = checkpoint.tokenizer()
         except InputError as error:
-            raise InputError(f"{error} --tokenizer names the policy's hub id or folder.") from None
+            raise InputError(f"{error} `tokenizer` names the policy's hub id or folder.") from None
         if not self._tokenizer.chat_template:
-            raise InputError(f"{name} has no chat template. Name one that has with --tokenizer.")
+            raise InputError(f"{name} has no chat template. Name one that has with `tokenizer`.")
         self._system = [{"role": "system", "content": system}] if system else []
         added = self._tokenizer.added_tokens_decoder.values()
         self._special = re.compile(

@@ -31,18 +31,18 @@ _OF_A_LABELLED_ROW = {"labels_format", "soft_labels", "source", "status", "faile
 def label_page(
     source: Source, out: str | Path, *, limit: int | None = None, seed: int = 0, **fields: Any
 ) -> Path:
-    """Write the page, and return its path. It shows reference answers, and no verdicts.
+    """Write a page on which people label solutions, and return its path.
 
     Args:
         source: Solutions or a pool, as any input of `read_solutions`.
         out: The page's name, which ends in .html.
         limit: The size of a random sample, if not all are to be labelled.
-        seed: For the sample. It is the one that `audit` draws with the same seed.
+        seed: The sample's seed. With the same seed, `audit` draws the same sample.
         fields: How the input is read, as in `read_solutions`.
     """
     require("report", "A labelling page")
     if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1, not {limit}.")
+        raise InputError(f"`limit` must be at least 1, not {limit}.")
     path = page_path(out)
     reading = Fields(**fields)
     items = read_items(

@@ -37,9 +37,9 @@ def report(
     """Write a self-contained HTML page, and return its path.
 
     Args:
-        runs: Finished run folders. Those on the same data are compared.
+        runs: Finished run folders. Runs on the same data are compared.
         out: The page's name, which ends in .html.
-        benchmark: Their benchmarks, if those are your own and are neither imported nor installed.
+        benchmark: Your own benchmark, if a run used one that is neither imported nor installed.
     """
     require("report", "A report")
     path = page_path(out)

@@ -45,7 +45,7 @@ def refuse_threshold(verifier: VerifierLike | Fallback | None, threshold: float 
     if threshold is not None or (
         isinstance(given, BaseVerifier) and asked_threshold(given) is not None
     ):
-        raise InputError("--threshold does not apply: candidates are ranked by their scores.")
+        raise InputError("`threshold` does not apply: candidates are ranked by their scores.")
 
 
 def pool_verifier(

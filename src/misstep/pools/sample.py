@@ -39,13 +39,13 @@ def sample(
     progress: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """A pool, as a list of records. One whose requests failed has `failed` and a `reason`.
+    """Make a pool, as a list of rows. A row whose requests failed has `failed` and a `reason`.
 
     Args:
         problems: Files or tables, or the names of Qwen's seven sets.
         model: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
-        n: The solutions for each problem.
-        until_agreed: Stop before `n` once the leading answer is settled with this confidence.
+        n: How many solutions to draw for each problem.
+        until_agreed: Stop before `n` once the leading answer wins with this confidence.
         limit: Only the first problems of each file or set.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
@@ -55,9 +55,9 @@ def sample(
             `skip_bad`.
     """
     if n < 1:
-        raise InputError("-n must be at least 1.")
+        raise InputError("`n` must be at least 1.")
     if until_agreed is not None and not 0.5 < until_agreed < 1:
-        raise InputError("--until-agreed is a confidence between 0.5 and 1, such as 0.95.")
+        raise InputError("`until_agreed` is a confidence between 0.5 and 1, such as 0.95.")
     model, options = with_saved(model, options, Connection, Writing)
     policy = Policy(model, picked(Connection, options), picked(Writing, options))
     rows = problems_in(problems, picked(Fields, options), limit)
@@ -101,7 +101,7 @@ def _hashed(item: Item) -> dict[str, Any]:
 
 def problems_in(given: Source, fields: Fields, limit: int | None) -> list[dict[str, Any]]:
     if limit is not None and limit < 1:
-        raise InputError("--limit must be at least 1.")
+        raise InputError("`limit` must be at least 1.")
     return [row for source in sources_in(given) for row in read_problems(source, fields)[:limit]]
 
 

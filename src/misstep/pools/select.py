@@ -62,11 +62,11 @@ def select(
     progress: bool = False,
     **fields: Any,
 ) -> list[Choice]:
-    """The best candidate for each problem of a pool.
+    """Pick the best candidate for each problem of a pool, and return a `Choice` for each.
 
     Args:
         pool: Any input of `read_solutions`, such as `[{"problem": "…", "candidates": […]}]`.
-        verifier: By default the pool's own scores, or without any the built-in checker.
+        verifier: A spec or a verifier. The default is a pool's own scores, or else the checker.
         strategy: "best", "weighted" or "majority".
         aggregate: How step scores combine: "product", "min", "last" or "mean".
         out: A run folder, which a second call resumes.

@@ -15,11 +15,11 @@ _SHORTEST_REST = 10
 
 
 def openrlhf_reward(verifier: VerifierLike = "symbolic", **options: Any) -> Callable[..., Any]:
-    """The `reward_func(queries, prompts, labels)` for OpenRLHF's `--reward.remote_url FILE.py`.
+    """Make the `reward_func` for the file that OpenRLHF's `--reward.remote_url` names.
 
     Args:
         verifier: A spec or a verifier.
-        options: Those of `Reward`. The labels are the reference answers.
+        options: The arguments of `Reward`. OpenRLHF's labels are the reference answers.
     """
     reward = Reward(verifier, **options)
 

@@ -61,16 +61,16 @@ class Reward:
         verifier: A spec or a verifier.
         aggregate: How a completion's step scores combine: "min", "product", "last" or "mean".
         empty: The reward of a completion without text. None tells TRL that none applies.
-        unjudged: That of one that could not be judged.
-        unchecked: That of one in which the verifier had no opinion on any step.
-        part: Of a reasoning trace, "all", the "answer" or the "reasoning" is judged.
+        unjudged: The reward of a completion that could not be judged.
+        unchecked: The steps' reward if the verifier had no opinion on any step.
+        part: Judge "all" of a reasoning trace, its "answer" or its "reasoning".
         split: How a text is cut into steps: "paragraphs", "lists", "lines" or "sentences".
         answer_column: The data set's column with the reference answers, if the answer counts.
-        answer_weight: A right answer earns this, and the steps' reward times the rest of 1.
+        answer_weight: A right answer earns this, plus 1 - answer_weight times the steps' reward.
         partial_credit: A wrong or missing answer earns the steps' reward times this.
-        without_work: The most that the steps earn if they show no work behind a right answer.
+        without_work: The highest steps' reward for a right answer that shows no work.
         tools: The JSON schemas of an agent's tools. A data set's column `tools` comes first.
-        name: Trainers log the reward under it.
+        name: The name under which trainers log the reward.
     """
 
     @takes()
@@ -114,7 +114,7 @@ class Reward:
     def __call__(
         self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any
     ) -> list[float | None]:
-        """Prompts and completions are texts or chats. The verifier is called once."""
+        """Return each completion's reward. Prompts and completions are texts or chats."""
         if self._column is not None and self._column not in columns:
             raise InputError(f'There is no column "{self._column}". There are {quoted(columns)}.')
         references = [None] * len(completions) if self._column is None else columns[self._column]
@@ -208,14 +208,14 @@ class Reward:
         fill: float | None = 0.0,
         masks: Any = None,
     ) -> list[list[float | None]]:
-        """For each completion, a number for each token: a step's reward at its last, else `fill`.
+        """Return a number for each token. A step's reward is at the step's last token.
 
         Args:
             prompts: Texts or chats.
             completions: Token ids as they were sampled, in lists or a tensor, with any padding.
                 Or texts or chats, which are tokenised without special tokens.
-            tokenizer: The policy's.
-            fill: Also stands for a step on which the verifier has no opinion.
+            tokenizer: The policy's tokenizer.
+            fill: The number for all other tokens, and for a step without a score.
             masks: For an agent's token ids, the trainer's mask: 1 at the tokens that the agent
                 wrote. Without it, the chat template's headers or tags show which those are.
         """
@@ -249,7 +249,7 @@ class Reward:
         return rows
 
     def steps(self, prompts: Sequence[Any], completions: Sequence[Any]) -> list[StepRewards]:
-        """A reward for each step, None where the verifier has no opinion.
+        """Return each completion's `StepRewards`. A step without a score has None.
 
         An empty or unjudged completion has one reward, `empty` or `unjudged`, at its very end.
         """

@@ -26,18 +26,18 @@ def compute_score(
     problem_key: str | None = None,
     **options: Any,
 ) -> Any:
-    """verl's `custom_reward_function`: the `score`, with `acc` and `steps` for its logs.
+    """The `custom_reward_function` for verl. It returns `score`, `acc` and `steps`.
 
-    Its batch manager's `solution_strs`, `ground_truths` and `extra_infos` give a list of those.
+    If verl passes a batch, as `solution_strs` and so on, it returns a list of such results.
 
     Args:
         data_source: Not used.
         solution_str: The completion.
         ground_truth: The reference answer.
-        extra_info: It holds the problem, since verl does not pass the prompt.
+        extra_info: A dict that holds the problem, since verl does not pass the prompt.
         verifier: A spec. Each process loads it once.
         problem_key: The problem's key in `extra_info`; by default "question" or "problem".
-        options: Those of `Reward`. These three come from verl's `reward_kwargs`.
+        options: The arguments of `Reward`, from verl's `reward_kwargs`.
     """
     for name in (*_FOR_A_REWARD_MODEL, "data_sources"):
         options.pop(name, None)

@@ -51,7 +51,7 @@ class Run:
 
 def read_manifest(folder: Path) -> Manifest:
     if not is_run(folder):
-        raise RunError(f"{folder} is no run folder: it has no {MANIFEST}. Make one with --out.")
+        raise RunError(f"{folder} is no run folder: it has no {MANIFEST}. Make one with `out`.")
     try:
         entries = json.loads((folder / MANIFEST).read_bytes())
         if entries["format"] > FORMAT:
@@ -109,7 +109,7 @@ def opened(out: Out, manifest: Manifest, *, is_read_only: bool = False) -> Itera
     folder = Path(out).expanduser()
     occupied = folder.is_file() or any(folder.glob("[!.]*"))
     if occupied and not is_run(folder):
-        raise RunError(f"{folder} exists and is no run folder. Give --out a new or empty one.")
+        raise RunError(f"{folder} exists and is no run folder. Give `out` a new or empty one.")
     if is_read_only:
         stored = manifest_in(folder)
         manifest = _resumed(folder, stored, manifest) if stored else manifest
@@ -161,8 +161,8 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest, raised:
     ):
         raise RunError(
             f"{folder} holds a run with verifier {old['verifier']}, and the checker's rules have "
-            f"changed since: its verdicts would not match new ones. Give --out another folder, or "
-            f"read the old verdicts with -m recorded:{folder}."
+            f"changed since: its verdicts would not match new ones. Give `out` another folder, or "
+            f"read the old verdicts with `verifier='recorded:{folder}'`."
         )
     # A wrapper may make its members only once it has work, so a folder need not name them.
     members_unknown = (WRAPS in old) != (WRAPS in new)
@@ -171,12 +171,12 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest, raised:
         if name in differing:
             advice = migrate.advice_on_other_data(stored) if name == "data" else ""
             if name == "data" and stored.count == wanted.count:
-                advice += ". If these are the same chats, --turns says how they are read"
+                advice += ". If these are the same chats, `turns` says how they are read"
             if (folder / REPLIES).exists():
-                advice += f". With --replies {folder}, it pays only for requests that are new"
+                advice += f". With `replies='{folder}'`, it pays only for requests that are new"
             raise RunError(
                 f"{folder} holds a run with {name} {old.get(name, 'unset')}, and this one has "
-                f"{name} {new.get(name, 'unset')}. Give --out another folder{advice}."
+                f"{name} {new.get(name, 'unset')}. Give `out` another folder{advice}."
             )
     if names := new.get(NOT_COMPARED):
         logging.getLogger("misstep").info(

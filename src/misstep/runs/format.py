@@ -1,4 +1,4 @@
-"""What a run folder holds. docs/runs.md describes the files."""
+"""What a run folder holds. docs/reference/runs.md describes the files."""
 
 import itertools
 from collections.abc import Iterable

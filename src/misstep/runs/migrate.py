@@ -134,7 +134,8 @@ def require_same_protocol(folder: Path, stored: Manifest, wanted: Manifest) -> N
     if wraps_critic and had_protocol and WRAPS not in stored.verifier:
         raise RunError(
             f"In {folder}, the wrapped critic was not asked as {stored.task} prescribes, and now "
-            f"it is. Give --out another folder, or score the old run with -m recorded:{folder}."
+            f"it is. Give `out` another folder, or score the old run with "
+            f"`verifier='recorded:{folder}'`."
         )
 
 
@@ -160,7 +161,7 @@ def as_it_was(
     if recut := earlier.count_recut():
         warnings.warn(
             f"{folder} was begun by an earlier release, which cut {counted(recut, 'solution')} "
-            "into other steps. The run goes on with those. For today's, give --out a new folder.",
+            "into other steps. The run goes on with those. For today's, give `out` a new folder.",
             stacklevel=3,
         )
     return earlier

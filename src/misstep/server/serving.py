@@ -32,11 +32,11 @@ def serve(
         verifier: A spec or a verifier.
         host: The address to listen on.
         port: The port to listen on.
-        api_key: Guards every route but /health. By default MISSTEP_API_KEY.
-        max_bytes: The largest body.
+        api_key: The key for every route but /health. The default is MISSTEP_API_KEY.
+        max_bytes: The largest request, in bytes.
         max_queue: The most solutions that may be waiting.
-        part: Of a reasoning trace, "all", the "answer" or the "reasoning", unless a request says.
-        grace: The seconds then left to accepted requests. Any that are unfinished get 503.
+        part: The part of a reasoning trace that is judged, unless a request names another.
+        grace: The seconds that open requests get after SIGTERM.
     """
     check_choices(part, None)
     require("serve", "Serving")

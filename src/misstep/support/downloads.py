@@ -17,12 +17,12 @@ def hub_data_file(repository: str, revision: str, name: str) -> Path:
     except Exception as error:  # The hub's client raises its own, its transport's and OS errors.
         raise ServerError(
             f"Could not download {name} from the data set {repository} "
-            f"({type(error).__name__}). Name a folder that holds a copy with --data."
+            f"({type(error).__name__}). Name a folder that holds a copy with `data`."
         ) from error
 
 
 def github_file(repository: str, commit: str, name: str, or_else: str = "") -> Path:
-    """`or_else` is the flag that names a local copy."""
+    """`or_else` is the option that names a local copy."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     path = cache / "misstep" / commit / name
     if not path.is_file():

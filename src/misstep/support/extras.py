@@ -1,5 +1,6 @@
 """Optional dependencies, named with the command that installs them."""
 
+import sys
 from importlib.util import find_spec
 
 from misstep.errors import MissingExtraError
@@ -23,10 +24,21 @@ def has(need: str) -> bool:
 
 def require(need: str, purpose: str) -> None:
     if missing := [module for module in _MODULES[need] if not _is_installed(module)]:
+        extra = _PART_OF.get(need, need)
         raise MissingExtraError(
-            f"{purpose} needs {', '.join(missing)}. In misstep's folder, run: "
-            f'pip install ".[{_PART_OF.get(need, need)}]"'
+            f'{purpose} needs {", ".join(missing)}, of the extra "{extra}". '
+            f"Run: {_command_for(extra)}"
         )
+
+
+def _command_for(extra: str) -> str:
+    """It names the packages and not misstep, so it holds wherever misstep was installed from."""
+    from importlib.metadata import requires
+
+    listed = (line.partition(";") for line in requires("misstep") or [])
+    packages = [f'"{name}"' for name, _, marker in listed if f"'{extra}'" in marker]
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install {' '.join(packages)}"
 
 
 def _is_installed(module: str) -> bool:

@@ -62,7 +62,7 @@ class Options:
             value = each.default if value is None else checked(each.name, value, each.type)
             least = each.metadata.get("least")
             if least is not None and not value >= least:
-                raise InputError(f"{flag(each.name)} must be at least {least}.")
+                raise InputError(f"`{each.name}` must be at least {least}.")
             object.__setattr__(self, each.name, value)
 
 
@@ -101,10 +101,6 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     spelled_out = [n for n in names if "".join(word[0] for word in n.split("_") if word) == name]
     nearest = spelled_out or get_close_matches(name, names, n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def takes(

@@ -133,5 +133,5 @@ def _text(table: Table) -> str:
 def formatted(tables: list[Table], style: str) -> str:
     writers = {"text": _text, "markdown": _markdown, "latex": _latex, "csv": _csv}
     if style not in writers:
-        raise InputError(f'--format is text, markdown, latex or csv, not "{style}".')
+        raise InputError(f'`style` is text, markdown, latex or csv, not "{style}".')
     return "\n\n".join(map(writers[style], tables))

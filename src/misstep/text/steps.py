@@ -75,9 +75,9 @@ def chosen_steps(part: str, answer_starts: int | None) -> slice:
 
 def check_choices(part: str, style: str | None) -> None:
     if part not in PARTS:
-        raise InputError(f'--part is one of {", ".join(PARTS)}, not "{part}".')
+        raise InputError(f'`part` is one of {", ".join(PARTS)}, not "{part}".')
     if style not in (None, *_STYLES):
-        raise InputError(f'--split is one of {", ".join(_STYLES)}, not "{style}".')
+        raise InputError(f'`split` is one of {", ".join(_STYLES)}, not "{style}".')
 
 
 def _with_plain_line_ends(text: str) -> str:

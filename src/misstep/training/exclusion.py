@@ -27,7 +27,7 @@ def _problems_of(name: Source, data: Sequence[Path]) -> Iterator[str]:
     folders = [folder for root in data for folder in (root, root / benchmark.name)]
     copy = next((folder for folder in folders if (folder / marker).is_file()), None)
     if data and copy is None:
-        raise InputError(f"No --data folder holds {benchmark.name}'s {marker}.")
+        raise InputError(f"No `data` folder holds {benchmark.name}'s {marker}.")
     return (text for file in files.names for text in _problems(files.find(copy, file)))
 
 

@@ -81,7 +81,7 @@ class Loop:
                 )
         norm = torch.nn.utils.clip_grad_norm_(self._weights.values(), _MAX_GRADIENT_NORM)
         if not norm.isfinite():
-            raise InputError("Training has diverged. Start again with a lower --learning-rate.")
+            raise InputError("Training has diverged. Start again with a lower `learning_rate`.")
         self._optimiser.param_groups[0]["lr"] = learning_rate
         self._optimiser.step()
         self._optimiser.zero_grad()

@@ -44,12 +44,12 @@ def require_room(
     longest_row = max(int(batch.positions.max()) + 1 for batch in batches)
     # From the options that leave the result as it is, to those that change it.
     options: dict[str, dict[str, Any]] = {
-        "--gradient-checkpointing": {"recompute": True},
-        f"--batch-tokens {longest_row}": {"tokens": longest_row},
-        "--precision bfloat16": {"precision": "bfloat16"},
-        f"--lora {_USUAL_RANK}": {"lora": _USUAL_RANK},
+        "`gradient_checkpointing=True`": {"recompute": True},
+        f"`batch_tokens={longest_row}`": {"tokens": longest_row},
+        "`precision='bfloat16'`": {"precision": "bfloat16"},
+        f"`lora={_USUAL_RANK}`": {"lora": _USUAL_RANK},
     }
-    advice = "No option would fit. Free some, or choose a smaller --base."
+    advice = "No option would fit. Free some, or choose a smaller `base`."
     for flags in (each for n in range(len(options)) for each in combinations(options, n + 1)):
         changes = {name: value for flag in flags for name, value in options[flag].items()}
         own = {name: changes.pop(name) for name in _Plan._fields if name in changes}

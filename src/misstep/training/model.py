@@ -130,7 +130,7 @@ def _with_lora(backbone: Any, rank: int) -> Any:
             backbone, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
         )
     except ValueError as error:
-        raise InputError(f"--lora cannot adapt this base ({error}).") from None
+        raise InputError(f"`lora` cannot adapt this base ({error}).") from None
     return adapted.merge_and_unload
 
 

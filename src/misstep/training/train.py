@@ -30,8 +30,8 @@ Paths = str | Path | Sequence[str | Path]
 _REPORT = "training.json"
 _LONGEST = 4_096
 _IF_OUT_OF_MEMORY = (
-    "Add --gradient-checkpointing or lower --batch-tokens, and training resumes from any state "
-    "that was saved. --lora and a lower --max-length also take less."
+    "Add `gradient_checkpointing` or lower `batch_tokens`, and training resumes from any state "
+    "that was saved. `lora` and a lower `max_length` also take less."
 )
 
 
@@ -56,7 +56,7 @@ def train(
         out: The new PRM's folder.
         exclude: Benchmarks or files whose problems are left out.
         data: Folders with local copies of those benchmarks.
-        progress: Show progress bars on a terminal.
+        progress: Show a progress bar on a terminal.
         settings: The other options of `misstep train`: `learning_rate`, `epochs`, `batch_size`,
             `soft`, `lora`, `precision`, `max_length`, `validation`, `limit`, `seed`,
             `batch_tokens`, `gradient_checkpointing` and `save_minutes`; and how the labels are
@@ -115,7 +115,7 @@ class _Job:
 
         context = base.context_length()
         if context and (settings.max_length or 0) > context:
-            raise InputError(f"--max-length is beyond the base's context of {context:,} tokens.")
+            raise InputError(f"`max_length` is beyond the base's context of {context:,} tokens.")
         self._base, self._settings, self._processes = base, settings, processes
         self._resources, self._tokenizer = resources, prm_tokenizer(base)
         self._packer = Packer(

@@ -27,7 +27,7 @@ class Verifier(Protocol):
     """Anything with this one method works wherever misstep's own verifiers do."""
 
     def verify(self, solutions: Sequence[Solution]) -> Sequence[Verdict]:
-        """One verdict for each solution, in the same order."""
+        """Return one verdict for each solution, in the same order."""
 
 
 class BaseVerifier:
@@ -73,7 +73,7 @@ class BaseVerifier:
             )
 
     def verify(self, solutions: Iterable[Solution]) -> list[Verdict]:
-        """One verdict for each solution, in the same order."""
+        """Return one verdict for each solution, in the same order."""
         return verdicts_of(self, solutions)
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Verdict]]:

@@ -13,7 +13,7 @@ from misstep.llm.bill import current_bill
 from misstep.llm.prices import Price
 from misstep.runs.identity import is_same_name
 from misstep.support.extras import require
-from misstep.support.options import flag, picked, suggestion
+from misstep.support.options import picked, suggestion
 from misstep.support.secrets import HARMLESS_OPTIONS, without_credentials
 from misstep.verdict import checked_threshold
 from misstep.verifiers import registry
@@ -39,15 +39,15 @@ def load(
     gpus: float | None = None,
     **options: Any,
 ) -> BaseVerifier:
-    """The verifier that a spec names.
+    """Load the verifier that a spec names.
 
     Args:
         spec: "symbolic", a PRM's hub id or folder, "openai:NAME", "vllm:NAME", "genprm:NAME",
             "http://HOST:PORT", "recorded:PATH", "py:FILE.py:NAME", "py:MODULE:NAME" or "FILE.toml".
         threshold: A step passes above this score. By default the verifier decides.
-        workers: Run this many copies of it, in local processes or on Ray.
-        ray: The address of a Ray cluster on which to run the copies.
-        gpus: The GPUs for each copy on Ray.
+        workers: Run this many workers, in local processes or on Ray.
+        ray: The address of a Ray cluster on which to run the workers.
+        gpus: The GPUs for each worker on Ray.
         options: The verifier's own flags, with underscores, such as `votes` or `batch_tokens`.
             They replace those of a TOML file. One that the verifier does not take is an error.
             `api_key_env` names the environment variable that holds a server's key.
@@ -61,16 +61,16 @@ def load(
 def combine(
     verifiers: Iterable[VerifierLike], how: str, *, threshold: float | None = None, **options: Any
 ) -> BaseVerifier:
-    """One verifier made of several.
+    """Make one verifier of several.
 
     Args:
         verifiers: At least two specs or verifiers.
-        how: "cascade" asks each only about what none before it has flagged. "escalate" asks the
+        how: "cascade" asks them in order, until one flags a step. "escalate" asks the
             second only where the first's lowest score lies within `doubt=(low, high)`. "mean" and
             "min" join their scores step by step, and so does "weighted", which `calibrate` fits.
         threshold: A step passes above this score. In a cascade, it is the last member's, and in
             an escalation the first's.
-        options: `doubt`; and those of `load`, each of which goes to every spec that takes it.
+        options: `doubt`, and the options of `load`. Each goes to every spec that takes it.
     """
     is_list = isinstance(verifiers, Iterable) and not isinstance(verifiers, str)
     members = [
@@ -78,7 +78,7 @@ def combine(
         for each in (verifiers if is_list else [])
     ]
     if len(members) < 2:
-        raise InputError("A combination needs at least two verifiers, as in -m A -m B.")
+        raise InputError("A combination needs at least two verifiers.")
     return _combination(Config(how).but({"threshold": threshold, **options}), members)
 
 
@@ -123,7 +123,7 @@ def _require_obedience(verifier: BaseVerifier, swallowed: Mapping[str, Any]) -> 
         models = verifier.language_models()
         if not models or any(getattr(model.options, name) is None for model in models):
             raise InputError(
-                f"{flag(name)} has not reached a language model in your verifier. Pass it on to "
+                f"`{name}` has not reached a language model in your verifier. Pass it on to "
                 "misstep.load, and hold the result as an attribute."
             )
 
@@ -172,9 +172,9 @@ def _combination(config: Config, members: Sequence[Config | BaseVerifier]) -> Ba
     config, threshold = _with_checked_threshold(config)
     for name in shared:
         if not any(_takes(member, name, shared) for member in members):
-            named = f'{config.origins[name]}: "{name}"' if name in config.origins else flag(name)
+            named = f'{config.origins[name]}: "{name}"' if name in config.origins else f"`{name}`"
             if name == "doubt":
-                raise InputError(f"{named} goes with --combine escalate.")
+                raise InputError(f"{named} goes with `how='escalate'`.")
             raise InputError(f"{named} applies to no member of the {config.spec}.")
     if variables := shared.get(KEY_VARIABLES):
         specs = (each for member in members if isinstance(member, Config) for each in member.all())
@@ -241,10 +241,10 @@ def _check_options(config: Config, parameters: Mapping[str, inspect.Parameter]) 
     verifier = without_credentials(config.spec.partition("@http")[0])
     for name in config.options:
         if name not in accepted and (name == KEY_VARIABLES or not takes_any):
-            flags = [flag(p.name) for p in named if p.name != "api_key"]
+            taken = [f"`{p.name}`" for p in named if p.name != "api_key"]
             raise InputError(
-                f"{flag(name)} does not apply to {verifier}, which takes "
-                f"{', '.join(['--threshold', *flags])}.{suggestion(name, accepted)}"
+                f"`{name}` does not apply to {verifier}, which takes "
+                f"{', '.join(['`threshold`', *taken])}.{suggestion(name, accepted)}"
             )
     given = [*config.options, *(["threshold"] if config.threshold else [])]
     for parameter in named:
@@ -258,12 +258,12 @@ def _check_options(config: Config, parameters: Mapping[str, inspect.Parameter]) 
 def _copies(original: BaseVerifier, config: Config, copying: Copying) -> BaseVerifier:
     if original.runs_on == "server":
         raise InputError(
-            "A server does this verifier's work. Use --concurrency, not --workers or --ray."
+            "A server does this verifier's work. Use `concurrency`, not `workers` or `ray`."
         )
     if any(model.meter.bill.is_capped for model in original.language_models()):
-        raise InputError("Copies cannot share one --max-cost. Leave out --workers and --ray.")
+        raise InputError("Workers cannot share one `max_cost`. Leave out `workers` and `ray`.")
     if copying.ray:
-        require("ray", "--ray")
+        require("ray", "`ray`")
         from misstep.verifiers.parallel.cluster import Cluster
 
         return Cluster(original, config, copying.ray, copying.workers, copying.gpus)

@@ -179,11 +179,11 @@ def on_vllm(target: str, **given: Any) -> Prm:
     require("tokenizer", "Building a served PRM's input")
     name, url = split_address(target, options.base_url)
     if url is None:
-        raise InputError("vllm:NAME needs the server's address: --base-url http://HOST:PORT")
+        raise InputError("vllm:NAME needs the server's address: `base_url='http://HOST:PORT'`")
     try:
         checkpoint = Checkpoint(options.tokenizer or name)
     except InputError as error:
-        raise InputError(f"{error} --tokenizer names the served model's files.") from None
+        raise InputError(f"{error} `tokenizer` names the served model's files.") from None
     family = family_of(checkpoint, options.family, None, has_weights=False)
     backend = VllmBackend(name, family, url, options)
     context = checkpoint.context_length()

@@ -36,7 +36,7 @@ def _from_table(table: Any, where: Origin, opened: tuple[Path, ...]) -> Config:
     table = table if isinstance(table, dict) else {"model": table}
     options = {name.replace("-", "_"): value for name, value in table.items()}
     if KEY_VARIABLES in options:
-        raise InputError(f"{where}: a file cannot choose a key. Give --api-key-env yourself.")
+        raise InputError(f"{where}: a file cannot choose a key. Give `api_key_env` yourself.")
     remarks = {n: checked(f"{where}: {n}", options.pop(n), str) for n in _REMARKS if n in options}
     folder, model = where.file.absolute().parent, options.get("model")
     inner = _named_in(options, where, opened)

@@ -15,5 +15,5 @@ def require_same_threshold(verifier: BaseVerifier, threshold: float | None) -> N
         raise InputError(
             f"Scoring stops at the first step that fails at {' and '.join(map(str, stops_at))}, so "
             f"the threshold {threshold} may need scores that are missing. Load the PRM itself with "
-            "this threshold, or without --stop-at-error."
+            "this threshold, or without `stop_at_error`."
         )

@@ -54,7 +54,7 @@ def require_room(config: Config, path: Path) -> None:
     if _has_its_own_words(path) and _essence(config_of(str(path))) != _essence(config):
         raise InputError(
             f"{path} has comments or keys of its own, and describes another verifier or other "
-            "options. Give -o another name."
+            "options. Give `out` another name."
         )
 
 

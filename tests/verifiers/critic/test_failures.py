@@ -199,7 +199,7 @@ def test_extra_body_is_sent_and_signed(tmp_path):
 
 @pytest.mark.parametrize("body", ["{", "[1]", '{"max_tokens": null}', '{"a": NaN}'])
 def test_a_bad_extra_body_is_refused(body):
-    with pytest.raises(InputError, match="--extra-body"):
+    with pytest.raises(InputError, match="`extra_body`"):
         misstep.load("openai:m@http://127.0.0.1:1", extra_body=body)
 
 

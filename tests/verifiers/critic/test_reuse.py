@@ -116,7 +116,7 @@ def test_an_earlier_releases_folder_lends_its_replies(monkeypatch, name, request
     ("lines", "message"),
     [
         ([{"custom_id": "a", "body": {}}], "a batch's output file"),
-        ([{"custom_id": "a", "response": {}}], "--requests has written"),
+        ([{"custom_id": "a", "response": {}}], "`requests` has written"),
     ],
 )
 def test_another_file_is_refused(tmp_path, lines, message):

@@ -184,9 +184,9 @@ def test_one_gpu_is_used_where_the_model_fits_on_one(monkeypatch, skeleton, gpus
 @pytest.mark.parametrize(
     ("device", "gpus", "cpu", "advice"),
     [
-        ("cuda:0", (10, 10), 1, r"fit with --device auto \(14\.0 GB\)\.$"),
-        ("auto", (4, 4), 64, r"--device cpu \(14\.0 GB\) or --device cpu --dtype int8"),
-        ("mps", (), 10, r"fit with --device cpu --dtype int8 \(7\.5 GB\)\.$"),
+        ("cuda:0", (10, 10), 1, r"fit with `device='auto'` \(14\.0 GB\)\.$"),
+        ("auto", (4, 4), 64, r"`device='cpu'` \(14\.0 GB\) or `device='cpu'` `dtype='int8'`"),
+        ("mps", (), 10, r"fit with `device='cpu'` `dtype='int8'` \(7\.5 GB\)\.$"),
     ],
 )
 def test_a_refusal_names_what_would_fit(monkeypatch, skeleton, device, gpus, cpu, advice):
@@ -200,7 +200,7 @@ def test_no_memory_while_loading_is_a_message(as_on_a_gpu, monkeypatch, tiny):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
 
     monkeypatch.setattr(stock.AutoModel, "from_pretrained", full)
-    with pytest.raises(InputError, match=r"ran out of memory\. .* --device or --dtype"):
+    with pytest.raises(InputError, match=r"ran out of memory\. .* `device` or `dtype`"):
         misstep.check("p", ["a"], tiny("qwen-prm").folder)
 
 

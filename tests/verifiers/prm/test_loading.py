@@ -1,13 +1,17 @@
 import json
 import os
 import pickle
+import shlex
 import shutil
 import subprocess
+import sys
+import tomllib
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 import torch
+from manual import ROOT
 from safetensors.torch import load_file, save_file
 from support import COMMAND, EXAMPLES, cli, parse_lines
 from tiny_models import build
@@ -39,7 +43,7 @@ def test_a_renamed_copy_from_the_command_line(tiny, tmp_path):
 
 def test_a_plain_language_model_needs_a_family_or_a_known_name(tiny, tmp_path):
     model = tiny("math-shepherd")
-    with pytest.raises(InputError, match="--family"):
+    with pytest.raises(InputError, match="`family`"):
         misstep.load(model.folder)
     folder = shutil.copytree(model.folder, tmp_path / "math-shepherd-mistral-7b-prm")
     assert misstep.check("p", ["a"], folder).scores == pytest.approx(
@@ -96,10 +100,16 @@ def test_a_checkpoints_code_is_never_run(tiny, tmp_path):
         misstep.load(folder, family="skywork")
 
 
-def test_a_missing_extra_is_named(monkeypatch):
+def test_a_missing_extra_is_named_with_its_packages(monkeypatch):
     monkeypatch.setattr("misstep.support.extras.find_spec", lambda module: None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[prm\]"'):
+    with pytest.raises(ImportError, match='the extra "prm"') as raised:
         misstep.load("Qwen/Qwen2.5-Math-PRM-7B")
+    python, *command = shlex.split(str(raised.value).partition("Run: ")[2])
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    assert (python, command[:3]) == (sys.executable, ["-m", "pip", "install"])
+    assert {*command[3:], "misstep[tokenizer]"} == {*extras["prm"], *extras["tokenizer"]}
 
 
 def test_a_weight_of_another_shape_is_named(tiny, tmp_path):

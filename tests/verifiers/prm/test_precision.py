@@ -146,7 +146,7 @@ def test_the_default_is_the_precision_of_the_weights_whatever_the_config_says(ti
 
 def test_int8_is_refused_where_it_cannot_run(tmp_path, narrow):
     build("qwen-prm", tmp_path, "gemma2")
-    with pytest.raises(InputError, match="int8 is for Llama"):
+    with pytest.raises(InputError, match="int8'` is for Llama"):
         misstep.load(tmp_path, dtype="int8", device="cpu")
     with pytest.raises(InputError, match="no fast path on a GPU"):
         misstep.load(narrow.folder, dtype="int8").as_copy(0, gpus=1)
@@ -195,10 +195,10 @@ def test_so_does_a_wrapped_prm_in_format_1_and_only_for_that_folder(narrow, tmp_
 @pytest.mark.parametrize(
     ("free", "options", "advice"),
     [
-        (23e9, {"dtype": "float32"}, r"28\.0 GB .* 23\.0 GB .* --dtype bfloat16 \(14\.0 GB\) or"),
-        (10e9, {}, r"fit with --dtype int8 \(7\.5 GB\)\.$"),
-        (5e9, {}, "No --dtype or --device would fit"),
-        (16e9, {"cache_bytes": 4 * 10**9}, "smaller --cache-bytes"),
+        (23e9, {"dtype": "float32"}, r"28\.0 GB .* 23\.0 GB .* `dtype='bfloat16'` \(14\.0 GB\) or"),
+        (10e9, {}, r"fit with `dtype='int8'` \(7\.5 GB\)\.$"),
+        (5e9, {}, "No `dtype` or `device` would fit"),
+        (16e9, {"cache_bytes": 4 * 10**9}, "smaller `cache_bytes`"),
     ],
 )
 def test_a_model_that_will_not_fit_is_refused_before_its_weights_are_read(

@@ -64,7 +64,7 @@ def test_what_needs_later_scores_refuses(stopping, data):
         lambda: misstep.Reward(stopping)(["p"], ["a"]),
     ]
     for use in uses:
-        with pytest.raises(InputError, match="--stop-at-error"):
+        with pytest.raises(InputError, match="`stop_at_error`"):
             use()
     assert "|stop-at-error:1.0|" in misstep.evaluate("processbench", stopping, **gsm8k)["signature"]
 

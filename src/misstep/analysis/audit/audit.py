@@ -49,12 +49,12 @@ def audit(
         draw: The size of a random sample.
         out: The FILE.jsonl for that sample.
         labels: Labelled rows, saved votes, or the run folder of a stronger verifier.
-        seed: For the sample. A larger sample with the same seed begins with the smaller one.
-        benchmark: The run's benchmark, if it is your own and is neither imported nor installed.
-        fields: How the labelled rows are read, as in `read_solutions`.
+        seed: The sample's seed. A larger sample with the same seed begins with the smaller one.
+        benchmark: Your own benchmark, if a run used one that is neither imported nor installed.
+        fields: How the input is read, as in `read_solutions`.
     """
     if (draw is None) == (labels is None) or (out and draw is None):
-        raise InputError("Give either --draw N with -o FILE, or --labels.")
+        raise InputError("Give either `draw` with `out`, or `labels`.")
     judged = read_runs([run], benchmark)[0].counted()
     if judged.folder is None:
         raise RunError(f"{run} is a search. Run check on it, and audit that.")
@@ -105,7 +105,7 @@ def _drawn(
     run: JudgedRun, count: int, seed: int, out: str | Path | None, draws: dict[str, int]
 ) -> Evaluation:
     if not 1 <= count <= len(run.results):
-        raise InputError(f"--draw is from 1 to {len(run.results):,}, the size of {run.name}.")
+        raise InputError(f"`draw` is from 1 to {len(run.results):,}, the size of {run.name}.")
     rows = _sample(run, count, seed)
     note = f"Drew {count:,} of {counted(len(run.results), 'solution')}"
     if out is not None:
@@ -123,7 +123,7 @@ def _require_room(path: Path, run: JudgedRun, draws: dict[str, int]) -> None:
     if path.suffix.lower() != ".jsonl" or (
         run.folder and path.resolve().parent == run.folder.resolve()
     ):
-        raise InputError(f"-o names a FILE.jsonl outside the run folder, not {path}.")
+        raise InputError(f"`out` names a FILE.jsonl outside the run folder, not {path}.")
     if not path.exists():
         return
     with suppress(OSError):
@@ -131,7 +131,7 @@ def _require_room(path: Path, run: JudgedRun, draws: dict[str, int]) -> None:
         earlier = (_sample(run, min(len(lines), size), seed) for seed, size in draws.items())
         if any(lines == list(map(jsonl.encode, rows)) for rows in earlier):
             return
-    raise InputError(f"{path} exists, and holds more than a sample. Give -o another name.")
+    raise InputError(f"{path} exists, and holds more than a sample. Give `out` another name.")
 
 
 def _doubts_about_the_sample(run: JudgedRun, truth: Truth, draws: dict[str, int]) -> list[str]:

@@ -89,7 +89,7 @@ def truth_for(run: JudgedRun, labels: Source, fields: Fields) -> Truth:
     manifests = [manifest_in(str(each)) if is_path(each) else None for each in sources]
     if any(each and each.task not in OUTPUTS for each in manifests):
         if len(sources) > 1:
-            raise InputError("Give --labels either one verifier's run, or labelled files.")
+            raise InputError("Give `labels` either one verifier's run, or labelled files.")
         [other] = read_runs([str(sources[0])], None)
         verifier = other.manifest.verifier["verifier"]
         truth = Truth(f"the verdicts of {verifier} in {other.name}")
@@ -123,7 +123,7 @@ def _in_rows(labels: Source, fields: Fields, finder: _Finder) -> Iterator[_Said]
             solution = item_of(row).solution
             position = finder.by_text(solution)
         elif (fields.id_field or "id") not in record:
-            raise record.missing('solution text and no "id"', "--id-field")
+            raise record.missing('solution text and no "id"', "`id_field`")
         elif (position := finder.by_id(row)) is not None:
             solution = finder.solutions[position]
         if position is None or is_unlabelled(record) or name not in record:
@@ -147,7 +147,7 @@ def _settled(truth: Truth, said: list[_Said], run: str) -> Truth:
     if not (truth.wrong or truth.clean):
         why = ", which are about other solutions" if strangers == len(said) else ""
         why = ", which are all blank" if all(each.is_blank for each in said) else why
-        advice = ' A label is the first wrong step, or -1, under "label" or --label-field.'
+        advice = ' A label is the first wrong step, or -1, under "label" or `label_field`.'
         raise InputError(f"Nothing in {run} is labelled by {truth.source}{why}.{advice}")
     if strangers:
         truth.warnings.append(f"Left out: {counted(strangers, 'label')} of solutions not in {run}.")

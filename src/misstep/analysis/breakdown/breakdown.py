@@ -31,14 +31,14 @@ def breakdown(
     by: str | None = None,
     benchmark: BenchmarkLike | Sequence[BenchmarkLike] | None = None,
 ) -> Evaluation:
-    """Where errors lie, under the keys of `misstep breakdown --json`. No run is changed.
+    """Count where a run's errors lie. The result has the keys of `misstep breakdown --json`.
 
-    For several runs, each one's figures are under `runs` and its name.
+    If you give several runs, the key `runs` holds each run's figures by its name.
 
     Args:
         runs: Finished run folders.
         by: A column of the input to group by. By default a benchmark's subsets.
-        benchmark: Their benchmarks, if those are your own and are neither imported nor installed.
+        benchmark: Your own benchmark, if a run used one that is neither imported nor installed.
     """
     by = by and checked("by", by, str)
     judged = read_runs([runs] if isinstance(runs, str | Path) else runs, benchmark)

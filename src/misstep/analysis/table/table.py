@@ -37,7 +37,7 @@ def table(
     intervals: bool = True,
     benchmark: BenchmarkLike | Sequence[BenchmarkLike] | None = None,
 ) -> Evaluation:
-    """Finished runs side by side. The result has `to_text("latex")` and the keys of `--json`.
+    """Set runs side by side. The result has `to_text("latex")` and the keys of `--json`.
 
     Args:
         runs: Folders, each perhaps as "NAME=FOLDER", or a mapping from names to folders. The runs
@@ -45,7 +45,7 @@ def table(
         metric: The figures to show, by their keys. By default each benchmark's own metric.
         published: Add rows of published results.
         intervals: Show each figure's 95% interval.
-        benchmark: Their benchmarks, if those are your own and are neither imported nor installed.
+        benchmark: Your own benchmark, if a run used one that is neither imported nor installed.
     """
     if not (named := _named(runs)):
         raise InputError("A table needs a run folder.")

@@ -64,7 +64,7 @@ class _Marking(Marking):
 
 def _file(data: Path | None, subset: str, places: tuple[str, ...]) -> Path | None:
     if data is None:
-        return github_file(_REPOSITORY, _COMMIT, places[0].format(subset), or_else="--data")
+        return github_file(_REPOSITORY, _COMMIT, places[0].format(subset), or_else="`data`")
     paths = (data / place.format(subset) for place in places)
     return next((path for path in paths if path.is_file()), None)
 
@@ -79,7 +79,7 @@ def _load(options: DataOptions) -> Loaded:
             f"{data} lacks the texts of {quoted(missing)}, such as {_TEXTS[0].format(missing[0])}"
         )
         if options.subsets or not files:
-            raise InputError(f"{lacks}. --data names a copy of AgentProcessBench's repository.")
+            raise InputError(f"{lacks}. `data` names a copy of AgentProcessBench's repository.")
         warnings.warn(f"{lacks}. Only {quoted(files)} can be judged.", stacklevel=4)
     whole = [
         replace(item, labels={"subset": subset, **item.labels})

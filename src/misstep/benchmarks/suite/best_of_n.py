@@ -105,7 +105,7 @@ def pool_items(pool: Sequence[Problem]) -> list[Item]:
 def _read_pools(sources: Sequence[Source], fields: Fields) -> list[Problem]:
     """Each problem with a set: its own, or its file's name."""
     if not sources:
-        raise InputError("eval bon needs a pool: --data POOL. misstep sample makes one.")
+        raise InputError("eval bon needs a pool: `data='POOL'`. misstep sample makes one.")
     names = [stem_of(source) for source in sources]
     pools = {}
     for number, (source, name) in enumerate(zip(sources, names, strict=True), 1):

@@ -58,7 +58,7 @@ class _Marking(Marking):
 
 def _file(data: Path | None, name: str) -> Path:
     if data is None:
-        return github_file(_REPOSITORY, _COMMIT, f"data/{name}", or_else="--data")
+        return github_file(_REPOSITORY, _COMMIT, f"data/{name}", or_else="`data`")
     return files_in(data, name, "Deltabench_v1.csv", "Deltabench_v1_examples.jsonl")[0]
 
 

@@ -37,7 +37,7 @@ def labelled_file(source: Source = "") -> Definition:
 def _load(source: Source, options: DataOptions) -> Loaded:
     name = name_of(source)
     if options.data:
-        raise InputError(f"{name} is the data already. Leave out --data.")
+        raise InputError(f"{name} is the data already. Leave out `data`.")
     whole, unlabelled = read_labelled(source, options.fields, "all")
     if not whole:
         raise InputError(f"{name} has no labelled row.")

@@ -68,7 +68,7 @@ class _Notes(Metric):
 
 def _file(data: Path | None, name: str) -> Path:
     if data is None:
-        return github_file(_REPOSITORY, _COMMIT, f"dataset/{name}", or_else="--data")
+        return github_file(_REPOSITORY, _COMMIT, f"dataset/{name}", or_else="`data`")
     return files_in(data.parent if data.is_file() else data, name)[0]
 
 

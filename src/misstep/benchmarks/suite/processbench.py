@@ -47,8 +47,8 @@ def _file(data: Path | None, name: str) -> Path:
     path = data / name if data else hub_data_file(_REPOSITORY, _REVISION, name)
     if not path.is_file():
         raise InputError(
-            f"{data} has no {name}. --data names the folder with ProcessBench's four JSON "
-            "files; --subset chooses among them."
+            f"{data} has no {name}. `data` names the folder with ProcessBench's four JSON "
+            "files; `subset` chooses among them."
         )
     return path
 

@@ -40,7 +40,7 @@ _MARKING = PlantedErrors()
 
 def _file(data: Path | None, name: str) -> Path:
     if data is None:
-        return github_file(_REPOSITORY, _COMMIT, f"data/{name}", or_else="--data")
+        return github_file(_REPOSITORY, _COMMIT, f"data/{name}", or_else="`data`")
     return files_in(data, name)[0]
 
 

@@ -47,11 +47,11 @@ def _files(data: Path | None, subset: str) -> list[Path]:
     folder = subset.title()
     if data is None:
         names = (f"Who&When/{folder}/{number + 1}.json" for number in range(_SIZES[subset]))
-        return [github_file(_REPOSITORY, _COMMIT, name, or_else="--data") for name in names]
+        return [github_file(_REPOSITORY, _COMMIT, name, or_else="`data`") for name in names]
     for place in (data / folder, data / "Who&When" / folder):
         if files := [file for file in place.glob("*.json") if file.stem.isdecimal()]:
             return sorted(files, key=lambda file: int(file.stem))
-    raise InputError(f"{data} has no logs in {folder}/. --data names the folder Who&When.")
+    raise InputError(f"{data} has no logs in {folder}/. `data` names the folder Who&When.")
 
 
 def _load(options: DataOptions) -> Loaded:

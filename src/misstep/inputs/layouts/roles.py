@@ -112,7 +112,7 @@ class Roles:
         if "messages" in record and (not names or (chat and turns_of(chat, record, "assistant"))):
             names.append("messages")
         if not names and ("steps" not in record or record.get("steps")):
-            missing = record.missing("solution text", "--solution-field")
+            missing = record.missing("solution text", "`solution_field`")
             looks_like = f" This looks like {self.layout.name}, for misstep sample."
             raise type(missing)(f"{missing}{looks_like}") if self.layout.name else missing
         # An empty one counts: the reference solution must not stand in for an empty response.
@@ -125,7 +125,7 @@ class Roles:
 
     def _ambiguous(self, names: list[str]) -> Exception:
         return self.record.error(
-            f"{quoted(names)} could each be the solution; name one with --solution-field."
+            f"{quoted(names)} could each be the solution; name one with `solution_field`."
         )
 
     def _listed_name(self) -> str | None:

@@ -71,28 +71,28 @@ def search(
     progress: bool = False,
     **options: Any,
 ) -> list[Found]:
-    """A `Choice` for each problem, which also has its row of the pool as `record`.
+    """Search for solutions. Each problem gets a `Choice`, whose `record` is its pool's row.
 
     Args:
         problems: Files or tables, or the names of Qwen's seven sets.
         policy: "openai:NAME", "openai:NAME@URL", or a TOML file with one of them and its options.
         verifier: A spec or a verifier.
         method: "beam" or "particles".
-        n: The candidates drawn in a round.
-        width: The paths that a beam keeps. By default √n, and all that tie with them.
-        max_steps: A path that has not ended by then is unfinished.
+        n: How many next steps are drawn in a round.
+        width: How many paths a beam keeps. The default is √n, and all that tie with them.
+        max_steps: The most steps of a path.
         strategy: How a finished path is chosen: "best", "weighted" or "majority".
         aggregate: How a path's step scores combine: "product", "min", "last" or "mean".
-        seed: For the policy's sampling, and for the search's own draws.
+        seed: The seed of the policy's sampling and of the search's own draws.
         tokenizer: The policy's hub id or folder, for its chat template. By default its name.
         limit: Only the first problems of each file or set.
         out: A run folder, which a second call resumes.
         progress: Show a progress bar on a terminal.
-        options: Those of `sample`, for the policy. `max_tokens` is the longest solution.
+        options: The options of `sample`, for the policy. `max_tokens` limits a whole solution.
     """
     check_rule(strategy, aggregate)
     if min(n, max_steps) < 1:
-        raise InputError("-n and --max-steps must be at least 1.")
+        raise InputError("`n` and `max_steps` must be at least 1.")
     chosen = _method(method, n, width)
     given = options | {"tokenizer": tokenizer}
     spec, options = with_saved(
@@ -147,9 +147,9 @@ def search(
 
 def _method(name: str, n: int, width: int | None) -> Method:
     if name not in ("beam", "particles"):
-        raise InputError(f'--method is beam or particles, not "{name}".')
+        raise InputError(f'`method` is beam or particles, not "{name}".')
     if width is not None and (name != "beam" or not 1 <= width <= n):
-        raise InputError("--width is for --method beam, and from 1 to -n.")
+        raise InputError("`width` is for `method='beam'`, and from 1 to `n`.")
     return partial(beam, width=width) if name == "beam" else particles
 
 

@@ -19,7 +19,7 @@ _READS = {"last": 0, "before-last": 1}
 
 @dataclass(frozen=True)
 class Description:
-    """docs/prms.md says what each key means."""
+    """docs/reference/prms.md says what each key means."""
 
     separator: str = ""
     prompt: str = "{problem}"

@@ -70,7 +70,7 @@ def family_of(
     """Without `has_weights`, as for a served model, the config and the name must tell."""
     if isinstance(named, Mapping):
         if step_separator is not None:
-            raise InputError("--step-separator does not apply: [family] has the separator.")
+            raise InputError("`step_separator` does not apply: [family] has the separator.")
         described = Described(checkpoint.tokenizer(), named)
         if has_weights:
             _require_whole_head(checkpoint, described.head.layers)
@@ -81,7 +81,7 @@ def family_of(
     if step_separator is None:
         return kind(checkpoint.tokenizer(), checkpoint.config)
     if kind is not Trl:
-        raise InputError(f"--step-separator applies to the family trl, not to {kind.name}.")
+        raise InputError(f"`step_separator` applies to the family trl, not to {kind.name}.")
     return Trl(checkpoint.tokenizer(), checkpoint.config, step_separator.replace("\\n", "\n"))
 
 
@@ -103,14 +103,15 @@ def _detected(checkpoint: Checkpoint, has_weights: bool) -> type[Family]:
     if guess is None:
         raise InputError(
             f"{checkpoint.name} has no reward head that misstep knows. If it is a PRM, name its "
-            f"family with --family ({', '.join(_FAMILIES)}), or describe it under [family] in a "
-            "TOML file. A chat model can be served, and used as a critic with -m openai:NAME."
+            f"family with `family` ({', '.join(_FAMILIES)}), or describe it under [family] in a "
+            "TOML file. A chat model can be served, and used as a critic with the spec openai:NAME."
         )
     kind, sign = guess
     if "misstep" not in checkpoint.config:
         logging.getLogger("misstep").warning(
             "%s is assumed to be of the family %s, because %s. A model that was trained on another "
-            "input gives wrong scores. Confirm it with --family %s, or describe it in a TOML file.",
+            "input gives wrong scores. Confirm it with `family='%s'`, or describe it in a TOML "
+            "file.",
             *(checkpoint.name, kind.name, sign, kind.name),
         )
     return kind

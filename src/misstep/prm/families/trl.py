@@ -17,7 +17,7 @@ class Trl(Family):
         self.head = Head(("score",), outputs=2, bias=config.get("token_classification_bias", True))
         self._separator = self.tokens.joined([own(separator)]).ids
         if not self._separator:
-            raise InputError("--step-separator must not be empty.")
+            raise InputError("`step_separator` must not be empty.")
 
     def encode(self, solution: Solution) -> Encoding:
         bos = self.tokens.tokenizer.bos_token_id

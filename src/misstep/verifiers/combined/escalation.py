@@ -47,7 +47,7 @@ class Escalation(Combination):
             )
         super().__init__(members)
         if is_the_checker(self.names()[0]):
-            raise InputError("The checker's scores show no doubt. Use --combine cascade.")
+            raise InputError("The checker's scores show no doubt. Use `how='cascade'`.")
         require_all_steps(members[0], _PURPOSE)
         self._doubt = None if doubt is None else _band_in(doubt)
 
@@ -57,7 +57,7 @@ class Escalation(Combination):
     def _band(self) -> tuple[float, float]:
         if self._doubt is None:
             raise InputError(
-                "escalate needs --doubt LOW,HIGH. misstep calibrate with --budget chooses the two."
+                "escalate needs `doubt='LOW,HIGH'`. misstep calibrate with `budget` chooses them."
             )
         return self._doubt
 
@@ -91,7 +91,7 @@ def _band_in(doubt: str | Sequence[float]) -> tuple[float, float]:
     except (TypeError, ValueError):
         low = high = math.nan
     if not -math.inf < low <= high < math.inf:
-        raise InputError("--doubt takes a lower and a higher score, such as 0.05,0.9.")
+        raise InputError("`doubt` takes a lower and a higher score, such as 0.05,0.9.")
     if low > 1:
-        warnings.warn("--doubt takes scores, not percent. Only raw ones lie above 1.", stacklevel=2)
+        warnings.warn("`doubt` takes scores, not percent. Only raw ones lie above 1.", stacklevel=2)
     return low, high

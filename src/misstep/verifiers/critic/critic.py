@@ -144,12 +144,14 @@ def _chosen_protocol(options: CriticOptions) -> CriticProtocol | None:
     if options.protocol in PROTOCOLS:
         protocol = resolve_name(PROTOCOLS[options.protocol])()
     elif options.protocol is not None:
-        raise InputError(f'--protocol is one of {", ".join(PROTOCOLS)}, not "{options.protocol}".')
+        raise InputError(f'`protocol` is one of {", ".join(PROTOCOLS)}, not "{options.protocol}".')
     if options.reading and not isinstance(protocol, FirstError):
-        raise InputError("--reading applies to the first-error protocol.")
+        raise InputError("`reading` applies to the first-error protocol.")
     if not isinstance(protocol, Logprobs):
         if options.stop_at_error:
-            raise InputError("For a critic, --stop-at-error applies to --protocol logprobs.")
+            raise InputError("For a critic, `stop_at_error` applies to `protocol='logprobs'`.")
     elif (options.votes or 1) > 1 or options.max_tokens:
-        raise InputError("--protocol logprobs reads one token. Leave out --votes and --max-tokens.")
+        raise InputError(
+            "`protocol='logprobs'` reads one token. Leave out `votes` and `max_tokens`."
+        )
     return protocol

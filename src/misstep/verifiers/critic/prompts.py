@@ -174,6 +174,6 @@ class OfficialPrompt(Prompt):
         prompt = read_prompt(path)
         if prompt.sha256 != _OFFICIAL_SHA256:
             raise InputError(
-                f"{path} is not ProcessBench's official prompt. Delete it, or use it with --prompt."
+                f"{path} is not ProcessBench's official prompt. Delete it, or use it with `prompt`."
             )
         return prompt.template

@@ -47,7 +47,7 @@ class Processes(Copies):
         except BrokenExecutor:
             del self._pool
             raise RunError(
-                "A worker died, perhaps for lack of memory. With --out, the same command resumes. "
+                "A worker died, perhaps for lack of memory. With `out`, the same command resumes. "
                 'In a script, workers need the guard: if __name__ == "__main__".'
             ) from None
 

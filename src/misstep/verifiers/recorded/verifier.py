@@ -91,7 +91,7 @@ class Recorded(BaseVerifier):
     def _read(self) -> Iterator[_Entry]:
         if is_run(self._path):
             if self._reading:
-                raise InputError("--reading applies to raw critiques, not to a run folder.")
+                raise InputError("`reading` applies to raw critiques, not to a run folder.")
             run = StoredRun(self._path)
             self._origin = run.manifest.verifier
             self.own_threshold = f"as recorded: {run.manifest.threshold_label}"

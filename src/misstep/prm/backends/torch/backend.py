@@ -51,11 +51,11 @@ class TorchBackend(Backend):
             return
         if self._native != torch.float32:
             raise InputError(
-                "--dtype int8 has no fast path on a GPU. Add --device cpu, or leave it out."
+                "`dtype='int8'` has no fast path on a GPU. Add `device='cpu'`, or leave it out."
             )
         if not runs_as_tree(self._checkpoint.stock_config):
             raise InputError(
-                "--dtype int8 is for Llama, Mistral, Qwen2, Qwen3 and Granite backbones that are "
+                "`dtype='int8'` is for Llama, Mistral, Qwen2, Qwen3 and Granite backbones that are "
                 "not stored quantised and have no dynamic rotary scaling. "
                 f"{self._checkpoint.name} is none."
             )

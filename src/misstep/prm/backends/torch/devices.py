@@ -44,7 +44,7 @@ def is_cpu(device: str) -> bool:
 def named_dtype(name: str) -> torch.dtype:
     name = str(name).removeprefix("torch.")
     if name not in DTYPES:
-        raise InputError(f"--dtype is one of {', '.join(DTYPES)}, not {name}.")
+        raise InputError(f"`dtype` is one of {', '.join(DTYPES)}, not {name}.")
     return DTYPES[name]
 
 

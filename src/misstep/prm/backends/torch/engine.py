@@ -24,7 +24,7 @@ class Engine:
 
     def outputs(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Logits]]:
         failure = (
-            "The smallest batch does not fit. Free some, or choose another --device or --dtype."
+            "The smallest batch does not fit. Free some, or choose another `device` or `dtype`."
         )
         with memory.or_else(failure):
             yield from self._outputs(tasks)

@@ -64,11 +64,11 @@ class Loader:
     def _cpu_network(self, skeleton: Any, dtype: torch.dtype) -> Network:
         if dtype == torch.int8 and not cpu.packs(dtype):
             warnings.warn(
-                "PyTorch has no fast int8 product on this CPU, so --dtype int8 saves memory but "
+                "PyTorch has no fast int8 product on this CPU, so `dtype='int8'` saves memory but "
                 "no time.",
                 stacklevel=2,
             )
-        with memory.or_else(f"{self.checkpoint.name} does not fit. Try a smaller --dtype."):
+        with memory.or_else(f"{self.checkpoint.name} does not fit. Try a smaller `dtype`."):
             return load_network(self.checkpoint, skeleton, dtype)
 
 

@@ -100,7 +100,7 @@ def placed(
 
 def _advice(skeleton: Any, device: str, dtype: torch.dtype, cache: int) -> str:
     if (weights := weight_bytes(skeleton, dtype)) <= (free_bytes(device) or 0):
-        return f"A smaller --cache-bytes would fit: the weights take {gigabytes(weights)}."
+        return f"A smaller `cache_bytes` would fit: the weights take {gigabytes(weights)}."
     places = dict.fromkeys([device, *(["auto"] if _gpus()[1:] else []), "cpu"])
     precisions = dict.fromkeys([dtype, dtype if dtype.itemsize <= 2 else torch.bfloat16])
     for place in places:
@@ -108,8 +108,8 @@ def _advice(skeleton: Any, device: str, dtype: torch.dtype, cache: int) -> str:
         fitting = [
             " ".join(
                 [
-                    *([f"--device {place}"] if place != device else []),
-                    *([f"--dtype {name_of(each)}"] if each != dtype else []),
+                    *([f"`device='{place}'`"] if place != device else []),
+                    *([f"`dtype='{name_of(each)}'`"] if each != dtype else []),
                     f"({gigabytes(needed)})",
                 ]
             )
@@ -118,7 +118,9 @@ def _advice(skeleton: Any, device: str, dtype: torch.dtype, cache: int) -> str:
         ]
         if fitting:
             return f"It would fit with {' or '.join(fitting)}."
-    return "No --dtype or --device would fit. Free some, or use a server with -m vllm:NAME."
+    return (
+        "No `dtype` or `device` would fit. Free some, or use a server with `verifier='vllm:NAME'`."
+    )
 
 
 def gigabytes(size: int) -> str:

@@ -39,7 +39,7 @@ class Agreement(NamedTuple):
 
     def __str__(self) -> str:
         if not math.isfinite(self.gap):
-            return "gives numbers that are not finite, which another --dtype may mend"
+            return "gives numbers that are not finite, which another `dtype` may mend"
         allowed = f"{self.tolerance:.0%} is allowed"
         return f"differs from the plain forward pass by {self.gap:.1%} ({allowed})"
 

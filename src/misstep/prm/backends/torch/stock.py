@@ -19,7 +19,7 @@ from misstep.prm.backends.torch.forward import Network, multiplier, runs_as_tree
 
 def load_backbone(checkpoint: Checkpoint, device: str, dtype: torch.dtype) -> Any:
     checkpoint.fetch_weights()
-    failure = f"{checkpoint.name} does not fit. Free some, or choose another --device or --dtype."
+    failure = f"{checkpoint.name} does not fit. Free some, or choose another `device` or `dtype`."
     with checkpoint.reading("the weights"), _unpartitioned(), memory.or_else(failure):
         backbone, report = AutoModel.from_pretrained(
             checkpoint.folder,

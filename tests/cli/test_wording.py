@@ -1,0 +1,101 @@
+"""What `--help` shows first, and how an option is named in each interface."""
+
+import ast
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+import typer.main
+from support import cli, write_lines
+
+import misstep
+from misstep.cli.app import app
+from misstep.cli.help import commands_in
+from misstep.support.flags import with_flags
+
+COMMANDS = dict(commands_in(typer.main.get_command(app)))
+FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*\b")
+
+
+def first_options(command):
+    printed = cli(*command.split()[1:], "--help").stdout
+    before, _, after = printed.partition("For a first run")
+    assert f"{command} " in before.partition("Example")[2] and "─ More options" not in before
+    return re.findall(r"^\W[ *]+(--[\w-]+|-n)", after.partition("╰")[0], re.MULTILINE)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_begins_with_an_example_and_a_few_options(command):
+    assert 1 <= len(first_options(command)) <= 5
+
+
+def test_the_first_options_of_check():
+    assert set(first_options("misstep check")) == {"--text", "--model", "--out", "--json"}
+
+
+@pytest.mark.parametrize(
+    ("call", "arguments", "keyword", "flag"),
+    [
+        (lambda: misstep.load(votes=3), "check a.jsonl --votes 3", "`votes`", "--votes does"),
+        (lambda: misstep.check_many("a.jsonl"), "check a.jsonl", "`solution_field`", "--solution-"),
+        (lambda: misstep.load("vllm:m"), "check a.jsonl -m vllm:m", "base_url='h", "--base-url h"),
+        (lambda: misstep.calibrate("b.jsonl"), "calibrate b.jsonl", "`verifier`", "Give -m, or"),
+    ],
+)
+def test_python_names_the_keyword_and_a_command_the_flag(
+    call, arguments, keyword, flag, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    write_lines(Path("a.jsonl"), [{"problem": "p", "reply": "1"}])
+    write_lines(Path("b.jsonl"), [{"problem": "p", "steps": ["1"], "label": 0}])
+    with pytest.raises(misstep.InputError, match=keyword) as raised:
+        call()
+    assert not FLAG.search(str(raised.value))
+    printed = cli(*arguments.split()).stderr
+    assert flag in printed and "`" not in printed
+
+
+def test_a_warning_is_worded_in_the_same_way(tmp_path):
+    turns = [{"role": role, "content": "1"} for role in ["user", "assistant"] * 2]
+    path = write_lines(tmp_path / "chat.jsonl", [{"messages": turns}])
+    with pytest.warns(UserWarning, match="`turns='all'`"):
+        misstep.read_solutions(path)
+    assert "--turns all makes" in cli("check", path).stderr
+
+
+def test_values_become_a_flags_values_and_other_words_stay():
+    message = "`many=False`, `soft=True`, `lora=8`, `how='min'`, `trust_remote_code=True`, `x`"
+    assert with_flags(message, {"many", "soft", "lora"}) == (
+        "--no-many, --soft, --lora 8, --combine min, `trust_remote_code=True`, `x`"
+    )
+
+
+def test_a_bad_rows_reason_is_as_released_since_the_data_hash_covers_it(tmp_path):
+    path = write_lines(tmp_path / "a.jsonl", [{"problem": "p", "reply": "1"}])
+    [solution] = misstep.read_solutions(path, skip_bad=True)
+    assert solution.fault.endswith('"problem" and "reply"; name one with --solution-field')
+
+
+def raised_texts():
+    """Each piece of text within a `raise` or a call of `warn`, outside the command line's code."""
+    source = Path(misstep.__file__).parent
+    for path in set(source.rglob("*.py")) - set(source.glob("cli/*.py")):
+        for node in ast.walk(ast.parse(path.read_text())):
+            is_warning = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "warn"
+            for part in ast.walk(node) if is_warning or isinstance(node, ast.Raise) else []:
+                if isinstance(part, ast.Constant) and isinstance(part.value, str):
+                    yield path.name, part.value
+
+
+def test_no_error_of_the_library_names_a_flag_or_an_unknown_keyword():
+    functions = [getattr(misstep, name) for name in (*misstep.__all__, "filter", "Reward")]
+    keywords = {"style", "unjudged"}.union(
+        *(inspect.signature(each).parameters for each in functions if inspect.isfunction(each)),
+        *((each.name for each in command.params) for command in COMMANDS.values()),
+    )
+    # The flags of pip, and of Python; a row's stored reason; errors that only a command raises.
+    others = {"checkpoint.py", "helper.py", "rollouts.py", "votes.py"}
+    for name, text in raised_texts():
+        assert name in others or not re.search(r"(?:^| )(--[a-z]|-[mno]\b)", text), (name, text)
+        assert set(re.findall(r"`(\w+)[`=]", text)) <= keywords, (name, text)
