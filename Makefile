@@ -6,10 +6,15 @@ CORE_TESTS := $(addprefix tests/,cli generation inputs server verifiers/critic r
 	benchmarks/test_comparing.py analysis/test_audit.py release/test_interface.py test_filter.py test_selection.py \
 	test_votes_on_answers.py trajectories/test_checker.py)
 
-.PHONY: demo quick test test-long test-lowest lint
+.PHONY: demo docs quick test test-long test-lowest lint
 
 demo: .venv/.base
 	$(BIN)/misstep check examples/solutions.jsonl
+
+docs: .venv/.docs
+	$(BIN)/python tools/write_reference.py
+	$(BIN)/zensical build --strict --clean
+	@echo "To read the manual, run: $(BIN)/zensical serve"
 
 quick: .venv/.dev
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -m "not slow"
@@ -41,9 +46,13 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	touch $@
 
+.venv/.docs: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[docs]'
+	touch $@ .venv/.base
+
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
-	touch $@ .venv/.base
+	touch $@ .venv/.base .venv/.docs
 
 .venv/lowest/.ready: pyproject.toml
 	$(PYTHON) -m venv --clear $(@D)

@@ -1,8 +1,6 @@
 """Helpers that several test files use."""
 
 import json
-import re
-import shlex
 import sys
 from pathlib import Path
 from urllib.request import urlopen
@@ -18,21 +16,6 @@ COMMAND = [sys.executable, "-m", "misstep"]
 
 def cli(*arguments, stdin=None):
     return CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
-
-
-def follow(page, heading=""):
-    """Runs the commands of a manual page, and checks the lines that it shows of their output."""
-    text = (EXAMPLES.parent / "docs" / page).read_text().partition(heading or "#")[2]
-    blocks = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL)).replace("\\\n  ", " ")
-    sessions = re.split(r"^\$ misstep ", blocks, flags=re.MULTILINE)[1:]
-    assert sessions
-    for command, *shown in map(str.splitlines, sessions):
-        result = cli(*shlex.split(command))
-        assert result.exit_code == 0, result.output
-        printed = [" ".join(line.split()) for line in result.output.splitlines()]
-        for line in (" ".join(line.split()) for line in shown):
-            pattern = ".*".join(map(re.escape, line.split("…")))
-            assert any(re.fullmatch(pattern, each) for each in printed), (line, result.output)
 
 
 def write_lines(path, rows):

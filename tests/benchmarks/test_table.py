@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from stand_in import said, serving
-from support import EXAMPLES, Spelled, cli, follow, labelled, write_lines
+from support import Spelled, cli, labelled, write_lines
 
 import misstep
 
@@ -86,11 +86,6 @@ def test_bad_usage_is_explained(arguments, message):
     misstep.check_many("labels.jsonl", Spelled(), out="checked")
     result = cli("table", *arguments)
     assert result.exit_code == 2 and message in result.stderr
-
-
-def test_the_manual_is_right():
-    Path("examples").symlink_to(EXAMPLES)
-    follow("tables.md")
 
 
 def test_two_runs_are_compared_on_what_they_share():

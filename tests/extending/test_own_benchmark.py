@@ -160,7 +160,8 @@ def through_every_command(benchmark, folder):
 
 
 def test_a_benchmark_has_only_the_attributes_in_the_manual():
-    manual = (EXAMPLES.parent / "docs/extending.md").read_text().partition("## A benchmark")[2]
+    manual = (EXAMPLES.parent / "docs/reference/extending.md").read_text()
+    manual = manual.partition("## A benchmark")[2]
     rows = [line.split("|")[1] for line in manual.splitlines() if line.startswith("| `")]
     shown = set(re.findall(r"`(\w+)", " ".join(rows)))
     assert {name for name in dir(misstep.Benchmark) if not name.startswith("__")} == shown

@@ -55,7 +55,7 @@ def without_an_answer(work, answer, others):
 
 @pytest.mark.slow
 def test_no_cheat_pays(data):
-    assert RECOMMENDED in (EXAMPLES.parent / "docs" / "rewards.md").read_text()
+    assert RECOMMENDED in (EXAMPLES.parent / "docs/guides/reward.md").read_text()
     reward, draw = misstep.Reward("symbolic", answer_column="answer"), random.Random(0)
     honest = []
     for row in draw.sample(read_lines(data / "correct" / "gsm8k-train.jsonl"), 40):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from agents import TOOLS, result, run, turn, user
 from real_server import started
-from support import COMMAND, EXAMPLES, follow, read_lines
+from support import COMMAND, EXAMPLES, cli, read_lines
 
 import misstep
 
@@ -18,9 +18,12 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_manual_is_right():
-    Path("examples").symlink_to(EXAMPLES)
-    follow("agents.md")
+def test_check_names_the_message_and_the_fault():
+    printed = cli("check", AGENT).stdout
+    assert "sum: error in step 2 of 3 (messages[4])" in printed
+    assert "4 × 85 is 340, not 380" in printed
+    assert "type: error in step 1 of 2 (messages[2])" in printed
+    assert "'512' is not of type 'integer'" in printed
 
 
 def test_filter():

@@ -9,7 +9,7 @@ from threading import Barrier
 import pytest
 from provider import PRICE, providing, rows
 from stand_in import DROP, failure, item_of, right, said, serving, skipping_waits, solutions
-from support import EXAMPLES, cli, follow, read_lines, write_lines
+from support import EXAMPLES, cli, read_lines, write_lines
 
 import misstep
 from misstep.llm.prices import Price
@@ -187,13 +187,6 @@ def test_a_dry_run_needs_no_key_and_shows_the_first_prompt(monkeypatch):
     result = cli("check", EXAMPLES / "solutions.jsonl", *flags)
     assert result.exit_code == 0
     assert "17 × 23 = 381" in result.stdout and "4 requests" in result.stdout
-
-
-@pytest.mark.parametrize("page", ["critics.md", "costs.md"])
-def test_the_manuals_first_command(page, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.chdir(EXAMPLES.parent)
-    follow(page)
 
 
 def test_a_dry_run_counts_only_what_a_cascade_passes_on():

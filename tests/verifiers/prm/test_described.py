@@ -40,7 +40,7 @@ def scores(model, family, steps=STEPS):
 
 
 def in_the_manual(name):
-    page = (EXAMPLES.parent / "docs" / "prms.md").read_text()
+    page = (EXAMPLES.parent / "docs/reference/prms.md").read_text()
     [text] = [block for block in re.findall(r"```toml\n(.*?)```", page, re.DOTALL) if name in block]
     return text
 
