@@ -32,12 +32,11 @@ PYTHON = """\
 These names are the public interface, and all modules below `misstep` are private.
 
 - Wherever a verifier is taken, a spec such as `"symbolic"` works too. To use one more than once,
-  or to give it options, [load](#load) it first.
+  or to give it options such as `max_cost`, [load](#load) it first.
 - Wherever an input file is taken, a list of dicts, a pandas DataFrame or a Hugging Face Dataset
   works too.
-- The keywords are the [commands' options](commands.md) with underscores: `--max-cost` is
-  `max_cost`. Those that many functions take stand once, under
-  [Shared arguments](#shared-arguments).
+- The keywords are the [commands' options](commands.md) with underscores, and `-m` is `verifier` or
+  `model`. Those that many functions take stand once, under [Shared arguments](#shared-arguments).
 - `from misstep import *` leaves out `filter`, which would hide Python's own."""
 
 # Other attributes of these classes are not public, though they have no underscore.

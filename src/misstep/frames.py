@@ -17,7 +17,7 @@ from misstep.verdict import RowIndex, Verdict
 
 
 def to_dataframe(results: Any) -> Any:
-    """Turn the result of another function into a DataFrame. This needs pandas.
+    """Turn verdicts, choices, rows or figures into a DataFrame. This needs pandas.
 
     Verdicts on the rows of a DataFrame keep its index, so the two can be joined.
 

@@ -22,7 +22,9 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True)
 class Item:
-    """A solution, and what is known about it. A verifier is given only the solution.
+    """`Item(solution, labels)` is a solution with a dict of what is known about it.
+
+    A verifier is given only the solution.
 
     Attributes:
         solution: The problem and its steps.

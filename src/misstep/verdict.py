@@ -145,7 +145,7 @@ class _FromACombination:
 # A dataclass lists the fields of its last base first, and the JSON has them in that order.
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Verdict(_FromACombination, _FromAPrm, _FromGrading, _FromACritic, _Judgement):
-    """A verifier's result for one solution.
+    """A verifier's result for one solution, made as in `Verdict(scores=[1, 0], findings=[…])`.
 
     `first_error` counts from 0, is -1 where no error was found, and None where the solution is
     unjudged. `scores` has an entry per step: higher is better, None is no opinion.

@@ -118,3 +118,11 @@ def test_the_download_is_pinned(data, monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     assert misstep.evaluate("processbench", subset="math", limit=4)["items"] == 4
     assert asked == [("Qwen/ProcessBench", "math.json", "3bdcd537")]
+
+
+@pytest.mark.filterwarnings("error")
+def test_blank_labels_beside_numbered_clean_ones_are_pointed_out():
+    rows = [{"problem": f"p{n}", "steps": ["1 + 1 = 3"], "label": None} for n in range(2)]
+    assert misstep.evaluate(rows)["false_alarms"] == 100
+    with pytest.warns(UserWarning, match="also has 2 blank labels"):
+        misstep.evaluate([*rows, {"problem": "q", "steps": ["a"], "label": -1}])

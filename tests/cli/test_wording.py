@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 import typer.main
+from fastapi.testclient import TestClient
 from support import cli, write_lines
 
 import misstep
 from misstep.cli.app import app
 from misstep.cli.help import commands_in
+from misstep.server.routes import create_app
 from misstep.support.flags import with_flags
 
 COMMANDS = dict(commands_in(typer.main.get_command(app)))
@@ -64,6 +66,25 @@ def test_a_warning_is_worded_in_the_same_way(tmp_path):
     assert "--turns all makes" in cli("check", path).stderr
 
 
+def test_doctor_is_worded_in_the_same_way():
+    assert "`votes` does not" in str(misstep.doctor("symbolic", votes=3).to_dict())
+    for form in ([], ["--json"]):
+        assert "--votes does not" in cli("doctor", "-m", "symbolic", "--votes", 3, *form).stdout
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda: misstep.check("p", "s", "openai:m", max_cost=1), "options to misstep.load"),
+        (lambda: misstep.evaluate(["bon", "pool.csv"]), "Name its files with `data`"),
+        (lambda: misstep.load("gpt-4o"), "put openai: before"),
+    ],
+)
+def test_a_newcomers_mistake_gets_the_right_advice(call, advice):
+    with pytest.raises(misstep.InputError, match=advice):
+        call()
+
+
 def test_values_become_a_flags_values_and_other_words_stay():
     message = "`many=False`, `soft=True`, `lora=8`, `how='min'`, `trust_remote_code=True`, `x`"
     assert with_flags(message, {"many", "soft", "lora"}) == (
@@ -78,12 +99,15 @@ def test_a_bad_rows_reason_is_as_released_since_the_data_hash_covers_it(tmp_path
 
 
 def raised_texts():
-    """Each piece of text within a `raise` or a call of `warn`, outside the command line's code."""
+    """Each piece of text in a function that raises or warns, outside the command line's code."""
     source = Path(misstep.__file__).parent
     for path in set(source.rglob("*.py")) - set(source.glob("cli/*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
-            is_warning = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "warn"
-            for part in ast.walk(node) if is_warning or isinstance(node, ast.Raise) else []:
+            parts = list(ast.walk(node)) if isinstance(node, ast.FunctionDef) else []
+            if not any(isinstance(p, ast.Raise) or getattr(p, "attr", "") == "warn" for p in parts):
+                continue
+            docstrings = [part.value for part in parts if isinstance(part, ast.Expr)]
+            for part in (each for each in parts if each not in docstrings):
                 if isinstance(part, ast.Constant) and isinstance(part.value, str):
                     yield path.name, part.value
 
@@ -99,3 +123,10 @@ def test_no_error_of_the_library_names_a_flag_or_an_unknown_keyword():
     for name, text in raised_texts():
         assert name in others or not re.search(r"(?:^| )(--[a-z]|-[mno]\b)", text), (name, text)
         assert set(re.findall(r"`(\w+)[`=]", text)) <= keywords, (name, text)
+
+
+def test_a_served_verifiers_reason_names_the_flag():
+    critic = misstep.load("openai:m@http://127.0.0.1:1", price="1,1", max_cost=0)
+    with TestClient(create_app(critic, None, 10_000, 10, "all")) as client:
+        reply = client.post("/v1/verify", json={"solutions": [{"problem": "p", "steps": ["a"]}]})
+    assert "more than --max-cost 0" in reply.json()["verdicts"][0]["reason"]

@@ -223,3 +223,20 @@ def test_counts_is_given_the_items_as_they_were_made(tmp_path, reference):
     rounds = len(seen) // len(items)
     assert rounds >= 6
     assert seen == items * rounds
+
+
+def test_a_metric_that_sums_over_the_resamples_is_refused():
+    class Summed(misstep.Benchmark):
+        name, metric = "summed", "share"
+
+        def items(self, data):
+            return [misstep.Item(misstep.Solution(f"p{n}", ["a"]), {"n": n}) for n in range(9)]
+
+        def counts(self, item, verdict):
+            return {"all": 1, "odd": item.labels["n"] % 2}
+
+        def figures(self, totals):
+            return {"share": 100 * totals["odd"].sum() / totals["all"].sum()}
+
+    with pytest.raises(misstep.InputError, match="without sum"):
+        misstep.evaluate(Summed())

@@ -91,7 +91,7 @@ def test_openrlhfs_remote_route():
     with started(*COMMAND, "serve") as server:
         usual, own, mistyped = (
             httpx.post(f"{server.url}/get_reward{options}", json=body, timeout=60)
-            for options in ("", "?answer_weight=0.75&name=sums", "?weight=1")
+            for options in ("", "?answer_weight=0.75&name=sums&without_work=1", "?weight=1")
         )
         uneven = httpx.post(f"{server.url}/get_reward", json=body | {"prompts": []})
     assert (usual.json()["rewards"], usual.json()["scores"]) == ([1, 0.5, 0], [1, 1, 0])

@@ -61,7 +61,8 @@ def calibrate(
         verifier: A spec, or a result of `load` or `combine`. A finished run needs none.
         out: The FILE.toml to write: the verifier with its threshold and any fitted values.
         false_alarms: Flag at most this percentage of new clean solutions.
-        confidence: The confidence with which `false_alarms` holds, by default 0.95.
+        confidence: The confidence with which `false_alarms` holds, by default 0.95. With 0, it
+            holds only on the labelled solutions.
         budget: For an escalation, send at most this percentage to its second member.
         data: A local copy of the benchmark.
         subset: Only these subsets.

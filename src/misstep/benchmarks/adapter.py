@@ -65,12 +65,18 @@ class OwnFigures(Metric):
     def figures(self, totals: Totals) -> Mapping[str, Floats]:
         with _explained(self.benchmark):
             zeros = np.zeros_like(sum(totals.values()))  # Gives a constant the totals' shape.
-            figures = {name: zeros + n for name, n in self.benchmark.figures(totals).items()}
+            given = self.benchmark.figures(totals)
+            figures = {name: zeros + n for name, n in given.items()}
         if taken := figures.keys() & _KEYS_OF_EVERY_RESULT:
             raise InputError(f'Every result has "{min(taken)}". Give the figure another name.')
-        if (metric := self.benchmark.metric) not in figures:
-            owner = type(self.benchmark).__name__
+        metric, owner = self.benchmark.metric, type(self.benchmark).__name__
+        if metric not in figures:
             raise InputError(f'{owner}.figures gives no "{metric}", its metric.')
+        if isinstance(given[metric], np.generic) and np.size(zeros) > 1:
+            raise InputError(
+                f'{owner}.figures gives one number for "{metric}", which would spoil its interval. '
+                "Each total has an entry for each resample, so use it without sum() or mean()."
+            )
         return figures
 
     def summarise(self, summary: Summary) -> None:

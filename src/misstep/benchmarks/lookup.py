@@ -37,6 +37,9 @@ def named(name: str) -> Definition | None:
 def resolve(given: BenchmarkLike) -> Definition:
     """What the user has asked for. Only here may a `py:` spec run."""
     if isinstance(given, Iterable) and not isinstance(given, str | Benchmark):
+        first = given[0] if isinstance(given, list) and given else None
+        if isinstance(first, str) and first in BUILT_IN and not Path(first).exists():
+            raise InputError(f"{first} is a benchmark. Name its files with `data`.")
         return labelled_file(given)
     if not isinstance(given, str | os.PathLike):
         return _made(given, f"{given!r:.80}")

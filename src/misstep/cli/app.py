@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from functools import cache, wraps
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
@@ -30,11 +30,10 @@ from misstep.cli import (
     table,
     train,
 )
-from misstep.cli.help import Command, commands_in, options_of
+from misstep.cli.help import Command
 from misstep.cli.options import with_groups
-from misstep.cli.terminal import complain, costs_shown, json_only, notices_shown, remark
+from misstep.cli.terminal import complain, costs_shown, json_only, notices_shown, remark, worded
 from misstep.errors import MisstepError
-from misstep.support.flags import with_flags
 from misstep.version import __version__
 
 app = typer.Typer(
@@ -55,7 +54,8 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        bool,
+        typer.Option("--version", callback=_print_version, metavar="", help="Print the version."),
     ] = False,
 ) -> None:
     """Find the first wrong step in a worked math solution, or in an agent's run.
@@ -67,21 +67,8 @@ def _root(
     """
 
 
-@cache
-def _keywords() -> set[str]:
-    commands = commands_in(typer.main.get_command(app))
-    flags = (flag for _, each in commands for option in options_of(each) for flag in option.opts)
-    return {flag.lstrip("-").replace("-", "_") for flag in flags}
-
-
-def _worded(message: object) -> str:
-    """The library names an option by its keyword, and a command by its flag."""
-    text = str(message)
-    return with_flags(text, _keywords()) if "`" in text else text
-
-
 def _warn(message: object, *_: object, **__: object) -> None:
-    remark(f"Warning: {_worded(message)}", "yellow")
+    remark(f"Warning: {worded(message)}", "yellow")
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -90,9 +77,9 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         try:
             with (
                 warnings.catch_warnings(),
-                notices_shown(_worded),
+                notices_shown(),
                 json_only() if arguments.get("as_json") else nullcontext(),
-                costs_shown(_worded, as_json=bool(arguments.get("as_json"))),
+                costs_shown(as_json=bool(arguments.get("as_json"))),
             ):
                 warnings.showwarning = _warn
                 command(**arguments)
@@ -103,7 +90,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             complain("Stopped." + (" The same command resumes." if arguments.get("out") else ""))
             raise typer.Exit(130) from None
         except MisstepError as error:
-            complain(_worded(error))
+            complain(worded(error))
             raise typer.Exit(2) from None
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""

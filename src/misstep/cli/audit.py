@@ -46,4 +46,4 @@ def command(
         return
     for row in result["rows"] if as_json or sample is None else []:
         terminal.print_json(row)
-    terminal.remark(result["notes"][0], "")
+    terminal.remark(terminal.worded(result["notes"][0]), "")

@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Annotated
 
 import typer
@@ -24,6 +24,8 @@ def command(
     specs = verifier.pop("model")
     spec = specs and only_model(specs, "Test one at a time, or name a combination's TOML file.")
     found = misstep.doctor(spec or None, **verifier)
+    found.checks[:] = [replace(each, detail=terminal.worded(each.detail)) for each in found.checks]
+    found.notes[:] = map(terminal.worded, found.notes)
     if as_json:
         terminal.print_json(found.to_dict())
     else:

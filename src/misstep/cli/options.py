@@ -70,8 +70,8 @@ Problems = Annotated[
     list[str],
     typer.Argument(
         metavar="PROBLEMS...",
-        help="Files, or `gsm8k`, `math`, `minerva_math`, `gaokao2023en`, `olympiadbench`, "
-        "`college_math`, `mmlu_stem`.",
+        help="Files, or Qwen's seven sets: `gsm8k`, `math`, `minerva_math`, `gaokao2023en`, "
+        "`olympiadbench`, `college_math`, `mmlu_stem`.",
     ),
 ]
 FirstProblems = Annotated[

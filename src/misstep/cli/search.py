@@ -48,7 +48,8 @@ def command(
     method: Annotated[str, option("Search", "The method: `beam` or `particles`.")] = "beam",
     n: Annotated[int, option("Search", "How many next steps are drawn in a round.", "-n")] = 4,
     width: Annotated[
-        int | None, option("Search", "How many paths a beam keeps: by default √N, and ties.")
+        int | None,
+        option("Search", "How many paths a beam keeps (√N, and all that tie with them)."),
     ] = None,
     max_steps: Annotated[int, option("Search", "The most steps of a path.")] = 40,
     strategy: Strategy = "best",

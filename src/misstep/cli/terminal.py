@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
@@ -15,10 +15,12 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 import misstep
+from misstep.cli.help import commands_in, options_of
 from misstep.generation.results import RowResult
 from misstep.llm.bill import Bill, current_bill
 from misstep.runs.folder import output_of
 from misstep.support import jsonl
+from misstep.support.flags import with_flags
 from misstep.support.tables import Table, starred
 from misstep.usage import Usage
 
@@ -32,6 +34,17 @@ _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud
 def safe(text: object) -> str:
     """One visible character for each control character, so that spans stay true."""
     return _CONTROL.sub(lambda match: " " if match[0] in "\t\r" else "\ufffd", str(text))
+
+
+def worded(message: object) -> str:
+    """The library names an option by its keyword, and a command by its flag."""
+    from misstep.cli.app import app  # It imports every command, and they import this module.
+
+    if "`" not in str(message):
+        return str(message)
+    commands = dict(commands_in(typer.main.get_command(app))).values()
+    flags = (flag for each in commands for option in options_of(each) for flag in option.opts)
+    return with_flags(str(message), {flag.lstrip("-").replace("-", "_") for flag in flags})
 
 
 class _Console(Console):
@@ -128,7 +141,7 @@ def print_usage(usage: Usage) -> None:
 
 
 @contextmanager
-def costs_shown(worded: Callable[[object], str], *, as_json: bool) -> Iterator[None]:
+def costs_shown(*, as_json: bool) -> Iterator[None]:
     """Ends a command with its bill, even if it was stopped, or with what it would have sent."""
     with Bill() as bill:
         is_billed = True
@@ -136,20 +149,20 @@ def costs_shown(worded: Callable[[object], str], *, as_json: bool) -> Iterator[N
             yield
         except misstep.NothingSent as outcome:
             is_billed = False
-            _print_estimate(outcome.estimate, worded(outcome.estimate), as_json)
+            _print_estimate(outcome.estimate, as_json)
         finally:
             for note in bill.notes() if is_billed else []:
                 remark(note)
 
 
-def _print_estimate(estimate: "Estimate", summary: str, as_json: bool) -> None:
+def _print_estimate(estimate: "Estimate", as_json: bool) -> None:
     if as_json:
         print_json(estimate.to_dict())
         return
     if estimate.first_prompt and not estimate.files:
         say("The first prompt:", "bold")
         say(f"{estimate.first_prompt}\n")
-    say(summary, "bold")
+    say(worded(estimate), "bold")
 
 
 def print_records(rows: Sequence[Any], out: Path | None, as_json: bool, summary: str) -> None:
@@ -169,7 +182,7 @@ def finish_generation(results: Sequence[RowResult]) -> None:
 
 
 @contextmanager
-def notices_shown(worded: Callable[[object], str]) -> Iterator[None]:
+def notices_shown() -> Iterator[None]:
     """What the library logs about how it read the input goes to standard error."""
     import logging
 

@@ -57,7 +57,7 @@ def _context(model: LanguageModel) -> Outcome:
     except RequestError as error:
         if error.transient:
             raise
-        return None, f"{_WORDS:,} words are refused, so long solutions need --long window ({error})"
+        return None, f"{_WORDS:,} words are refused, so long texts need `long='window'` ({error})"
     if not (counted := replies.usage.counts["prompt_tokens"]):
         return None, "the server counts no tokens, so it may cut a long prompt unnoticed"
     if counted < _WORDS:
@@ -75,7 +75,7 @@ def _logprobs(model: LanguageModel, is_needed: bool) -> Outcome:
         return True, f"the server lists a token's {rivals} likeliest choices"
     if is_needed:
         return False, "the server gives none, and this verifier needs them"
-    return None, "the server gives none, so --protocol logprobs cannot be used"
+    return None, "the server gives none, so `protocol='logprobs'` cannot be used"
 
 
 def _sampling(model: LanguageModel) -> Outcome:
@@ -86,6 +86,6 @@ def _sampling(model: LanguageModel) -> Outcome:
     if len(texts) > 1:
         return True, f"{_SAMPLES} samples at temperature 1 are {len(texts)} different texts"
     return False, (
-        f"{_SAMPLES} samples at temperature 1 are identical, so --votes and sample would give "
-        "copies. --extra-body can pass the server's own option for sampling."
+        f"{_SAMPLES} samples at temperature 1 are identical, so votes and pools would hold "
+        "one reply many times. `extra_body` can pass the server's own option for sampling."
     )

@@ -15,4 +15,4 @@ class Conditions(Options):
     allow_wrong_answer: bool = _switch("Keep solutions with a wrong or missing answer.")
     allow_no_answer: bool = _switch("Keep solutions in which no answer was found.")
     allow_cut_off: bool = _switch("Keep solutions that were cut off.")
-    any_solution: bool = _switch("Keep a row of several solutions if any of them passes.")
+    any_solution: bool = _switch("Keep a whole row of several solutions if any of them passes.")

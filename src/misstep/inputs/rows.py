@@ -190,6 +190,11 @@ class Row:
         names = [self.fields.answer_field] if self.fields.answer_field else layouts.ANSWER_NAMES
         return any(name in self.record for name in (*names, *self.layout.answer.split()))
 
+    @property
+    def has_blank_label(self) -> bool:
+        given = self.record.get(self._roles.named("label") or "label")
+        return str(given).strip().lower() in ("none", "null", "nan", "")
+
     def label(self, solution: Solution) -> int:
         """The first wrong step, counted from 0, or -1."""
         name, first = self._roles.named("label") or "label", self.fields.labels_from
@@ -197,7 +202,7 @@ class Row:
             raise self.record.missing('"label"', "`label_field`")
         if self.fields.part != "all" and solution.answer_starts is not None:
             raise self.record.error("its label counts all the steps. Leave out `part`.")
-        if str(self.record.get(name)).strip().lower() in ("none", "null", "nan", ""):
+        if self.has_blank_label:
             return -1
         given, count = self.record.integer(name), len(solution.steps)
         label = -1 if given == -1 else given - first

@@ -115,5 +115,5 @@ class Writing(SamplingOptions):
 @dataclass(frozen=True, kw_only=True)
 class ServedTokenizer(Options):
     tokenizer: str | None = option(
-        "Server", "The served model's hub id or folder, if its name is neither."
+        "Server", "The served model's hub id or folder, if the server uses another name."
     )

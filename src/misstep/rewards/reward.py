@@ -60,8 +60,8 @@ class Reward:
     Args:
         verifier: A spec or a verifier.
         aggregate: How a completion's step scores combine: "min", "product", "last" or "mean".
-        empty: The reward of a completion without text. None tells TRL that none applies.
-        unjudged: The reward of a completion that could not be judged.
+        empty: The whole reward of a completion without text. None tells TRL to skip it.
+        unjudged: The steps' reward of a completion that could not be judged.
         unchecked: The steps' reward if the verifier had no opinion on any step.
         part: Judge "all" of a reasoning trace, its "answer" or its "reasoning".
         split: How a text is cut into steps: "paragraphs", "lists", "lines" or "sentences".
@@ -310,8 +310,8 @@ def _report_failures(verdicts: Sequence[Verdict], *, is_served: bool) -> None:
         raise ServerError(f"The verifier failed on a whole batch: {failed[0].reason}.")
     if failed:
         warnings.warn(
-            f"The verifier failed on {len(failed):,} of {len(verdicts):,} completions, which get "
-            f"the reward `unjudged`: {failed[0].reason}.",
+            f"The verifier failed on {len(failed):,} of {len(verdicts):,} completions, whose steps "
+            f"get the reward `unjudged`: {failed[0].reason}.",
             stacklevel=5,
         )
 

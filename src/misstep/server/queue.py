@@ -6,7 +6,9 @@ from concurrent.futures import Future
 from threading import Lock, Thread
 
 from misstep.errors import CostLimitError, MisstepError, ServerError
+from misstep.llm.options import Connection
 from misstep.solution import Solution
+from misstep.support.flags import with_flags
 from misstep.support.plugins import UserCodeError
 from misstep.verdict import Verdict
 from misstep.verifiers.base import USUAL_BATCH, BaseVerifier, verdicts_of
@@ -54,9 +56,8 @@ class Queue:
         try:
             return verdicts_of(self._verifier, solutions)
         except (ServerError, CostLimitError) as error:
-            return [
-                Verdict.unjudged(solution, str(error), transient=True) for solution in solutions
-            ]
+            reason = with_flags(str(error), {"out", *vars(Connection())})
+            return [Verdict.unjudged(solution, reason, transient=True) for solution in solutions]
         except Exception as error:  # Halving finds the solution at fault, and spares the others.
             if len(solutions) > 1:
                 half = len(solutions) // 2

@@ -81,6 +81,7 @@ class RewardOptions(BaseModel):
     split: str | None = None
     answer_weight: float | None = None
     partial_credit: float | None = None
+    without_work: float | None = None
     name: str | None = None
 
 

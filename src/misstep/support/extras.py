@@ -26,19 +26,20 @@ def require(need: str, purpose: str) -> None:
     if missing := [module for module in _MODULES[need] if not _is_installed(module)]:
         extra = _PART_OF.get(need, need)
         raise MissingExtraError(
-            f'{purpose} needs {", ".join(missing)}, of the extra "{extra}". '
-            f"Run: {_command_for(extra)}"
+            f'{purpose} needs {", ".join(missing)}, of the extra "{extra}". ' + _advice_on(extra)
         )
 
 
-def _command_for(extra: str) -> str:
+def _advice_on(extra: str) -> str:
     """It names the packages and not misstep, so it holds wherever misstep was installed from."""
-    from importlib.metadata import requires
+    from importlib.metadata import distributions
 
-    listed = (line.partition(";") for line in requires("misstep") or [])
+    if (installed := next(iter(distributions(name="misstep")), None)) is None:
+        return "Install misstep with that extra."
+    listed = (line.partition(";") for line in installed.requires or [])
     packages = [f'"{name}"' for name, _, marker in listed if f"'{extra}'" in marker]
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f"{python} -m pip install {' '.join(packages)}"
+    return f"Run: {python} -m pip install {' '.join(packages)}"
 
 
 def _is_installed(module: str) -> bool:

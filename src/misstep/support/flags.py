@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-_RENAMED = {"verifier": "-m", "model": "-m", "n": "-n", "how": "--combine", "style": "--format"}
+_RENAMED = {"verifier": "-m", "model": "-m", "n": "-n", "how": "--combine"}
 _KEYWORD = re.compile(r"`(\w+)(?:=(?:'([^`]*)'|([^`]+)))?`")
 
 

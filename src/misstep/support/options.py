@@ -129,6 +129,8 @@ def takes(
                 if name not in whole.parameters:
                     advice = suggestion(name, whole.parameters)
                     listed = f" It takes {', '.join(n for n in whole.parameters if n != 'self')}."
+                    if not advice and "verifier" in whole.parameters:
+                        listed += " Give a verifier's options to misstep.load, and pass its result."
                     raise InputError(f'{owner} has no option "{name}".{advice or listed}')
                 if name in numeric and value is not None:
                     options[name] = checked(name, value, numeric[name])

@@ -13,7 +13,7 @@ class Settings(Options):
     batch_size: int = option(
         "Training", "The problems in one update, over all processes.", default=8
     )
-    soft: bool = option("Data", "Use soft labels where a row has both.", default=False)
+    soft: bool = option("Data", "Train on `soft_labels` in the rows that have them.", default=False)
     lora: int | None = option("Training", "Train only LoRA adapters of this rank.")
     precision: str | None = option(
         "Training", "`bfloat16` (mixed; the default on a GPU) or `float32`."

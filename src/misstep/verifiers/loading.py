@@ -78,7 +78,7 @@ def combine(
         for each in (verifiers if is_list else [])
     ]
     if len(members) < 2:
-        raise InputError("A combination needs at least two verifiers.")
+        raise InputError("A combination needs at least two verifiers. Name another.")
     return _combination(Config(how).but({"threshold": threshold, **options}), members)
 
 

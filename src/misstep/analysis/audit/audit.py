@@ -113,7 +113,7 @@ def _drawn(
         _require_room(path, run, draws)
         path.parent.mkdir(parents=True, exist_ok=True)
         jsonl.write_lines(path, rows)
-        note += f" into {out}. Label them, and give the result to --labels"
+        note += f" into {out}. Label them, and give the result to `labels`"
     entries = {"signature": run.manifest.signature(), "drawn": count, "seed": seed, "rows": rows}
     return Evaluation(entries | {"notes": [f"{note}."], "warnings": []}, [])
 
@@ -149,7 +149,7 @@ def _doubts_about_the_sample(run: JudgedRun, truth: Truth, draws: dict[str, int]
             "one. The estimate holds only if the rest are missing at random."
         ]
     return [
-        "The labels are not those of a sample that --draw has drawn. The estimate holds only if "
+        "The labels are not those of a sample that audit has drawn. The estimate holds only if "
         "they were chosen at random, and without a look at the verdicts."
     ]
 

@@ -130,7 +130,7 @@ def _notes(facts: Facts) -> list[str]:
     else:
         notes.append("These are the verifier's flags. misstep audit estimates the true error rate.")
     if not known(facts.is_right).any():
-        notes.append("No answer could be graded. That needs check or eval, with references.")
+        notes.append("No answer was graded. check needs references, and eval --answer-field.")
     return notes
 
 

@@ -81,7 +81,7 @@ def best_threshold(results: Results, false_alarms: float = 100) -> float:
     candidates = candidates[np.argsort(np.abs(candidates - DEFAULT_THRESHOLD), kind="stable")]
     f1 = f1_at(results, candidates)
     if not scores.size or np.isnan(f1).all():
-        advice = " If the label 0 means clean, add --labels-from 1."
+        advice = " If the label 0 means clean, add `labels_from=1`."
         raise InputError(
             "Tuning needs scores for both erroneous and clean solutions of a subset."
             + advice * all(item.labels["label"] != -1 for item, _ in results)

@@ -50,6 +50,7 @@ def _load(source: Source, options: DataOptions) -> Loaded:
 
 def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[list[Item], int]:
     """The items, and the number of rows without a label."""
+    clean_is_blank: list[bool] = []
 
     def labelled(row: Row) -> Item | None:
         record = row.record
@@ -65,11 +66,20 @@ def read_labelled(source: Source, fields: Fields, default_subset: str) -> tuple[
             "final_answer_correct": is_correct,
             "label": row.label(item.solution),
         }
+        if labels["label"] == -1:
+            clean_is_blank.append(row.has_blank_label)
         known = {name: value for name, value in labels.items() if value is not None}
         solution = with_references(item.solution, row.references)
         return Item(solution, known, metadata=item.metadata, text=item.text)
 
     found = list(labelled_rows(source, fields).read(labelled))
+    if any(clean_is_blank) and not all(clean_is_blank):
+        warnings.warn(
+            f"{name_of(source)} marks clean solutions by a number, but also has "
+            f"{counted(sum(clean_is_blank), 'blank label')}. A blank counts as clean, so remove "
+            "the rows that are not labelled yet.",
+            stacklevel=5,
+        )
     items = [item for item in found if item]
     ordered = grouped(items, lambda item: (item.labels["subset"], item.solution.problem))
     return ordered, len(found) - len(items)

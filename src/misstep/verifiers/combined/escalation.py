@@ -47,7 +47,7 @@ class Escalation(Combination):
             )
         super().__init__(members)
         if is_the_checker(self.names()[0]):
-            raise InputError("The checker's scores show no doubt. Use `how='cascade'`.")
+            raise InputError("The checker's scores show no doubt. Combine by cascade instead.")
         require_all_steps(members[0], _PURPOSE)
         self._doubt = None if doubt is None else _band_in(doubt)
 

@@ -46,8 +46,8 @@ class Weighted(StepByStep):
     def identity(self) -> dict[str, str]:
         if not self._weights:
             raise InputError(
-                "A weighted combination needs its weights. Fit them with misstep calibrate and "
-                "`out='FILE.toml'`, and then give `verifier='FILE.toml'`."
+                "A weighted combination needs its weights. Give the combination and labelled "
+                "solutions to misstep calibrate, with `out='FILE.toml'`. Then use that file."
             )
         return super().identity() | {"weights": f"{self._weights}{self._bias:+}".replace(" ", "")}
 

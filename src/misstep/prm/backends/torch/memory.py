@@ -118,9 +118,7 @@ def _advice(skeleton: Any, device: str, dtype: torch.dtype, cache: int) -> str:
         ]
         if fitting:
             return f"It would fit with {' or '.join(fitting)}."
-    return (
-        "No `dtype` or `device` would fit. Free some, or use a server with `verifier='vllm:NAME'`."
-    )
+    return "No `dtype` or `device` would fit. Free some, or use a server, with the spec vllm:NAME."
 
 
 def gigabytes(size: int) -> str:

@@ -21,7 +21,8 @@ from misstep.prm.batch import one_batch
 from misstep.prm.tokens import Encoding
 
 # Rounding moves SmolLM2's states by 5% in 16 bits and by 11% in 8. Wrong keys move them by 36% or
-# more. A trainer may have let float32 products round as TF32 does.
+# more. A subtler fault can pass in 16 bits: a scale that was off by a tenth gave 15%. A trainer may
+# have let float32 products round as TF32 does.
 _TOLERANCES = {torch.float32: 0.02, torch.float16: 0.15, torch.bfloat16: 0.15, torch.int8: 0.25}
 # Two batches, so that some branches begin in their own batch and some in the cache.
 _FORKS_AND_LENGTHS = [(0, 40), (12, 20), (39, 40), (25, 70), (5, 14)]
