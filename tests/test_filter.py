@@ -102,7 +102,7 @@ def test_it_says_what_it_could_not_vouch_for(tmp_path):
     ]
     source, files = write_lines(tmp_path / "in.jsonl", rows), ["--drop", tmp_path / "drop.jsonl"]
     printed = " ".join(cli("filter", source, *files).stdout.split())
-    assert "1 had no reference to grade against, and in 1 no step could be checked" in printed
+    assert "1 had no reference to grade against, and 1 had no step that could" in printed
     [dropped] = read_lines(tmp_path / "drop.jsonl")
     assert dropped["misstep"]["detail"].endswith('it ends with "That is hard."')
     with serving(lambda *_: said("\\boxed{-1}")) as server:

@@ -156,3 +156,10 @@ def test_a_refuted_candidate_loses_among_raw_rewards(strategy, aggregate):
     ]
     cascade = misstep.combine(["symbolic", Raw()], "cascade")
     assert misstep.select(pool, cascade, strategy=strategy, aggregate=aggregate)[0].answer == "391"
+
+
+@pytest.mark.parametrize(("column", "is_said"), [("rm_score", True), ("score", False)])
+def test_it_is_said_when_the_checker_stands_in_for_scores(tmp_path, column, is_said):
+    rows = [{"problem": "p", "solution": f"It is {n}.", column: n / 10} for n in (1, 2)]
+    printed = cli("select", write_lines(tmp_path / "pool.jsonl", rows)).stderr
+    assert ("the built-in checker judges it" in printed) == is_said

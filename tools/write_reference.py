@@ -35,8 +35,8 @@ These names are the public interface, and all modules below `misstep` are privat
   or to give it options such as `max_cost`, [load](#load) it first.
 - Wherever an input file is taken, a list of dicts, a pandas DataFrame or a Hugging Face Dataset
   works too.
-- The keywords are the [commands' options](commands.md) with underscores, and `-m` is `verifier` or
-  `model`. Those that many functions take stand once, under [Shared arguments](#shared-arguments).
+- The keywords are the [commands' options](commands.md) with underscores. Those that many
+  functions take stand once, under [Shared arguments](#shared-arguments).
 - `from misstep import *` leaves out `filter`, which would hide Python's own."""
 
 # Other attributes of these classes are not public, though they have no underscore.
@@ -104,7 +104,8 @@ def commands_page():
 
 def command_section(name, command, shared):
     arguments = [each for each in command.params if each not in options_of(command)]
-    entries = [*((each.metavar, each.help) for each in arguments), *map(entry, options_of(command))]
+    entries = [(each.metavar + "..." * (each.nargs != 1), each.help) for each in arguments]
+    entries += map(entry, options_of(command))
     general = [
         f"`{each[0].split()[0].strip(',')}`" for each in entries if shared.get(each) == GENERAL
     ]

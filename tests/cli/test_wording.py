@@ -77,7 +77,9 @@ def test_doctor_is_worded_in_the_same_way():
     [
         (lambda: misstep.check("p", "s", "openai:m", max_cost=1), "options to misstep.load"),
         (lambda: misstep.evaluate(["bon", "pool.csv"]), "Name its files with `data`"),
-        (lambda: misstep.load("gpt-4o"), "put openai: before"),
+        (lambda: misstep.load("gpt-4o"), "needs openai: before"),
+        (lambda: misstep.Reward(answer_field="a"), "Did you mean answer_column"),
+        (lambda: misstep.check_many([], problem_col="q"), "Did you mean problem_field"),
     ],
 )
 def test_a_newcomers_mistake_gets_the_right_advice(call, advice):
@@ -113,8 +115,8 @@ def raised_texts():
 
 
 def test_no_error_of_the_library_names_a_flag_or_an_unknown_keyword():
-    functions = [getattr(misstep, name) for name in (*misstep.__all__, "filter", "Reward")]
-    keywords = {"style", "unjudged"}.union(
+    functions = [getattr(misstep, name) for name in (*misstep.__all__, "filter")]
+    keywords = {"style", *inspect.signature(misstep.Reward).parameters}.union(
         *(inspect.signature(each).parameters for each in functions if inspect.isfunction(each)),
         *((each.name for each in command.params) for command in COMMANDS.values()),
     )

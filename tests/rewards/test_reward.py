@@ -193,3 +193,8 @@ def test_a_verifier_that_is_down_is_not_taken_for_a_zero():
         assert Reward(Failing())(["p"] * 2, ["lost", "fine"]) == [0, 1]
     with pytest.raises(misstep.ServerError, match="a whole batch: no connection"):
         Reward(Failing())(["p"] * 2, ["lost", ""])
+
+
+def test_references_that_play_no_part_are_pointed_out():
+    with pytest.warns(UserWarning, match="`answer_column='answer'`"):
+        assert misstep.Reward()(["1 + 1?"], ["It is 3."], answer=["2"]) == [1]

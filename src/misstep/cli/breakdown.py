@@ -9,7 +9,7 @@ from misstep.cli.options import Format, Json, OwnBenchmark
 
 
 def command(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Folders made with --out.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN", help="Folders made with --out.")],
     *,
     by: Annotated[
         str | None, typer.Option(metavar="FIELD", help="Group by this column of the input.")

@@ -23,7 +23,7 @@ def command(
     labels: Annotated[
         list[str],
         typer.Argument(
-            metavar="LABELS...", help="Labelled files, a benchmark, or a finished run of `eval`."
+            metavar="LABELS", help="Labelled files, a benchmark, or a finished run of `eval`."
         ),
     ],
     *,

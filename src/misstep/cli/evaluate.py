@@ -24,7 +24,7 @@ def command(
     benchmark: Annotated[
         list[str],
         typer.Argument(
-            metavar="BENCHMARK...",
+            metavar="BENCHMARK",
             help="".join(f"`{name}`, " for name in BUILT_IN)
             + "files of labelled solutions, or your own as `py:FILE.py:NAME`.",
         ),

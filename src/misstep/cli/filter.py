@@ -69,7 +69,7 @@ def _summarise(result: "misstep.Filtered") -> None:
     if result.kept_without_reference or result.kept_unchecked:
         terminal.say(
             f"Of those, {result.kept_without_reference:,} had no reference to grade against, and "
-            f"in {result.kept_unchecked:,} no step could be checked."
+            f"{result.kept_unchecked:,} had no step that could be checked."
         )
     if result.dropped:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in result.reasons.most_common())

@@ -25,7 +25,7 @@ from misstep.llm.options import Connection, ServedTokenizer, Writing
 from misstep.support import jsonl
 from misstep.support.tables import counted, first_few
 
-Solutions = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Solutions, or a pool.")]
+Solutions = Annotated[list[str], typer.Argument(metavar="INPUT", help="Solutions, or a pool.")]
 Labels = Annotated[str, typer.Argument(metavar="LABELS", help="A file or run folder of labels.")]
 
 _IDS_SHOWN = 20
@@ -128,7 +128,7 @@ def page(
 
 def votes(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Files of votes, saved from the page.")
+        list[Path], typer.Argument(metavar="FILE", help="Files of votes, saved from the page.")
     ],
     *,
     settled: Annotated[

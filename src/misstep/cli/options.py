@@ -51,8 +51,8 @@ def only_model(specs: list[str], advice: str = "This takes one model.") -> str:
 
 
 _INPUT = "Files or folders: JSON Lines, JSON, CSV, Parquet or text, also compressed; - is stdin."
-Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT)]
-InputsOrNone = Annotated[list[str] | None, typer.Argument(metavar="INPUT...", help=_INPUT)]
+Inputs = Annotated[list[str], typer.Argument(metavar="INPUT", help=_INPUT)]
+InputsOrNone = Annotated[list[str] | None, typer.Argument(metavar="INPUT", help=_INPUT)]
 Text = Annotated[str | None, option("Input", "Read this solution in place of a file.")]
 Problem = Annotated[str | None, option("Input", "The problem's text, if the input has none.")]
 Subset = Annotated[
@@ -69,7 +69,7 @@ OwnBenchmark = Annotated[
 Problems = Annotated[
     list[str],
     typer.Argument(
-        metavar="PROBLEMS...",
+        metavar="PROBLEMS",
         help="Files, or Qwen's seven sets: `gsm8k`, `math`, `minerva_math`, `gaokao2023en`, "
         "`olympiadbench`, `college_math`, `mmlu_stem`.",
     ),

@@ -9,7 +9,7 @@ from misstep.cli.options import OwnBenchmark, Page
 
 
 def command(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Folders made with --out.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN", help="Folders made with --out.")],
     *,
     page: Page,
     benchmark: OwnBenchmark = None,

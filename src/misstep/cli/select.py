@@ -19,7 +19,7 @@ from misstep.support.tables import Table, counted
 
 def command(
     pool: Annotated[
-        list[str], typer.Argument(metavar="POOL...", help="Problems with their candidates.")
+        list[str], typer.Argument(metavar="POOL", help="Problems with their candidates.")
     ],
     *,
     strategy: Strategy = "best",

@@ -10,7 +10,7 @@ from misstep.cli.options import Format, Json, OwnBenchmark
 def command(
     runs: Annotated[
         list[str],
-        typer.Argument(metavar="RUN...", help="Folders of `eval --out`. `NAME=RUN` names the row."),
+        typer.Argument(metavar="RUN", help="Folders of `eval --out`. `NAME=RUN` names the row."),
     ],
     *,
     metric: Annotated[

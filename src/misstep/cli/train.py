@@ -12,7 +12,7 @@ from misstep.training.settings import Resources, Settings
 
 
 def command(
-    labels: Annotated[list[str], typer.Argument(metavar="DATA...", help="Files of step labels.")],
+    labels: Annotated[list[str], typer.Argument(metavar="DATA", help="Files of step labels.")],
     *,
     base: Annotated[str, typer.Option(metavar="MODEL", help="The hub id or folder to start from.")],
     out: Annotated[

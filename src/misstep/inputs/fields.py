@@ -27,8 +27,12 @@ class Fields(Options):
     )
     id_field: str | None = option("Input", "The field with the id.")
     answer_field: str | None = option("Input", "The field with the reference answer.")
-    reference_field: str | None = option("Input", "The field with a right worked solution.")
-    label_field: str | None = option("Input", "The field with the first wrong step.")
+    reference_field: str | None = option(
+        "Input", "The field with a right worked solution, for a critic."
+    )
+    label_field: str | None = option(
+        "Input", "The field with the first wrong step. For `train`, it may list step labels."
+    )
     labels_from: int = option("Input", "Whether labels count steps from 0 or from 1.", default=0)
     many: bool | None = option(
         "Input", "Read a list as several solutions, or as the steps of one.", "--many/--no-many"

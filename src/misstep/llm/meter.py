@@ -31,8 +31,7 @@ class Meter:
         if self.bill.is_capped and not self.price.is_known:
             raise InputError(
                 f"`max_cost` needs the price of {self._model} on this server, which is not known. "
-                "Give `price='IN,OUT'`, in dollars for a million tokens. In a search, put the "
-                "verifier's price in its TOML file."
+                "Give `price='IN,OUT'`, in dollars for a million tokens."
             )
 
     def most(self, body: Mapping[str, Any], *, in_batch: bool = False) -> float | None:

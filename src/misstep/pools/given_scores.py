@@ -1,5 +1,6 @@
 """The scores that come with a pool, as a verifier."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from misstep.verdict import Verdict
 from misstep.verifiers.base import BaseVerifier, asked_threshold
 from misstep.verifiers.jobs import Job
 from misstep.verifiers.loading import VerifierLike, load, resolve
+
+_log = logging.getLogger("misstep")
 
 
 class Fallback(NamedTuple):
@@ -54,8 +57,10 @@ def pool_verifier(
     unscored: Collection[int] = (),
 ) -> BaseVerifier:
     """The one that is named; else the pool's own scores; else the built-in checker."""
-    if verifier is None:
-        return PoolScores(given, unscored) if any(given) else load()
-    if isinstance(verifier, Fallback):
-        return PoolScores(given, unscored) if any(given) else verifier.verifier
-    return resolve(verifier)
+    if verifier is not None and not isinstance(verifier, Fallback):
+        return resolve(verifier)
+    if any(given):
+        return PoolScores(given, unscored)
+    if given:
+        _log.info('The pool has no "score" or "scores", so the built-in checker judges it.')
+    return verifier.verifier if verifier else load()

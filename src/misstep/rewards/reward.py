@@ -12,6 +12,7 @@ from misstep.answers.finding import is_only_an_answer
 from misstep.answers.grading import is_right, stated_in
 from misstep.answers.reference import reference_in
 from misstep.errors import InputError, ServerError
+from misstep.inputs.layouts.names import ANSWER_NAMES
 from misstep.inputs.record import Record, quoted
 from misstep.pools.strategies import check_rule, whole_score
 from misstep.rewards.completions import LISTS, Completion, Reader
@@ -53,9 +54,10 @@ class Earned(NamedTuple):
 
 
 class Reward:
-    """A reward function for TRL's GRPO trainer: `GRPOTrainer(reward_funcs=Reward(verifier), …)`.
+    """A reward function, as in `GRPOTrainer(reward_funcs=Reward(spec, answer_column="answer"))`.
 
-    A spec is loaded on first use, so a reward can be pickled and sent to workers.
+    Without `answer_column`, the answer plays no part. "The steps' reward" is one number for all
+    of a completion's steps. A spec is loaded on first use, so a reward can be pickled.
 
     Args:
         verifier: A spec or a verifier.
@@ -117,6 +119,11 @@ class Reward:
         """Return each completion's reward. Prompts and completions are texts or chats."""
         if self._column is not None and self._column not in columns:
             raise InputError(f'There is no column "{self._column}". There are {quoted(columns)}.')
+        if self._column is None and (unused := [name for name in ANSWER_NAMES if name in columns]):
+            self._warn_once(
+                "This reward pays for steps alone, even if the answer is wrong. To grade answers, "
+                f"give `answer_column='{unused[0]}'`."
+            )
         references = [None] * len(completions) if self._column is None else columns[self._column]
         earned = self.earned(
             prompts,
@@ -146,7 +153,7 @@ class Reward:
         needs_answer: bool = False,
         tools: Sequence[Any] | None = None,
     ) -> list[Earned]:
-        """A reference of None leaves the steps' reward, unless it `needs_answer`."""
+        """Without a reference, a completion gets its steps' reward, or None if `needs_answer`."""
         require_all_steps(self._verifier.loaded(), "A whole completion's reward")
         is_list = isinstance(references, Sized) and not isinstance(references, str)
         if not is_list or len(references) != len(completions):
@@ -160,7 +167,10 @@ class Reward:
             if (reference := _reference(given)) is not None:
                 own = self._graded(own, judged, reference)
             elif needs_answer or given is not None:
-                self._warn_of_a_blank()
+                self._warn_once(
+                    "A reference answer is blank. Such a completion gets no reward: None, which "
+                    "TRL passes over, or 0 in other trainers."
+                )
                 own = own._replace(reward=None)
             earned.append(own)
         return earned
@@ -190,14 +200,10 @@ class Reward:
         text = "\n\n".join(solution.steps) if solution.trajectory else read.answering
         return not is_only_an_answer(text, solution.problem)
 
-    def _warn_of_a_blank(self) -> None:
+    def _warn_once(self, message: str) -> None:
         if not self._has_warned:
             self._has_warned = True
-            warnings.warn(
-                "A reference answer is blank. Such a completion gets no reward: None, which TRL "
-                "passes over, or 0 in other trainers.",
-                stacklevel=4,
-            )
+            warnings.warn(message, stacklevel=4)
 
     def tokens(
         self,

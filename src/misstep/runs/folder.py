@@ -171,7 +171,7 @@ def _refuse_other_work(folder: Path, stored: Manifest, wanted: Manifest, raised:
         if name in differing:
             advice = migrate.advice_on_other_data(stored) if name == "data" else ""
             if name == "data" and stored.count == wanted.count:
-                advice += ". If these are the same chats, `turns` says how they are read"
+                advice += ". If the file is the same, `part`, `split` or `turns` may have changed"
             if (folder / REPLIES).exists():
                 advice += f". With `replies='{folder}'`, it pays only for requests that are new"
             raise RunError(

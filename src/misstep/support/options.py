@@ -4,6 +4,7 @@ Its keyword in Python, its key in a TOML file and its flag all follow from that 
 """
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -18,6 +19,7 @@ from misstep.errors import InputError
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_COLUMN = re.compile(r"_col(umn)?$")
 _KINDS: dict[type, str] = {
     str: "a text in quotes",
     int: "a whole number",
@@ -99,6 +101,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence with the nearest known name, or nothing. "lr" is near "learning_rate"."""
     names, name = list(known), name.replace("-", "_")
     spelled_out = [n for n in names if "".join(word[0] for word in n.split("_") if word) == name]
+    stem = _COLUMN.sub("_field", name)
+    spelled_out += [n for n in names if _COLUMN.sub("_field", n) == stem]
     nearest = spelled_out or get_close_matches(name, names, n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""
 

@@ -96,7 +96,7 @@ class CriticOptions(_Voting, _Long, _Stopping, ReadingOptions):
     )
     prompt: Path | str | None = option("Critic", "A file with your own prompt.")
     with_reference: bool | None = option(
-        "Critic", "Show the critic each row's reference answer and worked solution."
+        "Critic", "Show the critic each row's reference answer, and any reference solution."
     )
 
 

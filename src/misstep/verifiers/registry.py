@@ -57,7 +57,7 @@ def builder(spec: str) -> Builder:
             return partial(point.load(), *arguments)
     forms = [*_KINDS, *installed(ENTRY_POINTS)]
     advice = f" Did you mean py:{spec}?" if ".py:" in spec else suggestion(spec, forms)
-    advice = advice or " For a chat model, put openai: before its name."
+    advice = advice or " A chat model needs openai: before it, and a server http://."
     raise InputError(
         f'"{without_credentials(spec)}" is no verifier and no folder.{advice} '
         f"Use {', '.join([*forms, *_OTHER_FORMS])}."

@@ -30,7 +30,7 @@ class FirstErrorAccuracy(Metric):
         if unjudged := summary.unjudged:
             summary.warnings.append(f"{counted(unjudged, 'unjudged solution')} counted as wrong.")
         summary.warnings += [
-            f"{subset} has no F1: that needs erroneous and clean solutions."
+            f"The subset {subset} has no F1: that needs erroneous and clean solutions."
             for subset in summary.sizes
             if summary.tally.values["subsets", subset, "f1"] is None
         ]
