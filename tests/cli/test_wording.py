@@ -41,7 +41,12 @@ def test_the_first_options_of_check():
     [
         (lambda: misstep.load(votes=3), "check a.jsonl --votes 3", "`votes`", "--votes does"),
         (lambda: misstep.check_many("a.jsonl"), "check a.jsonl", "`solution_field`", "--solution-"),
-        (lambda: misstep.load("vllm:m"), "check a.jsonl -m vllm:m", "base_url='h", "--base-url h"),
+        (
+            lambda: misstep.load("openai:m", stop_at_error=True),
+            "check a.jsonl -m openai:m --stop-at-error",
+            "`protocol='logprobs'`",
+            "--stop-at-error applies to --protocol logprobs",
+        ),
         (lambda: misstep.calibrate("b.jsonl"), "calibrate b.jsonl", "`verifier`", "Give -m, or"),
     ],
 )

@@ -67,8 +67,7 @@ def command(
     """Have a language model solve step by step, guided by a verifier.
 
     `--tokenizer` and the options for sampling and the server apply to the policy. Put a verifier's
-    options and price in a TOML file,
-    and name its server's key with `--api-key-env HOST=NAME`.
+    options and price in a TOML file, and name its server's key with `--api-key-env HOST=NAME`.
 
     Example: `misstep search gsm8k --policy openai:NAME@URL -m SPEC -n 8 --out runs/search`
     """
