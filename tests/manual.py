@@ -29,7 +29,8 @@ def follow(page):
     for command, *shown in map(str.splitlines, sessions):
         result = cli(*shlex.split(command))
         assert result.exit_code == 0, result.output
-        printed = [" ".join(line.split()) for line in result.output.splitlines()]
+        both = f"{result.stdout}\n{result.stderr}"  # Mixed, a progress bar may run into a line.
+        printed = [" ".join(line.split()) for line in both.splitlines()]
         for line in (" ".join(line.split()) for line in shown):
             pattern = ".*".join(map(re.escape, line.split("…")))
             assert any(re.fullmatch(pattern, each) for each in printed), (line, result.output)
