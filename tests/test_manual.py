@@ -4,18 +4,17 @@ import shlex
 from pathlib import Path
 
 import pytest
-import typer.main
 from manual import ROOT, blocks, follow, save_files
 from support import read_lines
 
-from misstep.cli.app import app
-from misstep.cli.help import commands_in, examples_in, options_of
+from misstep.cli.app import commands
+from misstep.cli.help import examples_in, options_of
 
 PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md"))]
 TUTORIAL, TRAINING = "docs/tutorial.md", "docs/guides/train.md"
 # tests/analysis/test_real_scores.py follows the measurements, which need the public data.
 APART = TUTORIAL, TRAINING, "docs/reference/measurements.md"
-COMMANDS = dict(commands_in(typer.main.get_command(app)))
+COMMANDS = commands()
 
 
 def has_examples(page):

@@ -6,15 +6,13 @@ python tools/write_reference.py
 import inspect
 import re
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
-import typer.main
-
 import misstep
-from misstep.cli.app import app
-from misstep.cli.help import FIRST_RUN, OTHERS, commands_in, examples_in, options_of
+from misstep.cli.app import commands
+from misstep.cli.help import FIRST_RUN, OTHERS, examples_in, options_of
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 NOTICE = "<!-- `make docs` writes this page from the code. Edit the code instead. -->"
@@ -83,18 +81,22 @@ def entry(option):
     return f"{names} {option.metavar or ''}".strip(), text + stop + rest
 
 
+def shared_options():
+    """The group of each option that many commands take, even if one of them shows it first."""
+    panels = defaultdict(list)
+    for command in commands().values():
+        for option in options_of(command):
+            panels[entry(option)].append(option.rich_help_panel)
+    return {
+        each: next((panel for panel in own if panel not in (FIRST_RUN, OTHERS)), GENERAL)
+        for each, own in panels.items()
+        if len(own) >= LEAST_SHARED
+    }
+
+
 def commands_page():
-    commands = dict(commands_in(typer.main.get_command(app)))
-    options = [option for command in commands.values() for option in options_of(command)]
-    uses = Counter(map(entry, options))
-    shared = {}
-    for option in options:
-        if uses[entry(option)] >= LEAST_SHARED:
-            panel = option.rich_help_panel
-            if panel not in (FIRST_RUN, OTHERS) or entry(option) not in shared:
-                shared[entry(option)] = GENERAL if panel in (FIRST_RUN, OTHERS) else panel
-    parts = [COMMANDS]
-    for name, command in commands.items():
+    parts, shared = [COMMANDS], shared_options()
+    for name, command in commands().items():
         parts += command_section(name, command, shared)
     parts.append("## Shared options")
     for panel in dict.fromkeys(shared.values()):

@@ -6,17 +6,15 @@ import re
 from pathlib import Path
 
 import pytest
-import typer.main
 from fastapi.testclient import TestClient
 from support import cli, write_lines
 
 import misstep
-from misstep.cli.app import app
-from misstep.cli.help import commands_in
+from misstep.cli.app import commands
 from misstep.server.routes import create_app
 from misstep.support.flags import with_flags
 
-COMMANDS = dict(commands_in(typer.main.get_command(app)))
+COMMANDS = commands()
 FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*\b")
 
 

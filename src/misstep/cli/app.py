@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from functools import wraps
+from functools import cache, wraps
 from typing import Annotated, Any
 
 import typer
@@ -30,7 +30,7 @@ from misstep.cli import (
     table,
     train,
 )
-from misstep.cli.help import Command
+from misstep.cli.help import Command, commands_in
 from misstep.cli.options import with_groups
 from misstep.cli.terminal import complain, costs_shown, json_only, notices_shown, remark, worded
 from misstep.errors import MisstepError
@@ -101,8 +101,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _add(group: typer.Typer, panel: str | None, **commands: Callable[..., None]) -> None:
-    for name, command in commands.items():
+def _add(group: typer.Typer, panel: str | None, **functions: Callable[..., None]) -> None:
+    for name, command in functions.items():
         group.command(name, cls=Command, rich_help_panel=panel)(_guarded(with_groups(command)))
 
 
@@ -120,6 +120,12 @@ _labelling = typer.Typer(
 _add(_labelling, None, rollouts=label.rollouts, judge=label.judge, consensus=label.consensus)
 _add(_labelling, None, page=label.page, votes=label.votes)
 app.add_typer(_labelling, name="label", rich_help_panel=_MAKE)
+
+
+@cache
+def commands() -> dict[str, Any]:
+    """Each command as Typer builds it, under its whole name."""
+    return dict(commands_in(typer.main.get_command(app)))
 
 
 def main() -> None:

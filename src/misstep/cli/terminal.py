@@ -15,7 +15,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 import misstep
-from misstep.cli.help import commands_in, options_of
+from misstep.cli.help import options_of
 from misstep.generation.results import RowResult
 from misstep.llm.bill import Bill, current_bill
 from misstep.runs.folder import output_of
@@ -38,12 +38,12 @@ def safe(text: object) -> str:
 
 def worded(message: object) -> str:
     """The library names an option by its keyword, and a command by its flag."""
-    from misstep.cli.app import app  # It imports every command, and they import this module.
+    from misstep.cli.app import commands  # Each command imports this module.
 
     if "`" not in str(message):
         return str(message)
-    commands = dict(commands_in(typer.main.get_command(app))).values()
-    flags = (flag for each in commands for option in options_of(each) for flag in option.opts)
+    options = (option for command in commands().values() for option in options_of(command))
+    flags = (flag for option in options for flag in option.opts)
     return with_flags(str(message), {flag.lstrip("-").replace("-", "_") for flag in flags})
 
 

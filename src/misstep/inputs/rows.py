@@ -190,14 +190,17 @@ class Row:
         names = [self.fields.answer_field] if self.fields.answer_field else layouts.ANSWER_NAMES
         return any(name in self.record for name in (*names, *self.layout.answer.split()))
 
+    @cached_property
+    def _label_name(self) -> str:
+        return self._roles.named("label") or "label"
+
     @property
     def has_blank_label(self) -> bool:
-        given = self.record.get(self._roles.named("label") or "label")
-        return str(given).strip().lower() in ("none", "null", "nan", "")
+        return str(self.record.get(self._label_name)).strip().lower() in ("none", "null", "nan", "")
 
     def label(self, solution: Solution) -> int:
         """The first wrong step, counted from 0, or -1."""
-        name, first = self._roles.named("label") or "label", self.fields.labels_from
+        name, first = self._label_name, self.fields.labels_from
         if name not in self.record:
             raise self.record.missing('"label"', "`label_field`")
         if self.fields.part != "all" and solution.answer_starts is not None:
