@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from stand_in import said, serving
-from support import Spelled, cli, labelled, write_lines
+from support import EXAMPLES, Spelled, cli, labelled, write_lines
 
 import misstep
 
@@ -86,6 +86,15 @@ def test_bad_usage_is_explained(arguments, message):
     misstep.check_many("labels.jsonl", Spelled(), out="checked")
     result = cli("table", *arguments)
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_the_terminal_stars_each_of_two_best_runs():
+    labels = EXAMPLES / "labelled.jsonl"
+    misstep.evaluate(labels, out="checker")
+    misstep.evaluate(labels, f"recorded:{EXAMPLES / 'predictions.jsonl'}", out="recorded")
+    printed = " ".join(cli("table", "checker", "Their model=recorded").stdout.split())
+    assert "symbolic 80.0* (0.0 to 100.0) Their model 80.0* (0.0 to 100.0)" in printed
+    assert "* the best run of its column." in printed
 
 
 def test_two_runs_are_compared_on_what_they_share():

@@ -91,14 +91,17 @@ def test_openrlhfs_remote_route():
     with started(*COMMAND, "serve") as server:
         usual, own, mistyped = (
             httpx.post(f"{server.url}/get_reward{options}", json=body, timeout=60)
-            for options in ("", "?answer_weight=0.75&name=sums&without_work=1", "?weight=1")
+            for options in ("", "?answer_weight=0.75&name=sums", "?weight=1")
         )
+        bare = {"query": [PROMPT + "The answer is 4."], "prompts": [PROMPT], "labels": [4]}
+        excused = httpx.post(f"{server.url}/get_reward?without_work=0.5", json=bare)
         uneven = httpx.post(f"{server.url}/get_reward", json=body | {"prompts": []})
     assert (usual.json()["rewards"], usual.json()["scores"]) == ([1, 0.5, 0], [1, 1, 0])
     assert (own.json()["rewards"], own.json()["extra_logs"]) == (
         [1, 0.75, 0],
         {"sums_steps": [1, 0, 1]},
     )
+    assert excused.json()["rewards"] == [0.75]
     assert (mistyped.status_code, uneven.status_code) == (422, 422)
 
 
