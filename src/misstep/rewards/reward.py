@@ -68,7 +68,7 @@ class Reward:
         part: Judge "all" of a reasoning trace, its "answer" or its "reasoning".
         split: How a text is cut into steps: "paragraphs", "lists", "lines" or "sentences".
         answer_column: The data set's column with the reference answers, if the answer counts.
-        answer_weight: A right answer earns this, plus 1 - answer_weight times the steps' reward.
+        answer_weight: A right answer earns this, plus (1 - answer_weight) times the steps' reward.
         partial_credit: A wrong or missing answer earns the steps' reward times this.
         without_work: The highest steps' reward for a right answer that shows no work.
         tools: The JSON schemas of an agent's tools. A data set's column `tools` comes first.
