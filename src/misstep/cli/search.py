@@ -66,8 +66,9 @@ def command(
 ) -> None:
     """Have a language model solve step by step, guided by a verifier.
 
-    `--tokenizer` and the options for sampling and the server apply to the policy. Put a verifier's
-    options and price in a TOML file, and name its server's key with `--api-key-env HOST=NAME`.
+    The options under Sampling and Server configure the policy, and not the verifier. Put a
+    verifier's options and price in a TOML file, and name its server's key with
+    `--api-key-env HOST=NAME`.
 
     Example: `misstep search gsm8k --policy openai:NAME@URL -m SPEC -n 8 --out runs/search`
     """

@@ -60,7 +60,8 @@ class Bill:
     print(bill.spent.dollars)
     ```
 
-    Those models also share one `max_cost`: the lowest that any of them is given.
+    All models of one block share a budget: their total cost is capped at the lowest `max_cost`
+    that any of them is given.
 
     Attributes:
         spent: The tokens and dollars of every answered request, even if its reply was not used.
